@@ -1,0 +1,114 @@
+//! Why a constructor or a query refused its input.
+
+use core::fmt;
+
+/// Why a constructor or a query refused its input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Error {
+    /// A number is NaN or infinite.
+    NotFinite,
+    /// A radius, reach or margin is negative, or a range ends before it starts.
+    NegativeSize,
+    /// A quaternion has zero length.
+    ZeroRotation,
+    /// A direction has zero length.
+    ZeroDirection,
+    /// The axes of an oriented box are not perpendicular.
+    SkewAxes,
+    /// A dimension is not positive, or the shape encloses no volume.
+    Degenerate,
+    /// A torus's minor radius is not below its major radius.
+    NoHole,
+    /// A density or a mass is not positive and finite.
+    BadDensity,
+    /// A mass or an inertia is too large for `f32`.
+    MassOverflow,
+    /// A mass or an inertia is too small for `f32`.
+    MassUnderflow,
+    /// A mesh has an edge with no partner, so it has no inside.
+    OpenMesh,
+    /// Neighbouring triangles are wound in opposite senses, so the volume is unknown.
+    MixedWinding,
+    /// The faces given for a hull do not enclose all its vertices.
+    NotConvex,
+    /// The shape has no faces to integrate over: a custom shape, or a hull of bare points.
+    NoFaces,
+    /// A compound was given as a part of a compound.
+    NestedCompound,
+    /// An index names a vertex, link or joint that does not exist.
+    BadIndex,
+    /// There are more triangles, points, boxes or rays than the stated limit.
+    TooMany {
+        /// The largest number allowed.
+        limit: usize,
+    },
+    /// The caller's storage is too short.
+    StorageTooSmall {
+        /// The length that is enough.
+        needed: usize,
+    },
+    /// A container of fixed capacity is full.
+    Full,
+    /// The handle names a body that has been removed.
+    StaleHandle,
+    /// A sensor has no rays, an angle out of range, or no such pixel.
+    BadSensor,
+    /// The number of joint positions is not the robot's.
+    JointCount {
+        /// How many the robot has.
+        expected: usize,
+    },
+    /// A joint angle is too large for an accurate sine and cosine.
+    AngleTooLarge,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotFinite => "a number is NaN or infinite",
+            Self::NegativeSize => "a size, reach or margin is negative",
+            Self::ZeroRotation => "the quaternion has zero length",
+            Self::ZeroDirection => "the direction has zero length",
+            Self::SkewAxes => "the axes are not perpendicular",
+            Self::Degenerate => "the shape is degenerate: every dimension must be positive",
+            Self::NoHole => {
+                "the torus has no hole: its minor radius must be below its major radius"
+            }
+            Self::BadDensity => "the density or mass must be positive and finite",
+            Self::MassOverflow => "the mass or inertia is too large for f32",
+            Self::MassUnderflow => "the mass or inertia is too small for f32",
+            Self::OpenMesh => "the mesh is open (an edge has no partner), so it has no inside",
+            Self::MixedWinding => "the mesh's triangles are not all wound the same way",
+            Self::NotConvex => "the hull's faces do not enclose all its vertices",
+            Self::NoFaces => "the shape has no faces, so its volume is unknown",
+            Self::NestedCompound => "a part of a compound cannot be a compound: list its parts",
+            Self::BadIndex => "an index is out of range",
+            Self::TooMany { limit } => return write!(f, "too many items: the limit is {limit}"),
+            Self::StorageTooSmall { needed } => {
+                return write!(f, "the storage is too short: {needed} items are needed");
+            }
+            Self::Full => "the container is full",
+            Self::StaleHandle => "the handle names a body that has been removed",
+            Self::BadSensor => "the sensor has no rays, an angle out of range, or no such pixel",
+            Self::JointCount { expected } => {
+                return write!(f, "the robot has {expected} joints: give one position for each");
+            }
+            Self::AngleTooLarge => "a joint angle is too large: wrap it towards zero",
+        })
+    }
+}
+
+impl core::error::Error for Error {}
+
+/// Passes a size that is finite and not negative.
+pub(crate) const fn size(value: f32) -> Result<f32, Error> {
+    if !value.is_finite() {
+        Err(Error::NotFinite)
+    } else if value < 0.0 {
+        Err(Error::NegativeSize)
+    } else {
+        Ok(value)
+    }
+}

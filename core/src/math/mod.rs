@@ -1,0 +1,17 @@
+//! Vectors, rotations and poses.
+//!
+//! Everything here uses only operations that IEEE 754 rounds exactly (add, multiply, divide, square
+//! root), never fused, so that every processor gives the same bits.
+
+mod pose;
+mod quat;
+mod scalar;
+mod transform;
+mod vec3;
+
+pub use pose::Pose;
+pub use quat::Quat;
+pub use scalar::{MAX_ANGLE, SIN_COS_ERROR, sin_cos};
+pub(crate) use scalar::{clamp, max, min, power_of_two_below, sqrt};
+pub use transform::Transform;
+pub use vec3::{Axis, Vec3};

@@ -1,0 +1,1 @@
+//! The `gpu` crate of standoff.

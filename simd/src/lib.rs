@@ -1,0 +1,1 @@
+//! The `simd` crate of standoff.
