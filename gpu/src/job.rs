@@ -1,0 +1,155 @@
+//! One submission: running it, timing it and bringing its results back.
+
+use std::time::Duration;
+
+use bytemuck::{Pod, Zeroable};
+use futures_channel::oneshot;
+use standoff_core::bulk::BulkError;
+use wgpu::BufferUsages;
+
+use crate::Gpu;
+use crate::buffer::Buffer;
+use crate::poller::lost;
+
+/// What a submission's shaders count, starting from zero.
+pub(crate) type Counters = [u32; 4];
+
+/// What comes back ahead of the results.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Header {
+    counters: Counters,
+    timestamps: [u64; 2],
+}
+
+const COUNTER_BYTES: u64 = size_of::<Counters>() as u64;
+/// The room that results leave in a buffer of the largest size.
+pub(crate) const HEADER_BYTES: u64 = size_of::<Header>() as u64;
+
+/// Results to copy out of a storage buffer once the shaders have run.
+pub(crate) struct Delivery<'a> {
+    pub(crate) source: &'a Buffer,
+    pub(crate) bytes: u64,
+    /// A buffer of the user's and an offset in it; without one, the results come to the host.
+    pub(crate) target: Option<(&'a wgpu::Buffer, u64)>,
+}
+
+/// The buffers that one submission at a time reports through.
+pub(crate) struct Job {
+    counters: Buffer,
+    staging: Buffer,
+    clock: Option<(wgpu::QuerySet, Buffer)>,
+}
+
+/// A submission on its way.
+pub(crate) struct Ticket {
+    submission: Option<wgpu::SubmissionIndex>,
+    mapped: oneshot::Receiver<Result<(), wgpu::BufferAsyncError>>,
+    bytes: u64,
+}
+
+/// What a finished submission says about itself.
+pub(crate) struct Report {
+    pub(crate) counters: Counters,
+    /// How long the shaders ran, if the device can tell.
+    pub(crate) time: Option<Duration>,
+}
+
+impl Job {
+    pub(crate) fn new(gpu: &Gpu) -> Self {
+        let clock = gpu.device().features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| {
+            let queries = gpu.device().create_query_set(&wgpu::QuerySetDescriptor {
+                label: None,
+                ty: wgpu::QueryType::Timestamp,
+                count: 2,
+            });
+            (queries, Buffer::new(gpu, 0, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC))
+        });
+        let staging = Buffer::new(gpu, 0, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        Self { counters: Buffer::storage(gpu), staging, clock }
+    }
+
+    pub(crate) fn counters(&self) -> &Buffer {
+        &self.counters
+    }
+
+    /// Starts a submission with the dispatches that `record` makes.
+    pub(crate) fn compute(
+        &self,
+        gpu: &Gpu,
+        record: impl FnOnce(&mut wgpu::ComputePass<'_>),
+    ) -> wgpu::CommandEncoder {
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
+        encoder.clear_buffer(self.counters.raw(), 0, None);
+        let timestamp_writes =
+            self.clock.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
+                query_set,
+                beginning_of_pass_write_index: Some(0),
+                end_of_pass_write_index: Some(1),
+            });
+        let descriptor = wgpu::ComputePassDescriptor { label: Some("standoff"), timestamp_writes };
+        record(&mut encoder.begin_compute_pass(&descriptor));
+        if let Some((queries, resolved)) = &self.clock {
+            encoder.resolve_query_set(queries, 0..2, resolved.raw(), 0);
+        }
+        encoder
+    }
+
+    pub(crate) fn submit(
+        &mut self,
+        gpu: &Gpu,
+        mut encoder: wgpu::CommandEncoder,
+        delivery: Option<Delivery<'_>>,
+    ) -> Result<Ticket, BulkError> {
+        let to_host = delivery.as_ref().filter(|it| it.target.is_none()).map_or(0, |it| it.bytes);
+        let bytes = HEADER_BYTES + to_host;
+        self.staging.reserve::<u8>(gpu, bytes as usize)?;
+        let staging = self.staging.raw();
+        encoder.copy_buffer_to_buffer(self.counters.raw(), 0, staging, 0, COUNTER_BYTES);
+        if let Some((_, resolved)) = &self.clock {
+            let length = HEADER_BYTES - COUNTER_BYTES;
+            encoder.copy_buffer_to_buffer(resolved.raw(), 0, staging, COUNTER_BYTES, length);
+        }
+        if let Some(Delivery { source, bytes, target }) = delivery {
+            let (target, offset) = target.unwrap_or((staging, HEADER_BYTES));
+            encoder.copy_buffer_to_buffer(source.raw(), 0, target, offset, bytes);
+        }
+        let submission = gpu.queue().submit([encoder.finish()]);
+        let (reply, mapped) = oneshot::channel();
+        staging.map_async(wgpu::MapMode::Read, ..bytes, |outcome| drop(reply.send(outcome)));
+        Ok(Ticket { submission, mapped, bytes })
+    }
+
+    /// Waits for the submission, and shows `read` the results that came to the host.
+    pub(crate) async fn finish(
+        &self,
+        gpu: &Gpu,
+        ticket: Ticket,
+        read: impl FnOnce(&[u8]),
+    ) -> Result<Report, BulkError> {
+        gpu.poller().wait(ticket.submission).await?;
+        ticket.mapped.await.map_err(|_| lost())?.map_err(|_| lost())?;
+        let Header { counters, timestamps: [start, end] } = gpu
+            .checked(|| {
+                let staging = self.staging.raw();
+                let view = staging.get_mapped_range(..ticket.bytes).map_err(|_| lost())?;
+                let (header, results) = view.split_at(HEADER_BYTES as usize);
+                let header = bytemuck::pod_read_unaligned(header);
+                read(results);
+                drop(view);
+                staging.unmap();
+                Ok(header)
+            })
+            .await?;
+        let nanos = end.saturating_sub(start) as f64 * f64::from(gpu.queue().get_timestamp_period());
+        let time = self.clock.as_ref().map(|_| Duration::from_nanos(nanos as u64));
+        Ok(Report { counters, time })
+    }
+}
+
+impl Report {
+    /// Adds this submission's time to the call's.
+    pub(crate) fn add_time_to(&self, total: &mut Option<Duration>) {
+        *total = self.time.map(|time| time + total.unwrap_or_default());
+    }
+}
