@@ -141,7 +141,8 @@ impl Job {
                 Ok(header)
             })
             .await?;
-        let nanos = end.saturating_sub(start) as f64 * f64::from(gpu.queue().get_timestamp_period());
+        let nanos =
+            end.saturating_sub(start) as f64 * f64::from(gpu.queue().get_timestamp_period());
         let time = self.clock.as_ref().map(|_| Duration::from_nanos(nanos as u64));
         Ok(Report { counters, time })
     }

@@ -56,7 +56,8 @@ pub(super) struct Tree {
 
 impl Builder {
     pub(super) fn new(gpu: &Gpu) -> Self {
-        let program = |own| Program::new(gpu, &[BOXES_WGSL, own], &[Read, Read, Write, Write, Write]);
+        let program =
+            |own| Program::new(gpu, &[BOXES_WGSL, own], &[Read, Read, Write, Write, Write]);
         let (sort, tree) = (program(include_str!("sort.wgsl")), program(include_str!("tree.wgsl")));
         Self {
             find_bounds: sort.kernel(gpu, "find_bounds", &[]),
