@@ -1,1 +1,24 @@
-//! The `import` crate of standoff.
+//! Mesh, scene and URDF files for standoff.
+//!
+//! Every reader refuses bad input with an [`ImportError`] that names the file, the place and the
+//! cause, and refuses input beyond the [`limits`] before it has used much time or memory.
+//!
+//! ```
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("floor.obj");
+//! std::fs::write(&path, "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n")?;
+//! let floor = standoff_import::read_mesh(&path)?;
+//! assert_eq!(floor.triangles(), [[0, 1, 2], [0, 2, 3]]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+pub mod limits;
+
+mod error;
+mod mesh;
+mod text;
+
+pub use error::ImportError;
+pub use mesh::{MeshData, read_mesh};

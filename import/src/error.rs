@@ -1,0 +1,84 @@
+//! Why a file was refused.
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+/// Why a file was refused. It prints as `file: place: cause`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ImportError {
+    file: Option<PathBuf>,
+    place: Option<String>,
+    cause: String,
+}
+
+impl ImportError {
+    /// An error that has no file or place yet.
+    pub(crate) fn new(cause: impl Display) -> Self {
+        Self { file: None, place: None, cause: cause.to_string() }
+    }
+
+    /// Adds a place around any that is known. An error from another file, such as a mesh that a
+    /// scene names, becomes the cause as a whole.
+    pub(crate) fn at(self, place: impl Display) -> Self {
+        match (&self.file, &self.place) {
+            (Some(_), _) => Self::new(self).at(place),
+            (None, Some(inner)) => Self { place: Some(format!("{place}, {inner}")), ..self },
+            (None, None) => Self { place: Some(place.to_string()), ..self },
+        }
+    }
+
+    /// Names the file, unless one is named already.
+    pub(crate) fn in_file(mut self, file: &Path) -> Self {
+        self.file.get_or_insert_with(|| file.to_owned());
+        self
+    }
+
+    /// The file that was being read; `None` for text that was handed over directly.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// Where in the file, for people to read: a line, a body or a link.
+    pub fn place(&self) -> Option<&str> {
+        self.place.as_deref()
+    }
+
+    /// What is wrong, for people to read.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+}
+
+impl Display for ImportError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = &self.file {
+            write!(f, "{}: ", file.display())?;
+        }
+        if let Some(place) = &self.place {
+            write!(f, "{place}: ")?;
+        }
+        f.write_str(&self.cause)
+    }
+}
+
+impl std::error::Error for ImportError {}
+
+impl From<std::io::Error> for ImportError {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(error)
+    }
+}
+
+impl From<standoff_core::Error> for ImportError {
+    fn from(error: standoff_core::Error) -> Self {
+        Self::new(error)
+    }
+}
+
+/// Refuses more than `limit` of `what`.
+pub(crate) fn at_most(count: usize, limit: usize, what: &str) -> Result<(), ImportError> {
+    if count > limit {
+        return Err(ImportError::new(format!("too many {what}: the limit is {limit}")));
+    }
+    Ok(())
+}

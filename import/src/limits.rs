@@ -1,0 +1,23 @@
+//! The most that the readers accept. A later release may raise these.
+//!
+//! ```
+//! assert!(standoff_import::limits::MAX_TRIANGLES >= 5_000_000);
+//! ```
+
+/// Bytes in an OBJ or STL file, which is read as a stream.
+pub const MAX_FILE_BYTES: u64 = 4 << 30;
+
+/// Bytes in a COLLADA, scene, URDF or SRDF file, which is held in memory while it is read.
+pub const MAX_DOCUMENT_BYTES: u64 = 1 << 30;
+
+/// Bytes in one line of an OBJ or STL file: room for a face of 50,000 corners.
+pub const MAX_LINE_BYTES: u64 = 1 << 20;
+
+/// Triangles in one mesh, with every instance counted.
+pub const MAX_TRIANGLES: usize = 50_000_000;
+
+/// Bodies and parts in a scene, or nodes in a COLLADA file with every instance counted.
+pub const MAX_BODIES: usize = 4_000_000;
+
+/// Levels of compounds within compounds, or of COLLADA nodes within nodes.
+pub const MAX_NESTING: usize = 48;
