@@ -6,6 +6,7 @@
 #[cfg(feature = "alloc")]
 extern crate alloc;
 
+pub mod bsp;
 #[cfg(feature = "alloc")]
 pub mod bulk;
 
