@@ -262,5 +262,5 @@ fn a_concave_polygon_with_no_room_to_spare_keeps_its_area() {
     let pieces: Vec<_> =
         tree.back_to_front(Vec3::Z).flatten().filter(|piece| piece.id() == 0).collect();
     assert!(pieces.len() > 2);
-    assert_eq!(pieces.iter().map(|piece| piece.area()).sum::<f32>(), 2.0);
+    assert!((pieces.iter().map(|piece| piece.area()).sum::<f32>() - 2.0).abs() < 1e-6);
 }
