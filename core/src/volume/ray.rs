@@ -134,7 +134,12 @@ impl Ray {
     /// Narrows `span` to one slab. A parallel ray gives infinities, and in a face it gives NaN,
     /// which `max` and `min` pass over.
     #[inline(always)]
-    fn slab_crossings(&self, axis: Axis, slab: Interval, span: (f32, f32)) -> (f32, f32) {
+    pub(crate) fn slab_crossings(
+        &self,
+        axis: Axis,
+        slab: Interval,
+        span: (f32, f32),
+    ) -> (f32, f32) {
         let (origin, inverse) = (self.origin[axis], 1.0 / self.direction[axis]);
         let (first, last) = if inverse < 0.0 { (slab.max, slab.min) } else { (slab.min, slab.max) };
         (max((first - origin) * inverse, span.0), min((last - origin) * inverse, span.1))

@@ -26,11 +26,21 @@ impl Triangle {
     /// The unit normal on the side where the corners run anticlockwise, or `None` with no area.
     #[inline]
     pub fn normal(&self) -> Option<Vec3> {
+        self.area_vector().try_normalize()
+    }
+
+    /// Along the normal, with a length that is neither lost nor infinite at any size.
+    #[doc(hidden)]
+    #[inline]
+    pub fn area_vector(&self) -> Vec3 {
         let [a, b, c] = self.corners;
         let (u, v) = (b - a, c - a);
-        u.cross(v)
-            .try_normalize()
-            .or_else(|| u.try_normalize()?.cross(v.try_normalize()?).try_normalize())
+        let plain = u.cross(v);
+        if SAFE_AREAS.contains(&plain.abs_sum()) {
+            return plain;
+        }
+        let rescaled = |edge: Vec3| edge / power_of_two_below(edge.abs().max_element());
+        rescaled(u).cross(rescaled(v))
     }
 
     /// The distance at which `ray` meets either side. No ray passes between triangles that share
@@ -40,11 +50,16 @@ impl Triangle {
         (ray.near <= distance && distance <= ray.reach).then_some(distance)
     }
 
+    #[inline]
+    pub(crate) fn aabb(&self) -> Aabb {
+        let [a, b, c] = self.corners;
+        Aabb { min: a.min(b).min(c), max: a.max(b).max(c) }
+    }
+
     /// The box that a tree keeps: wide enough for any ray that [`Shear`] says hits.
     #[inline]
     pub(crate) fn padded_aabb(&self) -> Aabb {
-        let [a, b, c] = self.corners;
-        let tight = Aabb { min: a.min(b).min(c), max: a.max(b).max(c) };
+        let tight = self.aabb();
         tight.padded(Vec3::splat(ROUNDING * tight.half_extents().max_element()))
     }
 }

@@ -1,0 +1,212 @@
+//! Builds a tree by the binned surface area heuristic (Wald, "On fast Construction of SAH-based
+//! Bounding Volume Hierarchies", 2007), with no memory but the tree's own.
+//!
+//! The n items start in the last n of the 2n - 1 nodes and are sorted there, while the tree grows
+//! from the front. With p leaves written, at most n - 1 inner nodes are too, so the tree never
+//! reaches the next item, at n - 1 + p.
+
+use super::{LEAF, MAX_DEPTH, MAX_ITEMS, Node};
+use crate::math::{clamp, max, min, power_of_two_below};
+use crate::{Aabb, Error, Vec3};
+
+/// More bins than this build more slowly and trace no faster.
+const MAX_BINS: usize = 16;
+
+/// The wide paths test this many triangles at once, so a leaf of one costs as much as a full one.
+const BLOCK: u32 = 4;
+
+/// Builds a tree over `boxes` in the front of `storage`, and returns that part.
+pub fn build(
+    boxes: impl ExactSizeIterator<Item = Aabb>,
+    storage: &mut [Node],
+) -> Result<&[Node], Error> {
+    let count = boxes.len();
+    if count > MAX_ITEMS {
+        return Err(Error::TooMany { limit: MAX_ITEMS });
+    }
+    let needed = Node::needed(count);
+    let nodes = storage.get_mut(..needed).ok_or(Error::StorageTooSmall { needed })?;
+    let first = count.saturating_sub(1);
+    for ((node, bounds), item) in nodes.iter_mut().skip(first).zip(boxes).zip(0..) {
+        *node = Node { bounds, link: LEAF | item };
+    }
+    grow(nodes, first);
+    Ok(nodes)
+}
+
+/// Builds a tree over `boxes` on the heap.
+#[cfg(feature = "alloc")]
+pub fn build_owned(
+    boxes: impl ExactSizeIterator<Item = Aabb>,
+) -> Result<alloc::vec::Vec<Node>, Error> {
+    // Too many boxes are refused before the storage is looked at.
+    let len = if boxes.len() > MAX_ITEMS { 0 } else { Node::needed(boxes.len()) };
+    let mut nodes = alloc::vec![Node::EMPTY; len];
+    build(boxes, &mut nodes)?;
+    Ok(nodes)
+}
+
+/// Turns the items from `first` on into a tree.
+fn grow(nodes: &mut [Node], mut first: usize) -> Option<()> {
+    // The count and depth of each run of items that waits; the runs follow one another.
+    let mut waiting = heapless::Vec::<(u32, u32), { MAX_DEPTH + 1 }>::new();
+    waiting.push(((nodes.len() - first) as u32, 0)).ok()?;
+    for place in 0..nodes.len() {
+        let (count, depth) = waiting.pop()?;
+        let items = nodes.get_mut(first..first + count as usize)?;
+        *nodes.get_mut(place)? = if let [leaf] = *items {
+            first += 1;
+            leaf
+        } else {
+            // Halving takes log2(count) more levels. Once that only just fits, halve.
+            let must_halve = depth + count.next_power_of_two().trailing_zeros() >= MAX_DEPTH as u32;
+            let (bounds, centers) = measure(items);
+            let split = if must_halve || count == 2 { 0 } else { divide(items, &bounds, &centers) };
+            let split = if split == 0 || split == count { count / 2 } else { split };
+            waiting.push((count - split, depth + 1)).ok()?;
+            waiting.push((split, depth + 1)).ok()?;
+            Node { bounds: bounds.aabb(), link: count }
+        };
+    }
+    Some(())
+}
+
+/// Four numbers, of which the last is ignored, so that the compiler uses vector instructions.
+type Lanes = [f32; 4];
+
+#[inline(always)]
+fn zip(a: Lanes, b: Lanes, f: impl Fn(f32, f32) -> f32) -> Lanes {
+    [f(a[0], b[0]), f(a[1], b[1]), f(a[2], b[2]), f(a[3], b[3])]
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+struct Bounds {
+    low: Lanes,
+    high: Lanes,
+}
+
+impl Bounds {
+    const EMPTY: Self = Self { low: [f32::MAX; 4], high: [f32::MIN; 4] };
+
+    #[inline(always)]
+    fn of(node: &Node) -> Self {
+        let Aabb { min, max } = node.bounds;
+        Self { low: [min.x, min.y, min.z, max.x], high: [max.x, max.y, max.z, min.z] }
+    }
+
+    #[inline(always)]
+    fn center(&self) -> Lanes {
+        zip(self.low, self.high, |low, high| 0.5 * low + 0.5 * high)
+    }
+
+    #[inline(always)]
+    fn add(&mut self, other: &Self) {
+        *self = Self { low: zip(self.low, other.low, min), high: zip(self.high, other.high, max) };
+    }
+
+    #[inline(always)]
+    fn size(&self) -> Vec3 {
+        let [x, y, z, _] = zip(self.high, self.low, |high, low| high - low);
+        Vec3::new(x, y, z)
+    }
+
+    /// The cost of tracing `count` items in this box, with lengths multiplied by `shrink`.
+    #[inline(always)]
+    fn cost(&self, count: u32, shrink: f32) -> f32 {
+        let size = self.size() * shrink;
+        (size.x * (size.y + size.z) + size.y * size.z) * count.div_ceil(BLOCK) as f32
+    }
+
+    fn aabb(&self) -> Aabb {
+        let corner = |[x, y, z, _]: Lanes| Vec3::new(x, y, z);
+        Aabb { min: corner(self.low), max: corner(self.high) }
+    }
+}
+
+/// The box around the items, and the box around their centres.
+#[inline(always)]
+fn measure(items: &[Node]) -> (Bounds, Bounds) {
+    let (mut bounds, mut centers) = (Bounds::EMPTY, Bounds::EMPTY);
+    for item in items {
+        let item = Bounds::of(item);
+        bounds.add(&item);
+        centers.add(&Bounds { low: item.center(), high: item.center() });
+    }
+    (bounds, centers)
+}
+
+/// Moves the items of the first child to the front, and counts them.
+#[inline(always)]
+fn divide(items: &mut [Node], bounds: &Bounds, centers: &Bounds) -> u32 {
+    let best = match items.len() {
+        count if count <= BLOCK as usize => None,
+        count if count <= 2 * MAX_BINS => best_plane::<{ MAX_BINS / 4 }>(items, bounds, centers),
+        _ => best_plane::<MAX_BINS>(items, bounds, centers),
+    };
+    let (axis, plane) = best.unwrap_or_else(|| {
+        let axis = centers.size().max_axis();
+        (axis, centers.aabb().center()[axis])
+    });
+    // Swapping every item, whichever side it is on, leaves no branch to mispredict.
+    let mut split = 0;
+    for index in 0..items.len() {
+        let Some(&item) = items.get(index) else { break };
+        let Some(front) = items.get_mut(split) else { break };
+        let displaced = core::mem::replace(front, item);
+        if let Some(back) = items.get_mut(index) {
+            *back = displaced;
+        }
+        split += usize::from(0.5 * item.bounds.min[axis] + 0.5 * item.bounds.max[axis] < plane);
+    }
+    split as u32
+}
+
+/// The cheapest plane between two of `BINS` equal bins of the centres, on any axis.
+fn best_plane<const BINS: usize>(
+    items: &[Node],
+    bounds: &Bounds,
+    centers: &Bounds,
+) -> Option<(crate::Axis, f32)> {
+    // Adding 2²³ leaves the nearest whole number in the low bits.
+    const ROUND: f32 = 8_388_608.0;
+    let per_length = zip(centers.high, centers.low, |high, low| BINS as f32 / (high - low));
+    let mut boxes = [[Bounds::EMPTY; BINS]; 3];
+    let mut counts = [[0u32; BINS]; 3];
+    for item in items {
+        let item = Bounds::of(item);
+        let offset = zip(item.center(), centers.low, |center, low| center - low);
+        let bins = zip(offset, per_length, |offset, per| {
+            clamp(offset * per - 0.5, 0.0, (BINS - 1) as f32) + ROUND
+        });
+        for ((boxes, counts), bin) in boxes.iter_mut().zip(&mut counts).zip(bins) {
+            let bin = bin.to_bits() as usize % BINS;
+            boxes[bin].add(&item);
+            counts[bin] += 1;
+        }
+    }
+
+    // Areas are taken relative to the node, so that sizes of 1e30 or 1e-30 compare as well as any.
+    let shrink = 1.0 / power_of_two_below(bounds.size().max_element());
+    let (mut least, mut best) = (f32::INFINITY, None);
+    for ((boxes, counts), axis) in boxes.iter().zip(&counts).zip(crate::Axis::ALL) {
+        let mut above = [0.0; BINS];
+        let (mut side, mut count) = (Bounds::EMPTY, 0);
+        for bin in (1..BINS).rev() {
+            side.add(&boxes[bin]);
+            count += counts[bin];
+            above[bin] = side.cost(count, shrink);
+        }
+        (side, count) = (Bounds::EMPTY, 0);
+        for bin in 1..BINS {
+            side.add(&boxes[bin - 1]);
+            count += counts[bin - 1];
+            let cost = side.cost(count, shrink) + above[bin];
+            if cost < least && count > 0 && (count as usize) < items.len() {
+                (least, best) = (cost, Some((axis, bin)));
+            }
+        }
+    }
+    let (axis, bin) = best?;
+    Some((axis, centers.aabb().min[axis] + centers.size()[axis] * (bin as f32 / BINS as f32)))
+}

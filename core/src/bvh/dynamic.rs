@@ -1,0 +1,324 @@
+//! A tree whose items come, go and move, in a slice with one slot for each item.
+//!
+//! An item joins the branch that it enlarges least. On the way back up, each node swaps subtrees
+//! where that shrinks a box (Kensler, "Tree Rotations for Improving Bounding Volume Hierarchies",
+//! 2008), within a limit on the difference in height that keeps the depth logarithmic.
+//!
+//! n items need n - 1 forks, so each slot lends one. The first slot's is the header: its first
+//! branch is the root, and its second heads the list of spare forks.
+
+use super::{LEAF, MAX_DEPTH, MISS, Next, Tree, search};
+use crate::Aabb;
+
+/// Sibling heights differ by at most this. A tree of height h then has at least N(h) = N(h - 1) +
+/// N(h - 5) leaves, and N(`MAX_DEPTH`) is above `MAX_SLOTS`.
+const IMBALANCE: u8 = 4;
+
+pub(crate) const MAX_SLOTS: usize = 1 << 25;
+
+/// Marks an empty tree, and the end of the spare list.
+const NONE: u32 = u32::MAX;
+
+/// One of a fork's two branches: twice the fork's slot, plus the side.
+type Place = u32;
+const ROOT: Place = 0;
+const SPARE: Place = 1;
+
+#[derive(Clone, Copy, Debug)]
+struct Branch {
+    bounds: Aabb,
+    /// `LEAF` and an item's slot, or a fork's slot.
+    target: u32,
+}
+
+/// What a search reads at one step: one cache line on a desktop.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(target_pointer_width = "64", repr(align(64)))]
+struct Fork {
+    branches: [Branch; 2],
+    heights: [u8; 2],
+    /// The branch that leads here.
+    parent: Place,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Slot<T> {
+    fork: Fork,
+    /// The branch that leads to this slot's item.
+    leaf: Place,
+    pub value: T,
+}
+
+impl<T> Slot<T> {
+    pub const fn new(value: T) -> Self {
+        let unused = Branch { bounds: Aabb::EMPTY, target: NONE };
+        Self {
+            fork: Fork { branches: [unused; 2], heights: [0; 2], parent: NONE },
+            leaf: NONE,
+            value,
+        }
+    }
+}
+
+/// A subtree, lifted out of its place.
+#[derive(Clone, Copy)]
+struct Subtree {
+    branch: Branch,
+    height: u8,
+}
+
+impl Subtree {
+    fn joining(target: u32, [a, b]: [&Self; 2]) -> Self {
+        let bounds = a.branch.bounds.union(&b.branch.bounds);
+        Self { branch: Branch { bounds, target }, height: 1 + a.height.max(b.height) }
+    }
+
+    fn balances(&self, other: &Self) -> bool {
+        self.height.abs_diff(other.height) <= IMBALANCE
+    }
+}
+
+#[inline(always)]
+fn branch<T>(slots: &[Slot<T>], place: Place) -> Option<&Branch> {
+    Some(&slots.get(place as usize / 2)?.fork.branches[place as usize % 2])
+}
+
+fn subtree<T>(slots: &[Slot<T>], place: Place) -> Option<Subtree> {
+    let (fork, side) = (&slots.get(place as usize / 2)?.fork, place as usize % 2);
+    Some(Subtree { branch: fork.branches[side], height: fork.heights[side] })
+}
+
+fn both<T>(slots: &[Slot<T>], fork: u32) -> Option<[Subtree; 2]> {
+    Some([subtree(slots, 2 * fork)?, subtree(slots, 2 * fork + 1)?])
+}
+
+/// Puts `tree` at `place`, and tells it where it is.
+fn hang<T>(slots: &mut [Slot<T>], place: Place, tree: Subtree) -> Option<()> {
+    let (fork, side) = (&mut slots.get_mut(place as usize / 2)?.fork, place as usize % 2);
+    (fork.branches[side], fork.heights[side]) = (tree.branch, tree.height);
+    let slot = slots.get_mut((tree.branch.target & !LEAF) as usize)?;
+    *(if tree.height == 0 { &mut slot.leaf } else { &mut slot.fork.parent }) = place;
+    Some(())
+}
+
+fn target_mut<T>(slots: &mut [Slot<T>], place: Place) -> Option<&mut u32> {
+    Some(&mut slots.get_mut(place as usize / 2)?.fork.branches[place as usize % 2].target)
+}
+
+/// Makes a fork spare. Call it once for each slot added after the first.
+pub(crate) fn release<T>(slots: &mut [Slot<T>], fork: u32) -> Option<()> {
+    slots.get_mut(fork as usize)?.fork.parent = core::mem::replace(target_mut(slots, SPARE)?, fork);
+    Some(())
+}
+
+/// The box that `item` was inserted with.
+pub(crate) fn leaf_bounds<T>(slots: &[Slot<T>], item: u32) -> Option<&Aabb> {
+    Some(&branch(slots, slots.get(item as usize)?.leaf)?.bounds)
+}
+
+/// The box around every item.
+pub(crate) fn bounds<T>(slots: &[Slot<T>]) -> Option<Aabb> {
+    Some(branch(slots, slots.root()?)?.bounds)
+}
+
+pub(crate) fn insert<T>(slots: &mut [Slot<T>], item: u32, bounds: Aabb) -> Option<()> {
+    let leaf = Subtree { branch: Branch { bounds, target: LEAF | item }, height: 0 };
+    if slots.root().is_none() {
+        return hang(slots, ROOT, leaf);
+    }
+    let place = best_sibling(slots, &bounds)?;
+    let sibling = subtree(slots, place)?;
+    let fork = branch(slots, SPARE)?.target;
+    let spare = &mut slots.get_mut(fork as usize)?.fork;
+    *target_mut(slots, SPARE)? = core::mem::replace(&mut spare.parent, place);
+    hang(slots, 2 * fork, sibling)?;
+    hang(slots, 2 * fork + 1, leaf)?;
+    refit(slots, fork)
+}
+
+pub(crate) fn remove<T>(slots: &mut [Slot<T>], item: u32) -> Option<()> {
+    let place = slots.get(item as usize)?.leaf;
+    if place == ROOT {
+        *target_mut(slots, ROOT)? = NONE;
+        return Some(());
+    }
+    let parent = slots.get(place as usize / 2)?.fork.parent;
+    hang(slots, parent, subtree(slots, place ^ 1)?)?;
+    release(slots, place / 2)?;
+    refit(slots, parent / 2)
+}
+
+/// Walks down to the subtree that a new leaf should be paired with.
+fn best_sibling<T>(slots: &[Slot<T>], bounds: &Aabb) -> Option<Place> {
+    let mut place = ROOT;
+    for _ in 0..MAX_DEPTH {
+        let here = subtree(slots, place)?;
+        if here.height == 0 {
+            break;
+        }
+        // The least area that going into a child can add, then how far away it is.
+        let estimate = |child: &Subtree| {
+            let old = &child.branch.bounds;
+            let joined = old.union(bounds).area();
+            let added =
+                if child.height == 0 { joined } else { joined - old.area() + bounds.area() };
+            (added, (old.center() - bounds.center()).length_squared())
+        };
+        let [first, second] = both(slots, here.branch.target)?;
+        let (first, second) = (estimate(&first), estimate(&second));
+        let (side, added) = if second < first { (1, second.0) } else { (0, first.0) };
+        if here.height <= IMBALANCE && here.branch.bounds.area() < added {
+            break;
+        }
+        place = 2 * here.branch.target + side;
+    }
+    Some(place)
+}
+
+/// Improves and refits each fork from `fork` up to the root.
+fn refit<T>(slots: &mut [Slot<T>], mut fork: u32) -> Option<()> {
+    for _ in 0..=MAX_DEPTH {
+        if fork == 0 {
+            break;
+        }
+        let parent = slots.get(fork as usize)?.fork.parent;
+        if let Some(places) = best_swap(slots, fork, subtree(slots, parent)?.height) {
+            swap(slots, fork, places)?;
+        }
+        hang(slots, parent, Subtree::joining(fork, both(slots, fork)?.each_ref()))?;
+        fork = parent / 2;
+    }
+    Some(())
+}
+
+/// Exchanges two subtrees below `fork`, and refits the forks between.
+fn swap<T>(slots: &mut [Slot<T>], fork: u32, [a, b]: [Place; 2]) -> Option<()> {
+    let (at_a, at_b) = (subtree(slots, a)?, subtree(slots, b)?);
+    hang(slots, a, at_b)?;
+    hang(slots, b, at_a)?;
+    for lower in [a / 2, b / 2].into_iter().filter(|&lower| lower != fork) {
+        let parent = slots.get(lower as usize)?.fork.parent;
+        hang(slots, parent, Subtree::joining(lower, both(slots, lower)?.each_ref()))?;
+    }
+    Some(())
+}
+
+/// The exchange below `fork` that saves most area, of those that leave it balanced and within one
+/// level of the height it had. If it is out of balance, lifting the tallest grandchild qualifies.
+fn best_swap<T>(slots: &[Slot<T>], fork: u32, old_height: u8) -> Option<[Place; 2]> {
+    let children = both(slots, fork)?;
+    let below =
+        |child: &Subtree| if child.height == 0 { None } else { both(slots, child.branch.target) };
+    let grandchildren = [below(&children[0]), below(&children[1])];
+    let must = !children[0].balances(&children[1]);
+    let (mut most, mut best) = (0.0, None);
+    let mut consider = |new: [&Subtree; 2], saved: f32, places: [Place; 2]| {
+        let height = 1 + new[0].height.max(new[1].height);
+        let allowed = new[0].balances(new[1]) && height.abs_diff(old_height) <= 1;
+        if allowed && (saved > most || (must && best.is_none())) {
+            (most, best) = (saved, Some(places));
+        }
+    };
+    let area = |tree: &Subtree| tree.branch.bounds.area();
+    for (side, lifted_side) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        let (Some(pair), opened, sunk) =
+            (&grandchildren[side], &children[side], &children[1 - side])
+        else {
+            continue;
+        };
+        let (lifted, kept) = (&pair[lifted_side], &pair[1 - lifted_side]);
+        let lifted_place = 2 * opened.branch.target + lifted_side as u32;
+        if kept.balances(sunk) {
+            let joined = Subtree::joining(NONE, [kept, sunk]);
+            consider(
+                [lifted, &joined],
+                area(opened) - area(&joined),
+                [lifted_place, 2 * fork + 1 - side as u32],
+            );
+        }
+        if let (0, Some([cousin, other])) = (side, &grandchildren[1])
+            && kept.balances(cousin)
+            && lifted.balances(other)
+        {
+            let new =
+                [Subtree::joining(NONE, [kept, cousin]), Subtree::joining(NONE, [lifted, other])];
+            let saved = area(opened) + area(sunk) - area(&new[0]) - area(&new[1]);
+            consider(new.each_ref(), saved, [lifted_place, 2 * sunk.branch.target]);
+        }
+    }
+    best
+}
+
+impl<T> Tree for [Slot<T>] {
+    type Place = Place;
+
+    #[inline]
+    fn root(&self) -> Option<Place> {
+        (branch(self, ROOT)?.target != NONE).then_some(ROOT)
+    }
+
+    #[inline(always)]
+    fn children(&self, place: Place) -> Option<[Place; 2]> {
+        let target = branch(self, place)?.target;
+        (target & LEAF == 0).then(|| [2 * target, 2 * target + 1])
+    }
+}
+
+/// Visits the slots whose boxes cost no more than the limit, cheapest branch first.
+#[inline]
+pub(crate) fn search_items<T>(
+    slots: &[Slot<T>],
+    limit: f32,
+    cost: impl Fn(&Aabb) -> f32,
+    mut visit: impl FnMut(u32, f32) -> Next,
+) {
+    search::<_, MAX_DEPTH>(
+        slots,
+        limit,
+        #[inline(always)]
+        |place| branch(slots, place).map_or(MISS, |branch| cost(&branch.bounds)),
+        |place, limit| visit(branch(slots, place)?.target & !LEAF, limit),
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Vec3;
+
+    #[test]
+    fn the_most_slots_fit_the_search_stack() {
+        let mut fewest = [1u64; MAX_DEPTH + 1];
+        for height in 1..=MAX_DEPTH {
+            fewest[height] =
+                fewest[height - 1] + fewest[height.saturating_sub(1 + IMBALANCE as usize)];
+        }
+        assert!(fewest[MAX_DEPTH] > MAX_SLOTS as u64);
+    }
+
+    #[test]
+    fn sorted_nested_and_identical_boxes_stay_balanced() {
+        const COUNT: u32 = 500;
+        let layouts: [fn(f32) -> Aabb; 3] = [
+            |i| Aabb::point(Vec3::X * i).padded(Vec3::splat(0.4)),
+            |i| Aabb::ORIGIN.padded(Vec3::splat(i * i * i * i * 1e20)),
+            |_| Aabb::ORIGIN,
+        ];
+        for layout in layouts {
+            let mut slots = [const { Slot::new(()) }; COUNT as usize];
+            (1..COUNT).for_each(|fork| release(&mut slots, fork).unwrap());
+            (0..COUNT).for_each(|item| insert(&mut slots, item, layout(item as f32)).unwrap());
+            for item in (0..2 * COUNT).map(|step| step * 7 % COUNT) {
+                remove(&mut slots, item).unwrap();
+                insert(&mut slots, item, layout((COUNT - item) as f32)).unwrap();
+                for fork in 1..COUNT {
+                    let [a, b] = both(&slots, fork).unwrap();
+                    let above = subtree(&slots, slots[fork as usize].fork.parent).unwrap();
+                    assert!(a.balances(&b));
+                    assert_eq!(above.height, 1 + a.height.max(b.height));
+                    assert_eq!(above.branch.bounds, a.branch.bounds.union(&b.branch.bounds));
+                }
+            }
+        }
+    }
+}

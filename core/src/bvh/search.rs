@@ -1,0 +1,86 @@
+//! The one traversal that every scalar query uses: branch and bound, nearer child first.
+
+use crate::math::{Vec3, clamp, max, min};
+use crate::volume::{Aabb, ROUNDING, Ray};
+
+/// The cost of a branch that cannot hold an answer. Limits are finite, so it is never entered.
+pub(crate) const MISS: f32 = f32::INFINITY;
+
+/// What a visit returns: the limit from now on, or `None` to stop.
+pub(crate) type Next = Option<f32>;
+
+pub(crate) trait Tree {
+    type Place: Copy;
+
+    fn root(&self) -> Option<Self::Place>;
+
+    /// `None` at a leaf.
+    fn children(&self, place: Self::Place) -> Option<[Self::Place; 2]>;
+}
+
+/// Visits each leaf whose cost is within the limit when its turn comes. No leaf of `tree` may lie
+/// deeper than `DEPTH`.
+#[inline]
+pub(crate) fn search<T: Tree + ?Sized, const DEPTH: usize>(
+    tree: &T,
+    limit: f32,
+    cost: impl Fn(T::Place) -> f32,
+    mut visit: impl FnMut(T::Place, f32) -> Next,
+) {
+    let mut limit = min(limit, f32::MAX);
+    let mut waiting = heapless::Vec::<(T::Place, f32), DEPTH>::new();
+    let Some(root) = tree.root() else { return };
+    let mut current = (root, cost(root));
+    loop {
+        if !(current.1 > limit) {
+            if let Some([first, second]) = tree.children(current.0) {
+                let (first, second) = ((first, cost(first)), (second, cost(second)));
+                let (near, far) =
+                    if second.1 < first.1 { (second, first) } else { (first, second) };
+                if !(far.1 > limit) {
+                    let pushed = waiting.push(far);
+                    debug_assert!(pushed.is_ok(), "one branch waits for each level");
+                }
+                current = near;
+                continue;
+            }
+            let Some(next) = visit(current.0, limit) else { return };
+            limit = min(next, f32::MAX);
+        }
+        let Some(next) = waiting.pop() else { return };
+        current = next;
+    }
+}
+
+/// The cost of a box in a search for all that touch `region`.
+#[inline]
+pub(crate) fn overlap_cost(region: &Aabb, aabb: &Aabb) -> f32 {
+    if region.touches(aabb) { 0.0 } else { MISS }
+}
+
+/// A slab test that errs towards a hit, as a tree needs (Ize, "Robust BVH Ray Traversal", 2013).
+pub(crate) struct RayProbe {
+    origin: Vec3,
+    inverse: Vec3,
+    near: f32,
+}
+
+/// Stands in for the infinite inverse of a zero component, so that no product is NaN.
+const STEEPEST: f32 = 1e30;
+
+impl RayProbe {
+    #[inline]
+    pub fn new(ray: &Ray) -> Self {
+        let inverse = ray.direction.map(|d| clamp(1.0 / d, -STEEPEST, STEEPEST));
+        Self { origin: ray.origin, inverse, near: ray.near * (1.0 - ROUNDING) }
+    }
+
+    /// A distance not beyond the ray's entry into `aabb`, or `MISS`.
+    #[inline(always)]
+    pub fn entry(&self, aabb: &Aabb) -> f32 {
+        let low = (aabb.min - self.origin) * self.inverse;
+        let high = (aabb.max - self.origin) * self.inverse;
+        let entry = max(low.min(high).max_element() * (1.0 - ROUNDING), self.near);
+        if entry > low.max(high).min_element() { MISS } else { entry }
+    }
+}

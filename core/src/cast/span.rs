@@ -1,0 +1,96 @@
+//! The stretch of a ray's whole line that lies in a convex set.
+
+use super::Surface;
+use crate::math::{Axis, Vec3, min, sqrt};
+use crate::shape::Plane;
+use crate::volume::Ray;
+
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub entry: f32,
+    pub exit: f32,
+    /// At the entry, of any length.
+    pub normal: Vec3,
+}
+
+impl Span {
+    pub const ALL: Self =
+        Self { entry: f32::NEG_INFINITY, exit: f32::INFINITY, normal: Vec3::ZERO };
+
+    /// The line between `-half` and `half` on one axis.
+    #[inline(always)]
+    pub fn slab(axis: Axis, half: f32, ray: &Ray) -> Self {
+        let (entry, exit) = ray.slab_crossings(
+            axis,
+            crate::Interval { min: -half, max: half },
+            (Self::ALL.entry, Self::ALL.exit),
+        );
+        Self { entry, exit, normal: axis.unit() }
+    }
+
+    /// The line behind every plane.
+    #[inline]
+    pub fn behind(planes: impl Iterator<Item = Plane>, ray: &Ray) -> Option<Self> {
+        let mut span = Self::ALL;
+        for Plane { normal, offset } in planes {
+            let (height, rise) = (normal.dot(ray.origin) - offset, normal.dot(ray.direction));
+            let crossing = -height / rise;
+            if rise < 0.0 {
+                span = span.and(Self { entry: crossing, normal, ..Self::ALL });
+            } else if rise > 0.0 {
+                span.exit = min(crossing, span.exit);
+            } else if !(height <= 0.0) {
+                return None;
+            }
+        }
+        Some(span)
+    }
+
+    /// The line where `|x * stretch| <= radius`: a ball, an ellipsoid, or with a zero in `stretch` an
+    /// endless cylinder. As in `Ray::sphere_span`, it measures from the nearest approach.
+    #[inline(always)]
+    pub fn quadric(origin: Vec3, direction: Vec3, stretch: Vec3, radius: f32) -> Option<Self> {
+        // Slower than this, the line is parallel to a cylinder's axis for as far as `f32` can count.
+        const STILL: f32 = 1e-30;
+        let (origin, direction) = (origin * stretch, direction * stretch);
+        let speed_squared = direction.length_squared();
+        if speed_squared < STILL {
+            return (origin.length() <= radius).then_some(Self::ALL);
+        }
+        let per_square = 1.0 / speed_squared;
+        let nearest = -origin.dot(direction) * per_square;
+        let miss = (origin + direction * nearest) * (1.0 / radius);
+        let room = 1.0 - miss.length_squared();
+        (room >= 0.0).then(|| {
+            let half = sqrt(room * per_square);
+            Self {
+                entry: nearest - half * radius,
+                exit: nearest + half * radius,
+                normal: (miss - direction * half) * stretch,
+            }
+        })
+    }
+
+    /// The part that is in both.
+    #[inline(always)]
+    pub fn and(self, other: Self) -> Self {
+        let later = if other.entry > self.entry { other } else { self };
+        Self { exit: min(other.exit, self.exit), ..later }
+    }
+
+    #[inline(always)]
+    pub fn hit(self, ray: &Ray) -> Option<Surface> {
+        if !(self.entry <= self.exit && self.entry <= ray.reach && ray.near <= self.exit) {
+            None
+        } else if self.entry < ray.near {
+            Some(Surface::start_of(ray))
+        } else {
+            Some(Surface {
+                distance: self.entry + 0.0,
+                normal: self.normal,
+                triangle: None,
+                inside: false,
+            })
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The Minkowski difference of two cores, which all the solvers search.
+
+use crate::math::{Transform, Vec3};
+use crate::shape::Convex;
+
+/// Every point of core `b` minus every point of core `a`, in `a`'s frame and scaled by `shrink`.
+#[derive(Clone, Copy)]
+pub(super) struct Difference<'p> {
+    pub a: &'p Convex<'p>,
+    pub b: &'p Convex<'p>,
+    pub b_in_a: Transform,
+    pub shrink: f32,
+    /// Bounds this near have met.
+    pub tolerance: f32,
+    /// The support points still allowed.
+    pub iterations: u32,
+}
+
+/// A point of the difference, and the unscaled point of `a` that it came from.
+#[derive(Clone, Copy)]
+pub(super) struct Vertex {
+    pub point: Vec3,
+    pub on_a: Vec3,
+}
+
+impl Vertex {
+    pub const ZERO: Self = Self { point: Vec3::ZERO, on_a: Vec3::ZERO };
+}
+
+/// What is known so far, in the difference's units and before rounding is allowed for.
+#[derive(Clone, Copy)]
+pub(super) struct Estimate {
+    /// The gap along `normal`: a lower bound.
+    pub gap: f32,
+    pub normal: Vec3,
+    pub upper: f32,
+    pub witness: Vertex,
+}
+
+impl Estimate {
+    pub const NOTHING: Self = Self {
+        gap: f32::NEG_INFINITY,
+        normal: Vec3::Y,
+        upper: f32::INFINITY,
+        witness: Vertex::ZERO,
+    };
+
+    /// Takes this answer, and keeps the upper bound.
+    #[inline(always)]
+    pub fn settle(&mut self, gap: f32, normal: Vec3, witness: Vertex) {
+        *self = Self { gap, normal, witness, upper: self.upper };
+    }
+}
+
+impl Difference<'_> {
+    /// The point that is least along the unit `normal`.
+    #[inline(always)]
+    pub fn support(&self, normal: Vec3) -> Vertex {
+        let on_a = self.a.support(normal);
+        let on_b = self.b_in_a.point(self.b.support(-self.b_in_a.local_vector(normal)));
+        Vertex { point: (on_b - on_a) * self.shrink, on_a }
+    }
+
+    /// The support point and the gap along `normal`, which `estimate` keeps if it is the widest yet.
+    /// `None` once the iterations have run out.
+    #[inline(always)]
+    pub fn probe(&mut self, normal: Vec3, estimate: &mut Estimate) -> Option<(Vertex, f32)> {
+        self.iterations = self.iterations.checked_sub(1)?;
+        let vertex = self.support(normal);
+        let gap = vertex.point.dot(normal);
+        if gap > estimate.gap {
+            estimate.settle(gap, normal, vertex);
+        }
+        Some((vertex, gap))
+    }
+
+    /// `probe` for the paths that are rarely taken, which share one copy of the support code.
+    #[inline(never)]
+    pub fn probe_rarely(&mut self, normal: Vec3, estimate: &mut Estimate) -> Option<(Vertex, f32)> {
+        self.probe(normal, estimate)
+    }
+}

@@ -1,0 +1,258 @@
+//! How far apart two shapes are, or how deeply they overlap.
+//!
+//! Along any unit direction n, the gap between two convex shapes' shadows is a lower bound of their
+//! separation, and the separation is the largest such gap. Two points, one in each shape, give an
+//! upper bound, and so does a polytope inside their Minkowski difference that encloses the origin.
+//! The solvers only propose directions, points and polytopes. So a solver that stops early or goes
+//! astray leaves the bounds wider, never wrong.
+
+mod closed_form;
+mod convex_pair;
+mod difference;
+mod enclosed;
+mod epa;
+mod gjk;
+mod pieces;
+mod polish;
+mod simplex;
+
+pub(crate) use convex_pair::{Piece, convex_pair};
+pub(crate) use enclosed::enclosed;
+pub(crate) use pieces::{box_gap, for_each_pair};
+
+use crate::shape::{Element, Placed, Posed, Shape, Support};
+use crate::{Error, Pose, Vec3};
+
+/// How far apart two shapes are, or how deeply they overlap.
+///
+/// Between meshes or compounds it is the least over their triangles and parts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Separation {
+    /// Positive is the gap, zero is touching, negative is minus the depth of overlap.
+    pub value: f32,
+    /// Never above the true value, rounding included. The shapes are proven apart if it is positive.
+    pub lower: f32,
+    /// Never below the true value, rounding included.
+    pub upper: f32,
+    /// The unit direction from the first shape to the second, along which the gap is `value`.
+    pub normal: Vec3,
+    /// The first shape's nearest or deepest point, in world space.
+    pub point_a: Vec3,
+    /// The second shape's nearest or deepest point, in world space.
+    pub point_b: Vec3,
+}
+
+impl Separation {
+    /// The answer where there is nothing to be near, as with a mesh of no triangles.
+    pub(crate) const FAR: Self = Self {
+        value: f32::MAX,
+        lower: f32::MAX,
+        upper: f32::INFINITY,
+        normal: Vec3::X,
+        point_a: Vec3::ZERO,
+        point_b: Vec3::ZERO,
+    };
+
+    /// The answer where arithmetic overflowed.
+    pub(crate) const UNKNOWN: Self = Self { value: 0.0, lower: f32::NEG_INFINITY, ..Self::FAR };
+
+    #[inline]
+    pub(crate) fn swapped(self) -> Self {
+        Self { normal: -self.normal, point_a: self.point_b, point_b: self.point_a, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn moved(self, by: Vec3) -> Self {
+        Self { point_a: self.point_a + by, point_b: self.point_b + by, ..self }
+    }
+
+    /// The separation from the union of two shapes, given that from each.
+    #[inline]
+    pub(crate) fn least(self, other: Self) -> Self {
+        use crate::math::min;
+        let nearer = if other.value < self.value { other } else { self };
+        Self { lower: min(self.lower, other.lower), upper: min(self.upper, other.upper), ..nearer }
+    }
+}
+
+/// Where a shape's surface is nearest to a point.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct ClosestPoint {
+    /// The distance to the surface, negative from inside.
+    pub distance: f32,
+    /// The nearest point of the surface.
+    pub point: Vec3,
+    /// The outward unit normal there.
+    pub normal: Vec3,
+}
+
+/// What a search is after, and when it may stop.
+#[derive(Clone, Copy)]
+pub(crate) struct Goal {
+    /// The support points that one pair of convex pieces may take.
+    pub iterations: u32,
+    /// The direction to try first, or zero.
+    pub hint: Vec3,
+    /// Stop once the separation is proven above this; only `lower` is then of use.
+    pub above: f32,
+    /// Stop once the separation cannot be proven above this.
+    pub below: f32,
+    /// Whether a point sees a torus's hole.
+    pub holes: bool,
+}
+
+impl Goal {
+    pub const EXACT: Self = Self {
+        iterations: Solver::DEFAULT_ITERATIONS,
+        hint: Vec3::ZERO,
+        above: f32::MAX,
+        below: f32::NEG_INFINITY,
+        holes: false,
+    };
+
+    /// The whole answer if it is within `limit`.
+    pub const fn up_to(limit: f32) -> Self {
+        Self { above: limit, ..Self::EXACT }
+    }
+
+    /// Only which side of `margin` the answer is on.
+    pub const fn deciding(self, margin: f32) -> Self {
+        Self { above: margin, below: margin, ..self }
+    }
+}
+
+/// A warm-start cache for one pair of shapes, and a limit on the work for it.
+///
+/// It remembers the last normal. While the shapes move little, [`Self::is_within`] then usually
+/// needs one support point.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Solver {
+    iterations: u32,
+    last_normal: Vec3,
+}
+
+impl Solver {
+    /// Most pairs take under 30. Only deep, nearly symmetric overlaps of curved shapes come near.
+    const DEFAULT_ITERATIONS: u32 = 2048;
+
+    /// A cold cache with the default limit.
+    pub const fn new() -> Self {
+        Self { iterations: Self::DEFAULT_ITERATIONS, last_normal: Vec3::ZERO }
+    }
+
+    /// Limits the support points for each pair of convex pieces, to at least 1. Fewer widen the bounds.
+    pub const fn with_iteration_limit(self, iterations: u32) -> Self {
+        Self { iterations: if iterations == 0 { 1 } else { iterations }, ..self }
+    }
+
+    /// The same as [`Posed::separation`], starting from the last answer.
+    pub fn separation(&mut self, a: &Posed, b: &Posed) -> Separation {
+        self.solve(a, b, self.goal())
+    }
+
+    /// The same as [`Posed::is_within`], starting from the last answer.
+    pub fn is_within(&mut self, a: &Posed, b: &Posed, margin: f32) -> bool {
+        margin.is_nan() || !(self.solve(a, b, self.goal().deciding(margin)).lower > margin)
+    }
+
+    fn goal(&self) -> Goal {
+        Goal { iterations: self.iterations, hint: self.last_normal, ..Goal::EXACT }
+    }
+
+    fn solve(&mut self, a: &Posed, b: &Posed, goal: Goal) -> Separation {
+        let found = a.solve(b, &goal);
+        self.last_normal = found.normal;
+        found
+    }
+}
+
+impl Default for Solver {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Posed<'_> {
+    /// The signed separation from `other`, with bounds, normal and points.
+    pub fn separation(&self, other: &Posed) -> Separation {
+        self.solve(other, &Goal::EXACT)
+    }
+
+    /// Whether no gap wider than `margin` can be proven. It stops as soon as it knows.
+    pub fn is_within(&self, other: &Posed, margin: f32) -> bool {
+        Solver::new().is_within(self, other, margin)
+    }
+
+    /// The signed distance from a finite point, and the nearest point of the surface.
+    pub fn closest_point(&self, point: impl Into<Vec3>) -> Result<ClosestPoint, Error> {
+        let found = self.solve(&POINT.at(Pose::at(point)?), &Goal { holes: true, ..Goal::EXACT });
+        Ok(ClosestPoint { distance: found.value, point: found.point_a, normal: found.normal })
+    }
+
+    /// Works from this shape's position, so that the distance from the origin costs no digits.
+    #[inline]
+    pub(crate) fn solve(&self, other: &Posed, goal: &Goal) -> Separation {
+        let origin = self.pose.position;
+        solve(&self.placed(origin), &other.placed(origin), goal).moved(origin)
+    }
+}
+
+struct Origin;
+
+impl Support for Origin {
+    fn support(&self, _: Vec3) -> Vec3 {
+        Vec3::ZERO
+    }
+}
+
+/// A single point as a shape.
+static POINT: Shape = Shape::Custom(&Origin);
+
+/// The separation of any two shapes in one frame.
+#[inline]
+pub(crate) fn solve(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
+    match (Piece::whole(a), Piece::whole(b)) {
+        (Some(a), Some(b)) => convex_pair(&a, &b, goal),
+        _ => solve_composite(a, b, goal),
+    }
+}
+
+#[inline(never)]
+fn solve_composite(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
+    let surfaces = between_surfaces(a, b, goal);
+    if surfaces.lower <= goal.below {
+        return surfaces;
+    }
+    enclosed(a, b).map_or(surfaces, |inside| surfaces.least(inside))
+}
+
+/// The least separation of any two pieces, as if no mesh were solid.
+fn between_surfaces(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
+    use crate::math::min;
+    // What the search passes over is proven to be beyond the limit, and no more.
+    let beyond = min(goal.above.next_up(), f32::MAX);
+    let mut least = Separation { value: beyond, lower: beyond, ..Separation::FAR };
+    for_each_pair(a, b, goal.above, &|_, a, b| box_gap(a, b), &mut |a, b, limit| {
+        least = least.least(convex_pair(a, b, &Goal { above: limit, ..*goal }));
+        (least.lower > goal.below).then_some(min(limit, least.value))
+    });
+    least
+}
+
+impl<'s> Piece<'s> {
+    /// The shape as one convex piece, if it is one.
+    #[inline]
+    pub(crate) fn whole(placed: &Placed<'s>) -> Option<Self> {
+        match (placed.shape, placed.element()) {
+            (Shape::Compound(_), _) | (_, Element::Mesh(_)) => None,
+            (_, Element::Convex(convex)) => {
+                Some(Self { convex, frame: placed.frame, travel: placed.travel })
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Finds a hull's support point among a few vertices, in place of all of them.
+//!
+//! Directions are sorted into the cells of a cube map, and each cell lists every vertex that is
+//! farthest for some direction in it. Unlike hill climbing, this cannot stall on a flat face, so the
+//! bounds of a query stay proven.
+//!
+//! The table is the cells along a face's side; then where each cell's list starts, and where the
+//! last one ends; then the lists. Baked models store it, so this layout is part of their version 1.
+
+use crate::{Axis, Vec3};
+
+/// The vertices to try for `direction`, or `None` to try them all.
+#[inline(always)]
+pub(super) fn candidates(table: &[u16], direction: Vec3) -> Option<&[u16]> {
+    let side = u32::from(*table.first()?);
+    let Vec3 { x, y, z } = direction;
+    let (axis, major, u, v) = match direction.abs().max_axis() {
+        Axis::X => (0, x, y, z),
+        Axis::Y => (1, y, z, x),
+        Axis::Z => (2, z, x, y),
+    };
+    let half = 0.5 * side as f32;
+    let per_unit = half / major.abs();
+    let step = |across: f32| ((across * per_unit + half) as u32).min(side.saturating_sub(1));
+    let cell = ((2 * axis + u32::from(major < 0.0)) * side + step(u)) * side + step(v);
+    let &[start, end] = table.get(1 + cell as usize..)?.first_chunk()?;
+    table.get(usize::from(start)..usize::from(end))
+}
+
+#[cfg(feature = "alloc")]
+pub(super) use building::build;
+
+#[cfg(feature = "alloc")]
+mod building {
+    use alloc::{vec, vec::Vec};
+
+    use crate::Vec3;
+
+    /// With so few vertices, trying them all beats finding the cell.
+    const FEW_VERTICES: usize = 16;
+    /// A cell for each vertex or so keeps the lists near five long, until 16 bits run out.
+    const MAX_SIDE: usize = 32;
+    /// Each vertex's cone of directions is widened by this angle, far more than any rounding here.
+    const WIDENING: f32 = 1e-4;
+    /// Leaving out a neighbour only widens the cone, so the apex of a fine cone needs no more.
+    const MAX_NEIGHBORS: usize = 64;
+
+    /// The table, or nothing if it would not help or not fit.
+    pub fn build(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Vec<u16> {
+        if vertices.len() <= FEW_VERTICES || vertices.len() > usize::from(u16::MAX) {
+            return Vec::new();
+        }
+        let mut neighbors = vec![Vec::new(); vertices.len()];
+        for &[a, b, c] in triangles {
+            for (from, to) in [(a, b), (b, c), (c, a)] {
+                neighbors[from as usize].push(vertices[to as usize]);
+            }
+        }
+        let side = ((vertices.len() / 6).isqrt() + 1).min(MAX_SIDE);
+        let mut cells = vec![Vec::new(); 6 * side * side];
+        for (index, (&vertex, neighbors)) in (0..).zip(vertices.iter().zip(&neighbors)) {
+            let some = neighbors.iter().step_by(neighbors.len().div_ceil(MAX_NEIGHBORS).max(1));
+            let edges: Vec<_> =
+                some.filter_map(|&neighbor| (vertex - neighbor).try_normalize()).collect();
+            for (face, cells) in cells.chunks_mut(side * side).enumerate() {
+                let cone = cone_on_face(face, &edges);
+                for (u, row) in cells.chunks_mut(side).enumerate().filter(|_| !cone.is_empty()) {
+                    let strip = band(&cone, Vec3::X, u, side);
+                    for (v, cell) in row.iter_mut().enumerate().filter(|_| !strip.is_empty()) {
+                        if !band(&strip, Vec3::Y, v, side).is_empty() {
+                            cell.push(index);
+                        }
+                    }
+                }
+            }
+        }
+        let mut table = vec![side, cells.len() + 2];
+        for cell in &cells {
+            table.push(table[table.len() - 1] + cell.len());
+        }
+        table.extend(cells.into_iter().flatten());
+        table.into_iter().map(u16::try_from).collect::<Result<_, _>>().unwrap_or_default()
+    }
+
+    /// The directions (u, v, 1) on one face of the cube along which no edge climbs.
+    fn cone_on_face(face: usize, edges: &[Vec3]) -> Vec<Vec3> {
+        let square =
+            [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)].map(|(u, v)| Vec3::new(u, v, 1.0));
+        edges.iter().fold(square.to_vec(), |polygon, edge| {
+            let along = |turn: usize| edge.to_array()[(face / 2 + turn) % 3];
+            clip(
+                &polygon,
+                Vec3::new(
+                    along(1),
+                    along(2),
+                    if face.is_multiple_of(2) { along(0) } else { -along(0) },
+                ),
+            )
+        })
+    }
+
+    /// The part of `polygon` in one of `side` bands across `axis`.
+    fn band(polygon: &[Vec3], axis: Vec3, step: usize, side: usize) -> Vec<Vec3> {
+        let border = |step: usize| axis - Vec3::Z * (2.0 * step as f32 / side as f32 - 1.0);
+        clip(&clip(polygon, border(step)), -border(step + 1))
+    }
+
+    fn clip(polygon: &[Vec3], inward: Vec3) -> Vec<Vec3> {
+        let mut kept = Vec::new();
+        for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+            let (here, there) = (inward.dot(from) + WIDENING, inward.dot(to) + WIDENING);
+            if here >= 0.0 {
+                kept.push(from);
+            }
+            if (here >= 0.0) != (there >= 0.0) {
+                kept.push(from + (to - from) * (here / (here - there)));
+            }
+        }
+        kept
+    }
+}

@@ -1,0 +1,47 @@
+//! A slice that is borrowed, or with `alloc` shared.
+
+use core::fmt;
+use core::ops::Deref;
+
+#[cfg(all(feature = "alloc", not(target_has_atomic = "ptr")))]
+use alloc::rc::Rc as Counted;
+#[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+use alloc::sync::Arc as Counted;
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
+
+/// Lets one shape type live in flash or on the heap, and be cloned cheaply either way.
+#[derive(Clone)]
+pub(crate) enum Slice<'a, T> {
+    Borrowed(&'a [T]),
+    #[cfg(feature = "alloc")]
+    Shared(Counted<Vec<T>>),
+}
+
+#[cfg(feature = "alloc")]
+impl<T> From<Vec<T>> for Slice<'_, T> {
+    fn from(mut items: Vec<T>) -> Self {
+        items.shrink_to_fit();
+        Self::Shared(Counted::new(items))
+    }
+}
+
+impl<T> Deref for Slice<'_, T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        match self {
+            Self::Borrowed(items) => items,
+            #[cfg(feature = "alloc")]
+            Self::Shared(items) => items,
+        }
+    }
+}
+
+/// Only the length: a mesh may have millions of items.
+impl<T> fmt::Debug for Slice<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{} items]", self.len())
+    }
+}

@@ -1,0 +1,151 @@
+//! Moves one shape along a straight line until it meets another.
+//!
+//! Along a fixed normal the gap shrinks at a constant rate, so the shape can safely advance until
+//! that gap is used up. Repeating this is Newton's method on a convex function: it closes in from
+//! the safe side.
+
+use crate::Error;
+use crate::bvh::RayProbe;
+use crate::math::{Transform, Vec3, max, min};
+use crate::separation::{self, Goal, Piece, Separation, convex_pair, enclosed, for_each_pair};
+use crate::shape::{Placed, Posed};
+use crate::volume::{Aabb, Ray};
+
+/// How much deeper than it began a swept shape may get, as a share of the smaller shape's size.
+/// It is above the solvers' tolerance, so that a shape can slide on a surface.
+pub const SWEEP_SLOP: f32 = 1e-4;
+
+/// Contact is reached when the gap is below this share of the smaller piece's size.
+const ARRIVAL: f32 = 2e-6;
+
+/// A grazing approach halves its distance at each step, so this many exhaust the digits of `f32`.
+const MAX_STEPS: u32 = 32;
+
+/// Where a swept shape first makes contact.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Impact {
+    /// How far the shape can move.
+    pub distance: f32,
+    /// That distance as a share of the whole motion.
+    pub fraction: f32,
+    /// The point of contact, in world space.
+    pub point: Vec3,
+    /// The unit normal there, from the moving shape to the other.
+    pub normal: Vec3,
+}
+
+impl Posed<'_> {
+    /// Moves this shape by the finite `motion`, without turning, and finds its first contact.
+    ///
+    /// A shape that starts in contact passes while it gets no deeper than it began, within
+    /// [`SWEEP_SLOP`]. A zero motion meets nothing.
+    pub fn sweep(&self, motion: impl Into<Vec3>, other: &Posed) -> Result<Option<Impact>, Error> {
+        Ok(path(motion.into())?.and_then(|path| self.sweep_along(&path, other)))
+    }
+
+    pub(crate) fn sweep_along(&self, path: &Ray, other: &Posed) -> Option<Impact> {
+        let origin = self.pose.position;
+        let (distance, contact) = first_contact(&self.placed(origin), &other.placed(origin), path)?;
+        Some(Impact {
+            distance,
+            fraction: distance / path.reach,
+            point: contact.point_b + origin,
+            normal: contact.normal,
+        })
+    }
+}
+
+/// The motion as a ray from the origin, or `None` if it is zero.
+pub(crate) fn path(motion: Vec3) -> Result<Option<Ray>, Error> {
+    if motion == Vec3::ZERO { Ok(None) } else { Ray::from_vector(Vec3::ZERO, motion).map(Some) }
+}
+
+/// A distance not beyond the one at which `moving`, carried along `path`, touches `fixed`.
+pub(crate) fn box_contact(path: &RayProbe, moving: &Aabb, fixed: &Aabb) -> f32 {
+    path.entry(
+        &Aabb { min: fixed.min - moving.max, max: fixed.max - moving.min }.padded(Vec3::ZERO),
+    )
+}
+
+fn first_contact(moving: &Placed, fixed: &Placed, path: &Ray) -> Option<(f32, Separation)> {
+    let slop = SWEEP_SLOP * min(moving.size(), fixed.size());
+    let start = separation::solve(moving, fixed, &Goal::up_to(slop));
+    // Inside a solid mesh there is no piece to get deeper into; only the way out is free.
+    if start.lower <= 0.0
+        && enclosed(moving, fixed).is_some()
+        && start.normal.dot(path.direction) > 0.0
+    {
+        return Some((0.0, start));
+    }
+    // One level serves every piece, so that a sliding shape does not catch on the next triangle.
+    let level = (start.lower <= slop)
+        .then(|| Level { began: min(start.value, 0.0), slop: slop + (start.value - start.lower) });
+    let mut first = None;
+    let cost = |frame: &Transform, moving: &Aabb, fixed: &Aabb| {
+        box_contact(
+            &RayProbe::new(&Ray { direction: frame.local_vector(path.direction), ..*path }),
+            moving,
+            fixed,
+        )
+    };
+    for_each_pair(moving, fixed, path.reach, &cost, &mut |moving, fixed, limit| {
+        let found = advance(moving, fixed, path.direction, limit, level);
+        first = found.or(first);
+        Some(found.map_or(limit, |(distance, _)| distance))
+    });
+    first
+}
+
+/// The separation that a shape in contact began with, and how far below it it may get.
+#[derive(Clone, Copy)]
+pub(crate) struct Level {
+    began: f32,
+    slop: f32,
+}
+
+/// How far `moving` gets along the unit `direction` before it meets `fixed`, if within `limit`.
+pub(crate) fn advance(
+    moving: &Piece,
+    fixed: &Piece,
+    direction: Vec3,
+    limit: f32,
+    level: Option<Level>,
+) -> Option<(f32, Separation)> {
+    let arrival = ARRIVAL * min(moving.convex.size(), fixed.convex.size());
+    let (floor, slop) = level.map_or((0.0, 0.0), |level| (level.began - level.slop, level.slop));
+    let (mut distance, mut goal) = (0.0, Goal::EXACT);
+    let mut contact = Separation::UNKNOWN;
+    for step in 1..=MAX_STEPS {
+        let frame =
+            Transform { origin: moving.frame.origin + direction * distance, ..moving.frame };
+        contact = convex_pair(
+            &Piece { frame, travel: moving.travel + distance, ..*moving },
+            fixed,
+            &goal,
+        );
+        goal.hint = contact.normal;
+        let closing = max(direction.dot(contact.normal), 0.0);
+        // The slop already allows for rounding; with none, only a proven gap lets the shape pass.
+        let sure = if level.is_some() && contact.lower.is_finite() {
+            contact.value
+        } else {
+            contact.lower
+        };
+        if sure - closing * (limit - distance) > floor {
+            return None;
+        }
+        let room = contact.value - floor;
+        let next = min(distance + room / closing, limit);
+        // Out of steps or out of digits, the shape stops where it is known to be safe.
+        if room <= arrival || closing == 0.0 || next <= distance || step == MAX_STEPS {
+            // Back to the level it began at, so that many sweeps do not add up their slop.
+            let back = if slop > 0.0 { slop / closing } else { 0.0 };
+            distance = max(distance - back, 0.0);
+            break;
+        }
+        distance = next;
+    }
+    Some((distance, contact))
+}

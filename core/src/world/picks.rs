@@ -1,0 +1,167 @@
+//! Rays through a scene. None of them sees a body that is not pickable.
+
+use super::{BodyHandle, Filter, Scene};
+use crate::bvh::RayProbe;
+use crate::cast::{Surface, Want};
+use crate::{Error, Pose, Ray, RayHit, Sensor, Vec3};
+
+/// A line pick shorter than this, in the world's units, picks nothing.
+pub const SHORTEST_PICK: f32 = 0.001;
+
+/// Where a ray meets a body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Hit {
+    /// The body.
+    pub body: BodyHandle,
+    /// The user's own id of the body.
+    pub id: u64,
+    /// The distance from the ray's origin.
+    pub distance: f32,
+    /// That distance as a share of the ray's reach.
+    pub fraction: f32,
+    /// The point, in world space.
+    pub point: Vec3,
+    /// The surface's unit normal, facing the ray; the reversed direction if `inside`.
+    pub normal: Vec3,
+    /// On a mesh, the triangle's place in [`Mesh::triangles`](crate::Mesh::triangles).
+    pub triangle: Option<u32>,
+    /// Whether the ray started inside, so that the hit is at its near limit.
+    pub inside: bool,
+}
+
+impl Hit {
+    #[inline]
+    pub(crate) fn new(ray: &Ray, surface: &Surface, body: BodyHandle, id: u64) -> Self {
+        let RayHit { distance, point, normal, triangle, inside } = surface.finish(ray);
+        let fraction = if ray.reach > 0.0 { distance / ray.reach } else { 0.0 };
+        Self { body, id, distance, fraction, point, normal, triangle, inside }
+    }
+}
+
+impl Scene<'_> {
+    /// The closest hit of `ray`. Of bodies hit at one distance, it is the one with the lowest index.
+    pub fn cast<'f>(&self, ray: &Ray, filter: impl Into<Filter<'f>>) -> Option<Hit> {
+        self.trace(ray, &filter.into(), Want::Closest, || {})
+    }
+
+    /// Whether `ray` hits anything, which is cheaper to find.
+    pub fn any_hit<'f>(&self, ray: &Ray, filter: impl Into<Filter<'f>>) -> bool {
+        self.trace(ray, &filter.into(), Want::Any, || {}).is_some()
+    }
+
+    /// Visits every body along `ray`, each with its first hit, in no particular order.
+    pub fn all_hits<'f>(
+        &self,
+        ray: &Ray,
+        filter: impl Into<Filter<'f>>,
+        mut visit: impl FnMut(Hit),
+    ) {
+        let probe = RayProbe::new(ray);
+        self.search(
+            &filter.into(),
+            ray.reach,
+            |aabb| probe.entry(aabb),
+            |found, reach| {
+                if found.body.pickable
+                    && let Some(surface) = found.body.posed().surface(ray, Want::Closest)
+                {
+                    visit(Hit::new(ray, &surface, found.handle, found.body.id));
+                }
+                Some(reach)
+            },
+        );
+    }
+
+    /// The closest hit along `vector`, whose length is the reach; nothing under [`SHORTEST_PICK`].
+    pub fn line_pick<'f>(
+        &self,
+        origin: impl Into<Vec3>,
+        vector: impl Into<Vec3>,
+        filter: impl Into<Filter<'f>>,
+    ) -> Result<Option<Hit>, Error> {
+        let (origin, vector) = (origin.into().finite()?, vector.into());
+        if vector.length() < SHORTEST_PICK {
+            return Ok(None);
+        }
+        Ok(self.cast(&Ray::from_vector(origin, vector)?, filter))
+    }
+
+    /// The closest hit through one pixel, `[column, row]`, of a sensor at `pose`.
+    pub fn camera_pick<'f>(
+        &self,
+        sensor: &Sensor,
+        pose: Pose,
+        [column, row]: [u32; 2],
+        filter: impl Into<Filter<'f>>,
+    ) -> Result<Option<Hit>, Error> {
+        Ok(self.cast(&sensor.ray(pose, column, row)?, filter))
+    }
+
+    /// The line pick from a body's origin along its +X, which ignores that body.
+    pub fn forward_pick<'f>(
+        &self,
+        body: BodyHandle,
+        reach: f32,
+        filter: impl Into<Filter<'f>>,
+    ) -> Result<Option<Hit>, Error> {
+        let (pose, filter) = (self.body(body)?.pose, filter.into());
+        let ray = Ray::new(pose.position, pose.rotation.rotate(Vec3::X), reach)?;
+        let accept = |handle, other: &super::Body| handle != body && filter.admits(handle, other);
+        Ok(if reach < SHORTEST_PICK {
+            None
+        } else {
+            self.cast(&ray, Filter::default().accepting(&accept))
+        })
+    }
+
+    /// Whether nothing lies between two finite points, the points included.
+    pub fn line_of_sight<'f>(
+        &self,
+        from: impl Into<Vec3>,
+        to: impl Into<Vec3>,
+        filter: impl Into<Filter<'f>>,
+    ) -> Result<bool, Error> {
+        let from = from.into();
+        let vector = to.into() - from;
+        let ray = if vector == Vec3::ZERO {
+            Ray::new(from, Vec3::X, 0.0)
+        } else {
+            Ray::from_vector(from, vector)
+        };
+        Ok(!self.any_hit(&ray?, filter))
+    }
+
+    /// `on_box` is called for each box tested, so that benchmarks can count them.
+    #[inline]
+    pub(crate) fn trace(
+        &self,
+        ray: &Ray,
+        filter: &Filter,
+        want: Want,
+        on_box: impl Fn(),
+    ) -> Option<Hit> {
+        let probe = RayProbe::new(ray);
+        let cost = |aabb: &_| {
+            on_box();
+            probe.entry(aabb)
+        };
+        let mut closest = None::<(Surface, BodyHandle, u64)>;
+        self.search(filter, ray.reach, cost, |found, reach| {
+            let surface = if found.body.pickable {
+                found.body.posed().surface(&Ray { reach, ..*ray }, want)
+            } else {
+                None
+            };
+            let Some(surface) = surface else { return Some(reach) };
+            if closest
+                .is_none_or(|(_, handle, _)| surface.distance < reach || found.handle < handle)
+            {
+                closest = Some((surface, found.handle, found.body.id));
+            }
+            (want == Want::Closest).then_some(surface.distance)
+        });
+        closest.map(|(surface, body, id)| Hit::new(ray, &surface, body, id))
+    }
+}

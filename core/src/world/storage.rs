@@ -1,0 +1,75 @@
+//! Where a world keeps its slots.
+
+use bytemuck::TransparentWrapper;
+
+use super::{BodySlot, Entry, Scene};
+
+/// Where a world keeps its bodies: [`Fixed`] or, with `alloc`, `Growable`. It cannot be implemented
+/// outside this crate.
+pub trait Storage: sealed::Slots {}
+
+mod sealed {
+    pub trait Slots {
+        const EMPTY: Self;
+        type Bodies: ?Sized;
+
+        fn bodies(&self) -> &Self::Bodies;
+        fn bodies_mut(&mut self) -> &mut Self::Bodies;
+        /// Adds an empty slot, if there is room.
+        fn grow(&mut self) -> bool;
+    }
+}
+
+/// Room for `N` bodies, with no allocator.
+#[derive(Clone, Debug)]
+pub struct Fixed<'a, const N: usize>(heapless::Vec<BodySlot<'a>, N>);
+
+impl<const N: usize> Storage for Fixed<'_, N> {}
+
+impl<'a, const N: usize> sealed::Slots for Fixed<'a, N> {
+    const EMPTY: Self = Self(heapless::Vec::new());
+    type Bodies = Scene<'a>;
+
+    fn bodies(&self) -> &Scene<'a> {
+        Scene::wrap_ref(&self.0)
+    }
+
+    fn bodies_mut(&mut self) -> &mut Scene<'a> {
+        Scene::wrap_mut(&mut self.0)
+    }
+
+    fn grow(&mut self) -> bool {
+        self.0.push(BodySlot::new(Entry::VACANT)).is_ok()
+    }
+}
+
+/// Room for bodies on the heap.
+#[cfg(feature = "alloc")]
+#[derive(Clone, Debug)]
+pub struct Growable<'a>(alloc::vec::Vec<BodySlot<'a>>);
+
+#[cfg(feature = "alloc")]
+impl Storage for Growable<'_> {}
+
+#[cfg(feature = "alloc")]
+impl<'a> sealed::Slots for Growable<'a> {
+    const EMPTY: Self = Self(alloc::vec::Vec::new());
+    type Bodies = Scene<'a>;
+
+    #[inline]
+    fn bodies(&self) -> &Scene<'a> {
+        Scene::wrap_ref(&self.0)
+    }
+
+    fn bodies_mut(&mut self) -> &mut Scene<'a> {
+        Scene::wrap_mut(&mut self.0)
+    }
+
+    fn grow(&mut self) -> bool {
+        let room = self.0.try_reserve(1).is_ok();
+        if room {
+            self.0.push(BodySlot::new(Entry::VACANT));
+        }
+        room
+    }
+}
