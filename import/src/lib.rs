@@ -15,10 +15,14 @@
 #![forbid(unsafe_code)]
 
 pub mod limits;
+#[doc(hidden)]
+pub mod view;
 
 mod error;
 mod mesh;
+mod scene;
 mod text;
 
 pub use error::ImportError;
 pub use mesh::{MeshData, read_mesh};
+pub use scene::{SceneFile, SceneReader, read_scene};

@@ -37,7 +37,6 @@ pub(crate) fn read_document(path: &Path) -> Result<Vec<u8>, ImportError> {
 }
 
 /// A whole file as text. The error names the file.
-#[allow(dead_code)]
 pub(crate) fn read_text(path: &Path) -> Result<String, ImportError> {
     let text = read_document(path).and_then(|bytes| {
         String::from_utf8(bytes)

@@ -7,7 +7,7 @@ mod stl;
 
 use std::path::Path;
 
-use standoff_core::Vec3;
+use standoff_core::{Error, Mesh, Vec3};
 
 use crate::ImportError;
 
@@ -27,6 +27,28 @@ impl MeshData {
     /// The triangles as indices of vertices, in the file's order and with the file's winding.
     pub fn triangles(&self) -> &[[u32; 3]] {
         &self.triangles
+    }
+
+    /// The mesh for queries, with its tree built.
+    pub fn into_mesh(self) -> Result<Mesh<'static>, Error> {
+        Mesh::new(self.vertices, self.triangles)
+    }
+
+    /// Stretched along each axis. A mirror image is wound the other way, so its outside stays outside.
+    pub(crate) fn scaled(mut self, scale: Vec3) -> Result<Self, Error> {
+        let factors = scale.to_array();
+        if factors.contains(&0.0) {
+            return Err(Error::Degenerate);
+        }
+        self.vertices.iter_mut().for_each(|vertex| *vertex = *vertex * scale);
+        if factors.iter().filter(|&&factor| factor < 0.0).count() % 2 == 1 {
+            self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        }
+        self.vertices
+            .iter()
+            .all(|vertex| vertex.is_finite())
+            .then_some(self)
+            .ok_or(Error::NotFinite)
     }
 }
 

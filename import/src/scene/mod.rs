@@ -1,0 +1,89 @@
+//! Scene files: named bodies in JSON.
+
+mod keys;
+mod read;
+mod write;
+
+use std::io;
+use std::path::Path;
+
+use standoff_core::{Body, BodyHandle, Pose, World};
+
+pub use self::read::SceneReader;
+use crate::text::read_text;
+use crate::{ImportError, read_mesh};
+
+/// The version of the format that is read and written.
+const VERSION: u64 = 1;
+
+/// A world whose bodies may have names. A body's id and its handle's index are its place in the file.
+///
+/// ```
+/// use standoff_core::{Mask, Ray};
+/// use standoff_import::SceneReader;
+///
+/// let json = r#"{"version": 1, "bodies": [{"name": "ball", "shape": "sphere", "radius": 1}]}"#;
+/// let scene = SceneReader::new(".").scene(json)?;
+/// let ray = Ray::from_vector([5.0, 0.0, 0.0], [-9.0, 0.0, 0.0])?;
+/// let hit = scene.world().cast(&ray, Mask::ALL).unwrap();
+/// assert_eq!((scene.name(hit.body), hit.distance), (Some("ball"), 4.0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct SceneFile {
+    world: World<'static>,
+    names: Vec<Option<Box<str>>>,
+}
+
+impl SceneFile {
+    /// A scene with no bodies.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a body after the others, with its place as its id.
+    pub fn add(
+        &mut self,
+        name: Option<&str>,
+        body: Body<'static>,
+    ) -> Result<BodyHandle, standoff_core::Error> {
+        let handle = self.world.add(body.with_id(self.names.len() as u64))?;
+        self.names.push(name.map(Into::into));
+        Ok(handle)
+    }
+
+    /// The bodies, for queries.
+    pub fn world(&self) -> &World<'static> {
+        &self.world
+    }
+
+    /// The bodies without their names, to move, add and remove.
+    pub fn into_world(self) -> World<'static> {
+        self.world
+    }
+
+    /// A body's name, if it has one.
+    pub fn name(&self, body: BodyHandle) -> Option<&str> {
+        self.names.get(body.index())?.as_deref()
+    }
+
+    /// Writes the scene as JSON, a body on each line and meshes inline. A custom shape is an error.
+    pub fn write(&self, out: impl io::Write) -> io::Result<()> {
+        write::scene(self, out)
+    }
+}
+
+/// Reads a `.json` scene file, or a [mesh file](read_mesh) as a scene of one body.
+pub fn read_scene(path: impl AsRef<Path>) -> Result<SceneFile, ImportError> {
+    let path = path.as_ref();
+    let read = || match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("json") => SceneReader::new(path.parent().unwrap_or(path)).scene(&read_text(path)?),
+        Some("obj" | "stl" | "dae") => {
+            let mut scene = SceneFile::new();
+            scene.add(None, Body::new(read_mesh(path)?.into_mesh()?, Pose::IDENTITY))?;
+            Ok(scene)
+        }
+        _ => Err(ImportError::new("unknown ending: a scene ends in .json, .obj, .stl or .dae")),
+    };
+    read().map_err(|error| error.in_file(path))
+}
