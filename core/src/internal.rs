@@ -5,9 +5,9 @@
 pub use crate::bulk::instances::{Instance, Instances, check_output};
 #[cfg(feature = "alloc")]
 pub use crate::bvh::collapse;
-pub use crate::bvh::{MAX_DEPTH, MAX_ITEMS};
+pub use crate::bvh::{MAX_DEPTH, MAX_ITEMS, STEEPEST};
 pub use crate::cast::{Surface, Want, cast_part};
-pub use crate::math::Transform;
+pub use crate::math::{SAFE_SQUARES, Transform};
 pub use crate::shape::{Interior, PROBE_DIRECTIONS, Plane};
 pub use crate::volume::{ROUNDING, SAFE_AREAS, Shear};
 
@@ -52,6 +52,12 @@ pub fn hull_table<'h>(hull: &'h Hull) -> &'h [u16] {
 #[inline]
 pub const fn triangle(corners: [Vec3; 3]) -> Triangle {
     Triangle { corners }
+}
+
+/// A ray from parts that are known to be valid, the direction being of unit length.
+#[inline]
+pub const fn ray(origin: Vec3, direction: Vec3, near: f32, reach: f32) -> Ray {
+    Ray { origin, near, direction, reach }
 }
 
 /// A column's `[forward, left]`. With a row's `[level, up]`, a ray runs along

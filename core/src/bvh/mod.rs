@@ -11,6 +11,7 @@ pub use build::build;
 pub use build::build_owned;
 #[cfg(feature = "alloc")]
 pub use collapse::collapse;
+pub use search::STEEPEST;
 pub(crate) use search::{MISS, Next, RayProbe, Tree, overlap_cost, search};
 
 use crate::Aabb;

@@ -66,7 +66,7 @@ pub(crate) struct RayProbe {
 }
 
 /// Stands in for the infinite inverse of a zero component, so that no product is NaN.
-const STEEPEST: f32 = 1e30;
+pub const STEEPEST: f32 = 1e30;
 
 impl RayProbe {
     #[inline]

@@ -48,7 +48,7 @@ pub struct Vec3 {
 }
 
 /// Squared lengths between these lose nothing to underflow or overflow.
-const SAFE_SQUARES: core::ops::Range<f32> = 1e-30..1e30;
+pub const SAFE_SQUARES: core::ops::Range<f32> = 1e-30..1e30;
 
 impl Vec3 {
     /// The origin.

@@ -1,0 +1,181 @@
+//! Eight lanes through AVX2, chosen at run time. `wide` fixes its instructions when it is compiled,
+//! so it cannot do this. The gain over four lanes is in `docs/performance.md`.
+//!
+//! Safety: the intrinsics here take only values, so all they need is a CPU that has them. `Avx2` is
+//! private to this crate, and only `choose_width` names it, after `is_available`.
+
+use core::arch::x86_64::*;
+use core::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
+
+use bytemuck::must_cast as cast;
+
+use super::Lanes;
+
+pub(super) fn is_available() -> bool {
+    std::is_x86_feature_detected!("avx2")
+        && std::is_x86_feature_detected!("bmi1")
+        && std::is_x86_feature_detected!("bmi2")
+        && std::is_x86_feature_detected!("popcnt")
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Avx2(__m256);
+
+macro_rules! avx2 {
+    ($call:expr) => {
+        // SAFETY: the CPU has AVX2; see the top of the file.
+        unsafe { $call }
+    };
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident $intrinsic:ident,)*) => {$(
+        impl $name for Avx2 {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(avx2!($intrinsic(self.0, other.0)))
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add _mm256_add_ps,
+    Sub sub _mm256_sub_ps,
+    Mul mul _mm256_mul_ps,
+    Div div _mm256_div_ps,
+    BitAnd bitand _mm256_and_ps,
+    BitOr bitor _mm256_or_ps,
+}
+
+/// For each mask, the numbers of its set bits, a byte each.
+static SET_BITS: [u64; 256] = {
+    let mut table = [0; 256];
+    let mut mask = 1usize;
+    while mask < 256 {
+        table[mask] = table[mask & (mask - 1)] << 8 | mask.trailing_zeros() as u64;
+        mask += 1;
+    }
+    table
+};
+
+#[inline(always)]
+fn set_lanes(bits: u32) -> __m256i {
+    avx2!(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(SET_BITS[bits as usize % 256] as i64)))
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn with_avx2<R>(job: impl FnOnce() -> R) -> R {
+    job()
+}
+
+impl Lanes<8> for Avx2 {
+    #[inline(always)]
+    fn run<R>(job: impl FnOnce() -> R) -> R {
+        avx2!(with_avx2(job))
+    }
+
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        Self(avx2!(_mm256_set1_ps(value)))
+    }
+
+    #[inline(always)]
+    fn load(values: &[f32; 8]) -> Self {
+        Self(cast(*values))
+    }
+
+    #[inline(always)]
+    fn store(self) -> [f32; 8] {
+        cast(self.0)
+    }
+
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        Self(avx2!(_mm256_min_ps(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        Self(avx2!(_mm256_max_ps(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self {
+        Self(avx2!(_mm256_andnot_ps(_mm256_set1_ps(-0.0), self.0)))
+    }
+
+    #[inline(always)]
+    fn root(self) -> Self {
+        Self(avx2!(_mm256_sqrt_ps(self.0)))
+    }
+
+    #[inline(always)]
+    fn least(self) -> Self {
+        let pairs = self.lesser(Self(avx2!(_mm256_permute_ps::<0b10_11_00_01>(self.0))));
+        let fours = pairs.lesser(Self(avx2!(_mm256_permute_ps::<0b01_00_11_10>(pairs.0))));
+        fours.lesser(Self(avx2!(_mm256_permute2f128_ps::<1>(fours.0, fours.0))))
+    }
+
+    #[inline(always)]
+    fn below(self, other: Self) -> Self {
+        Self(avx2!(_mm256_cmp_ps::<_CMP_LT_OQ>(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn at_most(self, other: Self) -> Self {
+        Self(avx2!(_mm256_cmp_ps::<_CMP_LE_OQ>(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn sharing(lanes: &[u32; 8], bits: u32) -> Self {
+        let shared = avx2!(_mm256_and_si256(cast(*lanes), _mm256_set1_epi32(bits as i32)));
+        let none = avx2!(_mm256_cmpeq_epi32(shared, _mm256_setzero_si256()));
+        Self(cast(avx2!(_mm256_xor_si256(none, _mm256_set1_epi32(-1)))))
+    }
+
+    #[inline(always)]
+    fn choose(self, if_set: Self, if_clear: Self) -> Self {
+        Self(avx2!(_mm256_blendv_ps(if_clear.0, if_set.0, self.0)))
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        avx2!(_mm256_movemask_ps(self.0)) as u32
+    }
+
+    #[inline(always)]
+    fn pack(
+        self,
+        order: u32,
+        from: (&[u32; 8], Self),
+        to: (&mut [u32; 8], &mut [f32; 8]),
+    ) -> usize {
+        let order = avx2!(_mm256_srlv_epi32(
+            _mm256_set1_epi32(order as i32),
+            cast([0, 4, 8, 12, 16, 20, 24, 28])
+        ));
+        let bits = Self(avx2!(_mm256_permutevar8x32_ps(self.0, order))).bits();
+        let sources = avx2!(_mm256_permutevar8x32_epi32(order, set_lanes(bits)));
+        *to.0 = cast(avx2!(_mm256_permutevar8x32_epi32(cast(*from.0), sources)));
+        *to.1 = cast(avx2!(_mm256_permutevar8x32_ps(from.1.0, sources)));
+        bits.count_ones() as usize
+    }
+
+    #[inline(always)]
+    fn pack_numbers(bits: u32, base: u32, to: &mut [u32; 8]) -> usize {
+        *to = cast(avx2!(_mm256_add_epi32(set_lanes(bits), _mm256_set1_epi32(base as i32))));
+        bits.count_ones() as usize
+    }
+
+    #[inline(always)]
+    fn prefetch<T>(value: &T) {
+        const CACHE_LINE: usize = 64;
+        for offset in (0..size_of::<T>()).step_by(CACHE_LINE) {
+            avx2!(_mm_prefetch::<_MM_HINT_T0>(
+                core::ptr::from_ref(value).cast::<i8>().wrapping_add(offset)
+            ));
+        }
+    }
+}

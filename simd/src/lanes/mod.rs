@@ -1,0 +1,132 @@
+//! The lane types that every traversal is written over.
+
+#[cfg(all(feature = "std", target_arch = "x86_64"))]
+pub(crate) mod avx2;
+mod portable;
+
+use core::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
+
+use standoff_core::Vec3;
+
+/// `N` numbers at once. A comparison gives a mask of the same type.
+///
+/// Every method is inlined. Code that uses them must be inlined too, all the way into [`Self::run`].
+pub(crate) trait Lanes<const N: usize>:
+    Copy
+    + Send
+    + Sync
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+{
+    /// Runs `job` where this type's instructions may be used.
+    fn run<R>(job: impl FnOnce() -> R) -> R;
+
+    fn splat(value: f32) -> Self;
+    fn load(values: &[f32; N]) -> Self;
+    fn store(self) -> [f32; N];
+
+    /// `other` if either is NaN, as in core.
+    fn lesser(self, other: Self) -> Self;
+    /// `other` if either is NaN, as in core.
+    fn greater(self, other: Self) -> Self;
+    fn magnitude(self) -> Self;
+    fn root(self) -> Self;
+    /// The least lane, in every lane. None may be NaN.
+    fn least(self) -> Self;
+
+    fn below(self, other: Self) -> Self;
+    fn at_most(self, other: Self) -> Self;
+    /// The mask of the lanes that share a bit with `bits`.
+    fn sharing(lanes: &[u32; N], bits: u32) -> Self;
+    fn choose(self, if_set: Self, if_clear: Self) -> Self;
+    /// One bit for each lane of a mask.
+    fn bits(self) -> u32;
+
+    /// Writes the lanes of two columns where this mask is set to the front of two others, and counts
+    /// them. They go in `order`: four bits a lane, lowest first.
+    fn pack(self, order: u32, from: (&[u32; N], Self), to: (&mut [u32; N], &mut [f32; N]))
+    -> usize;
+    /// Writes the numbers of the set bits, plus `base`, to the front of `to`, and counts them.
+    fn pack_numbers(bits: u32, base: u32, to: &mut [u32; N]) -> usize;
+
+    /// Asks for memory that will be read soon.
+    #[inline(always)]
+    fn prefetch<T>(_: &T) {}
+}
+
+/// The `order` that leaves lanes as they are.
+pub(crate) const IN_ORDER: u32 = 0x7654_3210;
+
+/// `N` vectors, one coordinate to a register.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Vectors<L> {
+    pub x: L,
+    pub y: L,
+    pub z: L,
+}
+
+impl<L: Copy + Add<Output = L> + Sub<Output = L> + Mul<Output = L>> Vectors<L> {
+    #[inline(always)]
+    pub fn splat<const N: usize>(vector: Vec3) -> Self
+    where
+        L: Lanes<N>,
+    {
+        Self { x: L::splat(vector.x), y: L::splat(vector.y), z: L::splat(vector.z) }
+    }
+
+    #[inline(always)]
+    pub fn load<const N: usize>([x, y, z]: &[[f32; N]; 3]) -> Self
+    where
+        L: Lanes<N>,
+    {
+        Self { x: L::load(x), y: L::load(y), z: L::load(z) }
+    }
+
+    #[inline(always)]
+    pub fn minus(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+    }
+
+    #[inline(always)]
+    pub fn times(self, factor: L) -> Self {
+        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+    }
+
+    /// Sums in core's order, so that the bits agree.
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> L {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+}
+
+/// Something that comes in a portable width and, on some CPUs, in a wider one.
+#[cfg(feature = "alloc")]
+pub(crate) trait ByWidth {
+    type Output;
+    fn with<L: Lanes<N> + 'static, const N: usize>(self) -> Self::Output;
+}
+
+/// Picks the lane type. This is the only place that names the AVX2 one.
+#[cfg(feature = "alloc")]
+pub(crate) fn choose_width<W: ByWidth>(portable: bool, work: W) -> W::Output {
+    #[cfg(all(feature = "std", target_arch = "x86_64"))]
+    if !portable && avx2::is_available() {
+        return work.with::<avx2::Avx2, 8>();
+    }
+    let _ = portable;
+    work.with::<wide::f32x4, 4>()
+}
+
+/// The numbers of the set bits, lowest first.
+#[inline(always)]
+pub(crate) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}

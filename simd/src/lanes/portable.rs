@@ -1,0 +1,114 @@
+//! Four lanes through `wide`: SSE2, NEON, wasm SIMD, or plain code.
+
+use wide::{f32x4, u32x4};
+
+use super::Lanes;
+
+impl Lanes<4> for f32x4 {
+    #[inline(always)]
+    fn run<R>(job: impl FnOnce() -> R) -> R {
+        job()
+    }
+
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        Self::splat(value)
+    }
+
+    #[inline(always)]
+    fn load(values: &[f32; 4]) -> Self {
+        Self::from_array(*values)
+    }
+
+    #[inline(always)]
+    fn store(self) -> [f32; 4] {
+        self.to_array()
+    }
+
+    // Only SSE's minimum and maximum treat NaN and zeros as core's compare-and-select does.
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        if cfg!(target_feature = "sse2") {
+            self.fast_min(other)
+        } else {
+            self.below(other).choose(self, other)
+        }
+    }
+
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        if cfg!(target_feature = "sse2") {
+            self.fast_max(other)
+        } else {
+            other.below(self).choose(self, other)
+        }
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
+    fn least(self) -> Self {
+        Self::splat(self.fast_reduce_min())
+    }
+
+    #[inline(always)]
+    fn below(self, other: Self) -> Self {
+        self.simd_lt(other)
+    }
+
+    #[inline(always)]
+    fn at_most(self, other: Self) -> Self {
+        self.simd_le(other)
+    }
+
+    #[inline(always)]
+    fn sharing(lanes: &[u32; 4], bits: u32) -> Self {
+        Self::from_bits((u32x4::from_array(*lanes) & u32x4::splat(bits)).simd_ne(u32x4::splat(0)))
+    }
+
+    #[inline(always)]
+    fn choose(self, if_set: Self, if_clear: Self) -> Self {
+        self.select(if_set, if_clear)
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        self.to_bitmask()
+    }
+
+    /// Every lane is written, and the count decides which stay: there is no branch.
+    #[inline(always)]
+    fn pack(
+        self,
+        order: u32,
+        from: (&[u32; 4], Self),
+        to: (&mut [u32; 4], &mut [f32; 4]),
+    ) -> usize {
+        let (bits, mut count) = (self.bits() as usize, 0);
+        let from = (*from.0, from.1.to_array());
+        for step in 0..4 {
+            let lane = (order >> (4 * step)) as usize % 4;
+            (to.0[count % 4], to.1[count % 4]) = (from.0[lane], from.1[lane]);
+            count += bits >> lane & 1;
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn pack_numbers(bits: u32, base: u32, to: &mut [u32; 4]) -> usize {
+        let mut count = 0;
+        for lane in 0..4 {
+            to[count % 4] = base + lane;
+            count += (bits >> lane & 1) as usize;
+        }
+        count
+    }
+}

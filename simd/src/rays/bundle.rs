@@ -1,0 +1,366 @@
+//! Traces `N` × `N` neighbouring rays from one origin through the trees together.
+//!
+//! Boxes are culled against the whole bundle, triangles against the bundle and then its groups, and
+//! what is left is tested against a group of `N` rays at once. Where rays are sparse and triangles
+//! fine, that is slower than tracing each ray, so a bundle gives up once its work passes a budget.
+
+use alloc::{vec, vec::Vec};
+
+use standoff_core::internal::{self, ROUNDING, Shear, Transform, Want};
+use standoff_core::{Mask, Ray, Shape, Vec3};
+
+use super::frustum::{Frustum, cull_triangles};
+use super::scene::{Found, WideScene};
+use super::tree::{Block, INDEX, INSTANCE, TRIANGLES, Task, Tree};
+use super::triangle::Edges;
+use crate::lanes::{Lanes, Vectors, set_bits};
+
+/// The work allowed for each ray, in tests of one register: about what tracing it alone would take.
+const BUDGET_PER_RAY: usize = 14;
+
+/// The rays, by group and lane.
+pub(super) struct Rays<const N: usize> {
+    pub origin: Vec3,
+    pub near: f32,
+    /// By group, then axis.
+    pub directions: [[[f32; N]; 3]; N],
+    /// Shrinks as hits are found.
+    pub reaches: [[f32; N]; N],
+}
+
+impl<const N: usize> Rays<N> {
+    #[inline(always)]
+    pub fn ray(&self, group: usize, lane: usize, reach: f32) -> Ray {
+        let [x, y, z] = &self.directions[group];
+        internal::ray(self.origin, Vec3::new(x[lane], y[lane], z[lane]), self.near, reach)
+    }
+}
+
+pub(super) struct Bundle<'s, 'a, const N: usize> {
+    scene: &'s WideScene<'a, N>,
+    mask: Mask,
+    pub rays: Rays<N>,
+    /// Each ray's instance, as bits so that lanes can choose it; `NOTHING` for a miss.
+    instances: [[f32; N]; N],
+    /// Each ray's block times `N` plus lane, as bits; `NOTHING` if `surfaces` has the hit.
+    triangles: [[f32; N]; N],
+    surfaces: [[Option<Found>; N]; N],
+    tasks: Vec<Task>,
+    entries: Vec<f32>,
+    budget: usize,
+}
+
+const NOTHING: u32 = u32::MAX;
+
+impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
+    pub fn new(scene: &'s WideScene<'a, N>, mask: Mask) -> Self {
+        let (rows, room) = ([[0.0; N]; N], scene.most_waiting + N);
+        Self {
+            scene,
+            mask,
+            rays: Rays {
+                origin: Vec3::ZERO,
+                near: 0.0,
+                directions: [[[0.0; N]; 3]; N],
+                reaches: rows,
+            },
+            instances: rows,
+            triangles: rows,
+            surfaces: [[None; N]; N],
+            tasks: vec![0; room],
+            entries: vec![0.0; room],
+            budget: 0,
+        }
+    }
+
+    /// What one ray found, after `trace`.
+    #[inline(always)]
+    pub fn found(&self, group: usize, lane: usize) -> Option<Found> {
+        match (self.instances[group][lane].to_bits(), self.triangles[group][lane].to_bits()) {
+            (NOTHING, _) => None,
+            (_, NOTHING) => self.surfaces[group][lane],
+            (instance, place) => {
+                Some(Found::on_mesh(instance, self.rays.reaches[group][lane], place))
+            }
+        }
+    }
+
+    /// Traces `self.rays`. `None` if they are better traced one by one.
+    #[inline(always)]
+    pub fn trace<L: Lanes<N>>(&mut self) -> Option<()> {
+        self.instances = [[f32::from_bits(NOTHING); N]; N];
+        self.budget = BUDGET_PER_RAY * N * N;
+        let top = &self.scene.top;
+        match top.root {
+            Some(root) if root >= INSTANCE => self.meet_instance::<L>(root & INDEX, 0),
+            _ => {
+                let frustum = Frustum::<L, N>::new(
+                    self.rays.origin,
+                    &self.rays.directions,
+                    &Transform::IDENTITY,
+                )?;
+                let (mut far, mut len) = (greatest(self.depths(&frustum)), self.start(top, 0));
+                while let Some(leaf) = self.next_leaf(top, &frustum, far, 0, &mut len) {
+                    self.meet_instance::<L>(leaf & INDEX, len)?;
+                    far = greatest(self.depths(&frustum));
+                }
+                self.spend(0)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn spend(&mut self, work: usize) -> Option<()> {
+        self.budget = self.budget.saturating_sub(work);
+        (self.budget > 0).then_some(())
+    }
+
+    #[inline(always)]
+    fn start(&mut self, tree: &Tree<N>, base: usize) -> usize {
+        (self.tasks[base], self.entries[base]) = (tree.root.unwrap_or_default(), 0.0);
+        base + usize::from(tree.root.is_some())
+    }
+
+    /// Opens nodes until a leaf is on top of the stack above `base`, and takes it off.
+    #[inline(always)]
+    fn next_leaf<L: Lanes<N>>(
+        &mut self,
+        tree: &Tree<N>,
+        frustum: &Frustum<L, N>,
+        far: f32,
+        base: usize,
+        len: &mut usize,
+    ) -> Option<Task> {
+        while *len > base {
+            *len -= 1;
+            let task = self.tasks[*len];
+            if self.entries[*len] > far {
+                continue;
+            }
+            if task >= TRIANGLES {
+                return Some(task);
+            }
+            self.spend(1)?;
+            let node = &tree.nodes[task as usize];
+            let (entry, hit) = frustum.cull_boxes(node, far);
+            let window =
+                (self.tasks[*len..].first_chunk_mut()?, self.entries[*len..].first_chunk_mut()?);
+            *len += hit.pack(node.orders[frustum.octant % 8], (&node.children, entry), window);
+        }
+        None
+    }
+
+    /// For each group, a depth that none of its rays still reaches beyond.
+    #[inline(always)]
+    fn depths<L: Lanes<N>>(&self, frustum: &Frustum<L, N>) -> L {
+        let mut depths = [0.0; N];
+        for (group, depth) in depths.iter_mut().enumerate() {
+            *depth = self.depth(frustum, group);
+        }
+        L::load(&depths)
+    }
+
+    #[inline(always)]
+    fn depth<L: Lanes<N>>(&self, frustum: &Frustum<L, N>, group: usize) -> f32 {
+        (greatest(L::load(&self.rays.reaches[group]) / frustum.groups[group].z) * (1.0 + ROUNDING))
+            .min(f32::MAX)
+    }
+
+    #[inline(always)]
+    fn meet_instance<L: Lanes<N>>(&mut self, index: u32, base: usize) -> Option<()> {
+        let (instance, tree) =
+            (&self.scene.instances[index as usize], &self.scene.meshes[index as usize]);
+        if !self.mask.admits(instance.layers) {
+            return Some(());
+        }
+        self.spend(N)?;
+        match (&instance.shape, tree) {
+            // Rays that may start inside a solid mesh each need core's test for that.
+            (Shape::Mesh(mesh), _)
+                if mesh.is_solid()
+                    && (self.rays.near > 0.0
+                        || internal::mesh_contains(
+                            mesh,
+                            instance.frame.local_point(self.rays.origin),
+                        )) =>
+            {
+                None
+            }
+            (_, Some(tree)) => self.trace_mesh::<L>(index, tree, base),
+            (_, None) => self.cast_each(index),
+        }
+    }
+
+    #[inline(never)]
+    fn cast_each(&mut self, index: u32) -> Option<()> {
+        // A solid takes about two registers' worth of work for each ray.
+        self.spend(2 * N * N)?;
+        let instance = &self.scene.instances[index as usize];
+        for (group, lane) in (0..N * N).map(|ray| (ray / N, ray % N)) {
+            let reach = self.rays.reaches[group][lane];
+            let local = instance.local_ray(&self.rays.ray(group, lane, reach), reach);
+            let Some(surface) = internal::cast_part(&instance.shape, &local, Want::Closest) else {
+                continue;
+            };
+            if surface.distance < reach || index < self.instances[group][lane].to_bits() {
+                self.rays.reaches[group][lane] = surface.distance;
+                (self.instances[group][lane], self.triangles[group][lane]) =
+                    (f32::from_bits(index), f32::from_bits(NOTHING));
+                self.surfaces[group][lane] = Some(Found { instance: index, surface });
+            }
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn trace_mesh<L: Lanes<N>>(
+        &mut self,
+        instance: u32,
+        tree: &Tree<N>,
+        base: usize,
+    ) -> Option<()> {
+        let frustum = Frustum::<L, N>::new(
+            self.rays.origin,
+            &self.rays.directions,
+            &self.scene.instances[instance as usize].frame,
+        )?;
+        let [[x_low, x_high], [y_low, y_high]] = frustum.slopes;
+        let slopes = [[L::splat(x_low), L::splat(x_high)], [L::splat(y_low), L::splat(y_high)]];
+        let mut depths = self.depths(&frustum);
+        let (mut far, mut len) = (greatest(depths), self.start(tree, base));
+        while let Some(leaf) = self.next_leaf(tree, &frustum, far, base, &mut len) {
+            let block = &tree.blocks[(leaf & INDEX) as usize];
+            let corners = relative_corners(block, &frustum);
+            let (mut work, mut changed) = (2, 0);
+            for lane in set_bits(cull_triangles(
+                [
+                    Vectors::load(&corners[0]),
+                    Vectors::load(&corners[1]),
+                    Vectors::load(&corners[2]),
+                ],
+                slopes,
+                L::splat(far),
+            )) {
+                if lane > 0 && block.triangles[lane] == block.triangles[lane - 1] {
+                    break;
+                }
+                let [a, b, c] = [0, 1, 2].map(|corner| {
+                    Vec3::new(
+                        corners[corner][0][lane],
+                        corners[corner][1][lane],
+                        corners[corner][2][lane],
+                    )
+                });
+                let triangle = [Vectors::splat(a), Vectors::splat(b), Vectors::splat(c)];
+                let groups = cull_triangles(triangle, frustum.group_slopes, depths);
+                work += 1 + groups.count_ones() as usize;
+                for group in set_bits(groups) {
+                    let place = (leaf & INDEX) * N as u32 + lane as u32;
+                    changed |= u32::from(self.test_group(
+                        &frustum,
+                        group,
+                        triangle,
+                        (instance, place),
+                        block,
+                    )) << group;
+                }
+            }
+            self.spend(work)?;
+            if changed != 0 {
+                let mut each = depths.store();
+                for group in set_bits(changed) {
+                    each[group] = self.depth(&frustum, group);
+                }
+                depths = L::load(&each);
+                far = greatest(depths);
+            }
+        }
+        self.spend(0)
+    }
+
+    /// Tests one triangle against one group's rays, and says whether any hit it first.
+    #[inline(always)]
+    fn test_group<L: Lanes<N>>(
+        &mut self,
+        frustum: &Frustum<L, N>,
+        group: usize,
+        triangle: [Vectors<L>; 3],
+        (instance, place): (u32, u32),
+        block: &Block<N>,
+    ) -> bool {
+        let rays = frustum.groups[group];
+        let edges = Edges::new(triangle, [rays.x, rays.y]);
+        let (distances, sure) = edges.distances(rays.z);
+        let mut distances = sure.choose(distances, L::splat(f32::INFINITY));
+        let doubtful = edges.agree.bits() & !sure.bits();
+        if doubtful != 0 {
+            let slopes = [rays.x.store(), rays.y.store(), rays.z.store()];
+            let shear =
+                Shear { axes: frustum.axes, origin: frustum.origin, slope: [frustum.sign; 3] };
+            distances = L::load(&settle(
+                &block.triangle(place as usize % N),
+                shear,
+                &slopes,
+                doubtful,
+                distances.store(),
+            ));
+        }
+        let reaches = L::load(&self.rays.reaches[group]);
+        let mut first = L::splat(self.rays.near).at_most(distances) & distances.at_most(reaches);
+        let ties = first.bits() & !distances.below(reaches).bits();
+        if ties != 0 {
+            let mut kept = first.store();
+            set_bits(ties)
+                .filter(|&lane| self.instances[group][lane].to_bits() < instance)
+                .for_each(|lane| kept[lane] = 0.0);
+            first = L::load(&kept);
+        }
+        self.rays.reaches[group] = first.choose(distances, reaches).store();
+        for (column, value) in
+            [(&mut self.instances[group], instance), (&mut self.triangles[group], place)]
+        {
+            *column = first.choose(L::splat(f32::from_bits(value)), L::load(column)).store();
+        }
+        first.bits() != 0
+    }
+}
+
+#[inline(always)]
+fn greatest<L: Lanes<N>, const N: usize>(values: L) -> f32 {
+    -(L::splat(0.0) - values).least().store()[0]
+}
+
+/// By corner, then by the frustum's axes, measured from its origin.
+#[inline(always)]
+fn relative_corners<L: Lanes<N>, const N: usize>(
+    block: &Block<N>,
+    frustum: &Frustum<L, N>,
+) -> [[[f32; N]; 3]; 3] {
+    let mut corners = [[[0.0; N]; 3]; 3];
+    for (index, corner) in corners.iter_mut().enumerate() {
+        for (axis, coordinates) in corner.iter_mut().enumerate() {
+            let relative = L::load(&block.coordinates[frustum.axes[axis] as usize][index])
+                - L::splat(frustum.origin[axis]);
+            *coordinates =
+                if axis == 2 { relative * L::splat(frustum.sign) } else { relative }.store();
+        }
+    }
+    corners
+}
+
+/// Core's test for the doubtful lanes, with the same axes and slopes, so that no crack opens between
+/// the two. `shear` comes with the frustum's sign in place of its slopes.
+#[cold]
+fn settle<const N: usize>(
+    triangle: &standoff_core::Triangle,
+    shear: Shear,
+    slopes: &[[f32; N]; 3],
+    doubtful: u32,
+    mut distances: [f32; N],
+) -> [f32; N] {
+    for lane in set_bits(doubtful) {
+        let slope = [0, 1, 2].map(|axis| slopes[axis][lane] * shear.slope[axis]);
+        distances[lane] = Shear { slope, ..shear }.distance(triangle).unwrap_or(f32::INFINITY);
+    }
+    distances
+}

@@ -1,0 +1,153 @@
+//! Rays from one origin that all run much the same way, and the tests that cull for all at once.
+//!
+//! As in core's triangle test, one axis is the depth, and a ray is a slope on each of the other two.
+
+use standoff_core::internal::{ROUNDING, Transform};
+use standoff_core::{Axis, Vec3};
+
+use super::tree::{Node, octant};
+use crate::lanes::{Lanes, Vectors};
+
+/// Slopes are widened by this, which is more than the rounding of any test that culls with them.
+const WIDENING: f32 = 4.0 * ROUNDING;
+
+/// Rays that lean farther than this from the depth axis are not a bundle.
+const MAX_SLOPE: f32 = 2.0;
+
+/// The least and the greatest slope on each of the two axes across.
+pub(super) type Slopes<T> = [[T; 2]; 2];
+
+/// `N` groups of `N` rays, in the frame of one tree.
+pub(super) struct Frustum<L, const N: usize> {
+    /// The two axes across, then the depth.
+    pub axes: [Axis; 3],
+    /// On those axes.
+    pub origin: [f32; 3],
+    /// -1 if the rays run against the depth axis. Depths are multiplied by it, so they are positive.
+    pub sign: f32,
+    pub octant: usize,
+    /// For each group: its rays' slopes, and their distance for each unit of depth.
+    pub groups: [Vectors<L>; N],
+    /// One group to a lane.
+    pub group_slopes: Slopes<L>,
+    pub slopes: Slopes<f32>,
+    /// For each side: the inverse of its slope, and what to add so that it bounds only the entry or
+    /// only the exit.
+    sides: Slopes<[f32; 3]>,
+}
+
+impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
+    /// The rays seen from inside `frame`, unless they spread too widely.
+    #[inline(always)]
+    pub fn new(origin: Vec3, directions: &[[[f32; N]; 3]; N], frame: &Transform) -> Option<Self> {
+        let [x, y, z] = &directions[N / 2];
+        let middle = frame.local_vector(Vec3::new(x[0], y[0], z[0]));
+        let size = middle.abs();
+        let depth = if size.x >= size.y && size.x >= size.z {
+            0
+        } else {
+            2 - usize::from(size.y >= size.z)
+        };
+        let axes = [Axis::ALL[(depth + 1) % 3], Axis::ALL[(depth + 2) % 3], Axis::ALL[depth]];
+        let sign = 1f32.copysign(middle[axes[2]]);
+        let across = [
+            Vectors::<L>::splat(frame.axes[axes[0] as usize]),
+            Vectors::splat(frame.axes[axes[1] as usize]),
+        ];
+        let along = Vectors::<L>::splat(frame.axes[depth] * sign);
+
+        let zero = L::splat(0.0);
+        let (mut groups, mut ranges) =
+            ([Vectors { x: zero, y: zero, z: zero }; N], [[[0.0; N]; 2]; 2]);
+        let mut bundled = zero.at_most(zero);
+        for (index, directions) in directions.iter().enumerate() {
+            let direction = Vectors::<L>::load(directions);
+            let forward = along.dot(direction);
+            let slopes = [across[0].dot(direction) / forward, across[1].dot(direction) / forward];
+            groups[index] = Vectors { x: slopes[0], y: slopes[1], z: L::splat(1.0) / forward };
+            bundled = bundled
+                & zero.below(forward)
+                & slopes[0].magnitude().greater(slopes[1].magnitude()).at_most(L::splat(MAX_SLOPE));
+            for (range, slopes) in ranges.iter_mut().zip(slopes) {
+                range[0][index] = slopes.least().store()[0] - WIDENING;
+                range[1][index] = WIDENING - (zero - slopes).least().store()[0];
+            }
+        }
+        if bundled.bits().count_ones() as usize != N {
+            return None;
+        }
+        let (mut group_slopes, mut slopes, mut sides) =
+            ([[zero; 2]; 2], [[0.0; 2]; 2], [[[0.0; 3]; 2]; 2]);
+        for axis in 0..2 {
+            let [low, high] = [L::load(&ranges[axis][0]), L::load(&ranges[axis][1])];
+            group_slopes[axis] = [low, high];
+            slopes[axis] = [low.least().store()[0], -(zero - high).least().store()[0]];
+            for side in 0..2 {
+                // The low side must not pass the box's high plane, and the other way round.
+                let slope = slopes[axis][side];
+                let bounds_exit = slope.is_sign_positive() == (side == 0);
+                let inverse = (1.0 / slope)
+                    .clamp(-standoff_core::internal::STEEPEST, standoff_core::internal::STEEPEST);
+                sides[axis][side] = if bounds_exit {
+                    [inverse, f32::NEG_INFINITY, 0.0]
+                } else {
+                    [inverse, 0.0, f32::INFINITY]
+                };
+            }
+        }
+        let origin = frame.local_point(origin);
+        let origin = [origin[axes[0]], origin[axes[1]], origin[axes[2]]];
+        Some(Self {
+            axes,
+            origin,
+            sign,
+            octant: octant(middle),
+            groups,
+            group_slopes,
+            slopes,
+            sides,
+        })
+    }
+
+    /// A depth that each box is no nearer than, and the mask of those that some ray may hit by `far`.
+    #[inline(always)]
+    pub fn cull_boxes(&self, node: &Node<N>, far: f32) -> (L, L) {
+        let (planes, origin) =
+            (&node.planes[2 * self.axes[2] as usize..], L::splat(self.origin[2]));
+        let first = usize::from(self.sign < 0.0);
+        let mut entry =
+            ((L::load(&planes[first]) - origin) * L::splat(self.sign)).greater(L::splat(0.0));
+        let mut exit =
+            ((L::load(&planes[first ^ 1]) - origin) * L::splat(self.sign)).lesser(L::splat(far));
+        for axis in 0..2 {
+            for side in 0..2 {
+                let [inverse, not_entry, not_exit] = self.sides[axis][side];
+                let plane = L::load(&node.planes[2 * self.axes[axis] as usize + (side ^ 1)]);
+                let depth = (plane - L::splat(self.origin[axis])) * L::splat(inverse);
+                entry = (depth + L::splat(not_entry)).greater(entry);
+                exit = (depth + L::splat(not_exit)).lesser(exit);
+            }
+        }
+        let entry = entry * L::splat(1.0 - ROUNDING);
+        (entry, entry.at_most(exit))
+    }
+}
+
+/// The lanes in which a triangle is neither beyond `far` nor wholly outside one side.
+#[inline(always)]
+pub(super) fn cull_triangles<L: Lanes<N>, const N: usize>(
+    [a, b, c]: [Vectors<L>; 3],
+    slopes: Slopes<L>,
+    far: L,
+) -> u32 {
+    let zero = L::splat(0.0);
+    let mut kept = (a.z.lesser(b.z).lesser(c.z) * L::splat(1.0 - ROUNDING)).at_most(far);
+    for ([low, high], [at_a, at_b, at_c]) in
+        [(slopes[0], [a.x, b.x, c.x]), (slopes[1], [a.y, b.y, c.y])]
+    {
+        let past_low = (at_a - low * a.z).greater(at_b - low * b.z).greater(at_c - low * c.z);
+        let past_high = (at_a - high * a.z).lesser(at_b - high * b.z).lesser(at_c - high * c.z);
+        kept = kept & zero.at_most(past_low) & past_high.at_most(zero);
+    }
+    kept.bits()
+}

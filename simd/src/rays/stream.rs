@@ -1,0 +1,375 @@
+//! Traces rays that have nothing in common, many at a time.
+//!
+//! One ray alone keeps the CPU waiting: each step needs the last one's result, and whether a node or
+//! a leaf comes next cannot be predicted. So a crowd of rays is in flight, sorted into queues by
+//! what each must do next. A step has no branch that depends on the data, and the steps of different
+//! rays overlap.
+
+use alloc::{vec, vec::Vec};
+use core::hint::select_unpredictable;
+use core::marker::PhantomData;
+
+use standoff_core::internal::{self, ROUNDING, STEEPEST, Shear, Surface, Want};
+use standoff_core::{Mask, Ray, Shape, Vec3};
+
+use super::scene::{Answer, Found, WideScene};
+use super::tree::{Block, DONE, INDEX, INSTANCE, LEAVE, Node, TRIANGLES, Task, Tree, octant};
+use super::triangle::Edges;
+use crate::lanes::{IN_ORDER, Lanes, Vectors, set_bits};
+
+/// Enough rays to hide the ends of the loops, and few enough to stay in the first-level cache.
+const CROWD: usize = 64;
+
+/// No triangle has been hit in the mesh that the ray is in.
+const NO_TRIANGLE: u32 = u32::MAX;
+
+/// A ray in flight, in the frame of the tree that it is in.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Flight<'s, const N: usize> {
+    nodes: &'s [Node<N>],
+    origin: Vec3,
+    inverse: Vec3,
+    near: f32,
+    reach: f32,
+    task: Task,
+    /// Where the ray's stack ends in `Stacks`.
+    top: u32,
+    /// For each axis, the plane that the ray enters by.
+    entry_planes: [u8; 3],
+    octant: u8,
+    triangle: u32,
+    blocks: &'s [Block<N>],
+    shear: Shear,
+    instance: u32,
+    ray: u32,
+}
+
+/// Every ray's waiting tasks, and a distance that each is no nearer than.
+struct Stacks {
+    tasks: Vec<Task>,
+    entries: Vec<f32>,
+    each: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Queue {
+    members: [u8; CROWD],
+    len: usize,
+}
+
+/// The flights that are at a node, at a block of triangles, or anywhere else.
+struct Queues([Queue; 3]);
+
+pub(super) struct Stream<'s, 'a, L, const N: usize> {
+    scene: &'s WideScene<'a, N>,
+    mask: Mask,
+    flights: [Flight<'s, N>; CROWD],
+    found: [Option<Found>; CROWD],
+    stacks: Stacks,
+    lanes: PhantomData<L>,
+}
+
+impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
+    pub fn new(scene: &'s WideScene<'a, N>, mask: Mask) -> Self {
+        // A register of `DONE` below, and room for a whole register above.
+        let each = scene.most_waiting + 2 * N + 1;
+        let stacks =
+            Stacks { tasks: vec![DONE; CROWD * each], entries: vec![0.0; CROWD * each], each };
+        let idle = Flight {
+            nodes: &[],
+            origin: Vec3::ZERO,
+            inverse: Vec3::ZERO,
+            near: 0.0,
+            reach: 0.0,
+            task: DONE,
+            top: 0,
+            entry_planes: [0; 3],
+            octant: 0,
+            triangle: NO_TRIANGLE,
+            blocks: &[],
+            shear: Shear { axes: standoff_core::Axis::ALL, origin: [0.0; 3], slope: [0.0; 3] },
+            instance: 0,
+            ray: 0,
+        };
+        Self {
+            scene,
+            mask,
+            flights: [idle; CROWD],
+            found: [None; CROWD],
+            stacks,
+            lanes: PhantomData,
+        }
+    }
+
+    /// Answers each ray.
+    pub fn trace<A: Answer>(&mut self, rays: &[Ray], answers: &mut [A]) {
+        L::run(
+            #[inline(always)]
+            || {
+                let mut queues = Queues([Queue { members: [0; CROWD], len: 0 }; 3]);
+                let mut launched = rays.len().min(CROWD);
+                for member in 0..launched {
+                    self.launch(member, member, &rays[member]);
+                    queues.0[2].members[member] = member as u8;
+                }
+                queues.0[2].len = launched;
+                while queues.0.iter().any(|queue| queue.len > 0) {
+                    queues.serve::<2>(
+                        #[inline(always)]
+                        |member| self.change_level(member, rays, answers, &mut launched),
+                    );
+                    queues.serve::<0>(
+                        #[inline(always)]
+                        |member| {
+                            Some(node_step::<L, N>(&mut self.flights[member], &mut self.stacks))
+                        },
+                    );
+                    queues.serve::<0>(
+                        #[inline(always)]
+                        |member| {
+                            Some(node_step::<L, N>(&mut self.flights[member], &mut self.stacks))
+                        },
+                    );
+                    queues.serve::<1>(
+                        #[inline(always)]
+                        |member| {
+                            Some(triangle_step::<L, N>(
+                                &mut self.flights[member],
+                                &mut self.stacks,
+                                A::WANT,
+                            ))
+                        },
+                    );
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn launch(&mut self, member: usize, index: usize, ray: &Ray) {
+        let (flight, top) = (&mut self.flights[member], &self.scene.top);
+        (flight.ray, flight.top) = (index as u32, (member * self.stacks.each + N) as u32);
+        (flight.near, flight.reach, flight.task) =
+            (ray.near(), ray.reach(), top.root.unwrap_or(DONE));
+        self.found[member] = None;
+        if flight.task < TRIANGLES {
+            flight.aim(ray, top);
+        }
+    }
+
+    /// Does everything that is not a node or a block, starting the next ray if this one ends.
+    #[inline(always)]
+    fn change_level<A: Answer>(
+        &mut self,
+        member: usize,
+        rays: &[Ray],
+        answers: &mut [A],
+        launched: &mut usize,
+    ) -> Option<Task> {
+        loop {
+            let flight = &mut self.flights[member];
+            let ray = &rays[flight.ray as usize];
+            if flight.task == LEAVE {
+                if flight.triangle != NO_TRIANGLE {
+                    let found = Found::on_mesh(
+                        flight.instance,
+                        flight.reach,
+                        core::mem::replace(&mut flight.triangle, NO_TRIANGLE),
+                    );
+                    self.found[member] = Some(found.or_better(self.found[member]));
+                }
+                flight.task = if A::WANT == Want::Any && self.found[member].is_some() {
+                    DONE
+                } else {
+                    self.stacks.pop(flight)
+                };
+                if flight.task != DONE {
+                    flight.aim(ray, &self.scene.top);
+                }
+            }
+            if flight.task == DONE {
+                answers[flight.ray as usize] = A::new(self.scene, ray, self.found[member]);
+                self.launch(member, *launched, rays.get(*launched)?);
+                *launched += 1;
+            }
+            let flight = &self.flights[member];
+            match flight.task {
+                task if task < INSTANCE => return Some(task),
+                task if task < LEAVE => {
+                    self.meet_instance(member, &rays[flight.ray as usize], A::WANT)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Enters a mesh, or casts at any other shape with core's code.
+    #[inline(always)]
+    fn meet_instance(&mut self, member: usize, ray: &Ray, want: Want) {
+        let flight = &mut self.flights[member];
+        let index = flight.task & INDEX;
+        let (instance, tree) =
+            (&self.scene.instances[index as usize], &self.scene.meshes[index as usize]);
+        let local = instance.local_ray(ray, flight.reach);
+        let surface = match (&instance.shape, tree) {
+            _ if !self.mask.admits(instance.layers) => None,
+            (Shape::Mesh(mesh), _) if internal::mesh_contains(mesh, local.at(local.near())) => {
+                Some(Surface::start_of(&local))
+            }
+            (_, Some(tree)) => {
+                self.stacks.push(flight, LEAVE);
+                flight.aim(&local, tree);
+                (flight.blocks, flight.shear, flight.instance) =
+                    (&tree.blocks, Shear::new(&local), index);
+                flight.task = tree.root.unwrap_or_else(|| self.stacks.pop(flight));
+                return;
+            }
+            (shape, None) => internal::cast_part(shape, &local, want),
+        };
+        if let Some(surface) = surface {
+            self.found[member] =
+                Some(Found { instance: index, surface }.or_better(self.found[member]));
+            flight.reach = surface.distance;
+            self.stacks.prune::<L, N>(flight);
+        }
+        flight.task =
+            if want == Want::Any && surface.is_some() { DONE } else { self.stacks.pop(flight) };
+    }
+}
+
+impl<'s, const N: usize> Flight<'s, N> {
+    #[inline(always)]
+    fn aim(&mut self, ray: &Ray, tree: &'s Tree<N>) {
+        let octant = octant(ray.direction()) as u8;
+        self.inverse = (Vec3::splat(1.0) / ray.direction())
+            .max(Vec3::splat(-STEEPEST))
+            .min(Vec3::splat(STEEPEST));
+        self.entry_planes = [octant & 1, 2 | octant >> 1 & 1, 4 | octant >> 2];
+        (self.nodes, self.origin, self.octant) = (&tree.nodes, ray.origin(), octant);
+    }
+}
+
+impl Queues {
+    /// Takes each member of one queue a step on, and files it under the task that the step returns.
+    #[inline(always)]
+    fn serve<const QUEUE: usize>(&mut self, mut step: impl FnMut(usize) -> Option<Task>) {
+        let served = core::mem::take(&mut self.0[QUEUE].len);
+        let mut lens = [self.0[0].len, self.0[1].len, self.0[2].len];
+        for place in 0..served {
+            let member = self.0[QUEUE].members[place % CROWD];
+            let Some(task) = step(usize::from(member) % CROWD) else { continue };
+            // The member is written past the end of every queue, and only one of them grows.
+            let belongs = [task < TRIANGLES, task & !INDEX == TRIANGLES, task >= INSTANCE];
+            for kind in 0..3 {
+                self.0[kind].members[lens[kind] % CROWD] = member;
+                lens[kind] += usize::from(belongs[kind]);
+            }
+        }
+        [self.0[0].len, self.0[1].len, self.0[2].len] = lens;
+    }
+}
+
+impl Stacks {
+    #[inline(always)]
+    fn window<const N: usize>(&mut self, start: u32) -> (&mut [Task; N], &mut [f32; N]) {
+        let range = start as usize..start as usize + N;
+        let room = "each stack has room for the deepest path and a register more";
+        (
+            (&mut self.tasks[range.clone()]).try_into().expect(room),
+            (&mut self.entries[range]).try_into().expect(room),
+        )
+    }
+
+    #[inline(always)]
+    fn push<const N: usize>(&mut self, flight: &mut Flight<N>, task: Task) {
+        (self.tasks[flight.top as usize], self.entries[flight.top as usize]) = (task, 0.0);
+        flight.top += 1;
+    }
+
+    #[inline(always)]
+    fn pop<const N: usize>(&self, flight: &mut Flight<N>) -> Task {
+        flight.top -= 1;
+        self.tasks[flight.top as usize]
+    }
+
+    /// Drops what is out of reach among the top `N` tasks. Deeper ones each cost an empty step.
+    #[inline(always)]
+    fn prune<L: Lanes<N>, const N: usize>(&mut self, flight: &mut Flight<N>) {
+        let start = flight.top - N as u32;
+        let window = self.window(start);
+        let (tasks, entries) = (*window.0, L::load(window.1));
+        flight.top = start
+            + entries.at_most(L::splat(flight.reach)).pack(IN_ORDER, (&tasks, entries), window)
+                as u32;
+    }
+}
+
+/// Core's conservative slab test on `N` boxes. Those that are hit wait, the nearest on top.
+#[inline(always)]
+fn node_step<L: Lanes<N>, const N: usize>(flight: &mut Flight<N>, stacks: &mut Stacks) -> Task {
+    let node = &flight.nodes[flight.task as usize];
+    let (origin, inverse) = (flight.origin.to_array(), flight.inverse.to_array());
+    let (mut entry, mut exit) = (L::splat(flight.near), L::splat(flight.reach));
+    for axis in 0..3 {
+        let (origin, inverse) = (L::splat(origin[axis]), L::splat(inverse[axis]));
+        let side = usize::from(flight.entry_planes[axis] & 1);
+        entry = ((L::load(&node.planes[2 * axis + side]) - origin) * inverse).greater(entry);
+        exit = ((L::load(&node.planes[2 * axis + (side ^ 1)]) - origin) * inverse).lesser(exit);
+    }
+    let entry = entry * L::splat(1.0 - ROUNDING);
+    let order = node.orders[usize::from(flight.octant) % 8];
+    flight.top +=
+        entry.at_most(exit).pack(order, (&node.children, entry), stacks.window(flight.top)) as u32;
+    flight.task = stacks.pop(flight);
+    flight.task
+}
+
+#[inline(always)]
+fn triangle_step<L: Lanes<N>, const N: usize>(
+    flight: &mut Flight<N>,
+    stacks: &mut Stacks,
+    want: Want,
+) -> Task {
+    let (index, shear) = (flight.task & INDEX, &flight.shear);
+    let block = &flight.blocks[index as usize];
+    let [x, y, z] = [0, 1, 2].map(|axis| &block.coordinates[shear.axes[axis] as usize]);
+    let origin = Vectors::<L>::splat(shear.origin.into());
+    let corners = [
+        Vectors { x: L::load(&x[0]), y: L::load(&y[0]), z: L::load(&z[0]) }.minus(origin),
+        Vectors { x: L::load(&x[1]), y: L::load(&y[1]), z: L::load(&z[1]) }.minus(origin),
+        Vectors { x: L::load(&x[2]), y: L::load(&y[2]), z: L::load(&z[2]) }.minus(origin),
+    ];
+    let edges = Edges::new(corners, [L::splat(shear.slope[0]), L::splat(shear.slope[1])]);
+    let (distances, sure) = edges.distances(L::splat(shear.slope[2]));
+    let miss = L::splat(f32::INFINITY);
+    let mut distances = sure.choose(distances, miss);
+    let doubtful = edges.agree.bits() & !sure.bits();
+    if doubtful != 0 {
+        distances = L::load(&settle(block, shear, doubtful, distances.store()));
+    }
+    let distances = L::splat(flight.near).at_most(distances).choose(distances, miss);
+    let least = distances.least();
+    let (distance, lane) = (least.store()[0], distances.at_most(least).bits().trailing_zeros());
+    let hit = distance <= flight.reach;
+    flight.triangle = select_unpredictable(hit, index * N as u32 + lane, flight.triangle);
+    flight.reach = least.lesser(L::splat(flight.reach)).store()[0];
+    if want == Want::Closest {
+        stacks.prune::<L, N>(flight);
+    }
+    flight.task = select_unpredictable(want == Want::Any && hit, LEAVE, stacks.pop(flight));
+    flight.task
+}
+
+#[cold]
+fn settle<const N: usize>(
+    block: &Block<N>,
+    shear: &Shear,
+    doubtful: u32,
+    mut distances: [f32; N],
+) -> [f32; N] {
+    for lane in set_bits(doubtful) {
+        distances[lane] = shear.distance(&block.triangle(lane)).unwrap_or(f32::INFINITY);
+    }
+    distances
+}
