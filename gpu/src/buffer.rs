@@ -9,8 +9,8 @@ use crate::poller::lost;
 
 /// A binding must hold one element of its array, even when there are no items.
 const MIN_BYTES: u64 = 256;
-/// Items are converted in runs that stay in the CPU's cache on their way to mapped memory.
-const UPLOAD_RUN: usize = 1024;
+/// Enough items to be worth a thread's while, and few enough to stay in its cache.
+pub(crate) const ITEMS_PER_TASK: usize = 2048;
 
 pub(crate) struct Buffer {
     raw: wgpu::Buffer,
@@ -38,38 +38,60 @@ impl Buffer {
 
     /// Makes room for `count` items. Growing loses the contents.
     pub(crate) fn reserve<T>(&mut self, gpu: &Gpu, count: usize) -> Result<(), BulkError> {
-        let (needed, limit) = (bytes_of::<T>(count), gpu.buffer_limit());
-        if needed > limit {
-            return Err(BulkError::TooLarge { needed, limit });
-        }
+        let needed = gpu.check_size::<T>(count)?;
         if needed > self.raw.size() {
             // An eighth to spare, so that slowly growing input seldom needs a new buffer.
-            let bytes = (needed + needed / 8).next_multiple_of(MIN_BYTES).min(limit);
+            let bytes = (needed + needed / 8).next_multiple_of(MIN_BYTES).min(gpu.buffer_limit());
             *self = Self::new(gpu, bytes, self.raw.usage());
         }
         Ok(())
     }
 
     /// Replaces the contents with the device's form of `items`, from the next submission on.
-    pub(crate) fn upload<S, T: Pod>(
+    pub(crate) fn upload<S: Sync, T: Pod>(
         &mut self,
         gpu: &Gpu,
         items: &[S],
-        convert: impl Fn(&S) -> T,
+        convert: impl Fn(&S) -> T + Sync,
     ) -> Result<(), BulkError> {
-        self.reserve::<T>(gpu, items.len())?;
-        let Some(bytes) = wgpu::BufferSize::new(bytes_of::<T>(items.len())) else { return Ok(()) };
-        let mut view = gpu.queue().write_buffer_with(&self.raw, 0, bytes).ok_or_else(lost)?;
-        let mut converted = Vec::with_capacity(UPLOAD_RUN);
-        for (index, run) in items.chunks(UPLOAD_RUN).enumerate() {
-            converted.clear();
-            converted.extend(run.iter().map(&convert));
-            let bytes: &[u8] = bytemuck::cast_slice(&converted);
-            let start = index * UPLOAD_RUN * size_of::<T>();
-            view.slice(start..start + bytes.len()).copy_from_slice(bytes);
+        self.append(gpu, 0, items, convert)
+    }
+
+    /// As [`upload`](Self::upload), after the first `kept` items that are there.
+    pub(crate) fn append<S: Sync, T: Pod>(
+        &mut self,
+        gpu: &Gpu,
+        kept: usize,
+        items: &[S],
+        convert: impl Fn(&S) -> T + Sync,
+    ) -> Result<(), BulkError> {
+        let (old, start) = (self.raw.clone(), bytes_of::<T>(kept));
+        self.reserve::<T>(gpu, kept + items.len())?;
+        if kept > 0 && self.raw != old {
+            let mut encoder = gpu.device().create_command_encoder(&Default::default());
+            encoder.copy_buffer_to_buffer(&old, 0, &self.raw, 0, start);
+            gpu.queue().submit([encoder.finish()]);
         }
+        let Some(bytes) = wgpu::BufferSize::new(bytes_of::<T>(items.len())) else { return Ok(()) };
+        let mut view = gpu.queue().write_buffer_with(&self.raw, start, bytes).ok_or_else(lost)?;
+        fill(view.slice(..), items, &convert);
         Ok(())
     }
+}
+
+/// Converts `items` into mapped memory, on all cores: one alone cannot keep a card's bus busy.
+fn fill<S: Sync, T: Pod>(
+    mut bytes: wgpu::WriteOnly<'_, [u8]>,
+    items: &[S],
+    convert: &(impl Fn(&S) -> T + Sync),
+) {
+    if items.len() <= ITEMS_PER_TASK {
+        let converted: Vec<T> = items.iter().map(convert).collect();
+        return bytes.copy_from_slice(bytemuck::cast_slice(&converted));
+    }
+    let (front, back) = items.split_at(items.len() / 2);
+    let (front_bytes, back_bytes) = bytes.split_at(front.len() * size_of::<T>());
+    rayon::join(|| fill(front_bytes, front, convert), || fill(back_bytes, back, convert));
 }
 
 pub(crate) fn bytes_of<T>(count: usize) -> u64 {

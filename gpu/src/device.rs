@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use standoff_core::bulk::BulkError;
 
+use crate::buffer::bytes_of;
 use crate::poller::Poller;
 
 /// An open GPU device. Clones share it.
@@ -95,6 +96,12 @@ impl Gpu {
     /// The most bytes that a shader can see in one buffer.
     pub(crate) fn buffer_limit(&self) -> u64 {
         self.0.buffer_limit
+    }
+
+    /// Refuses more items than one buffer can hold, and else gives their size in bytes.
+    pub(crate) fn check_size<T>(&self, count: usize) -> Result<u64, BulkError> {
+        let (needed, limit) = (bytes_of::<T>(count), self.buffer_limit());
+        if needed <= limit { Ok(needed) } else { Err(BulkError::TooLarge { needed, limit }) }
     }
 
     /// Runs `work` and returns what wgpu objects to, which would otherwise be a panic.

@@ -9,9 +9,10 @@ use wgpu::BufferUsages;
 
 use crate::Gpu;
 use crate::buffer::Buffer;
+use crate::device::device_error;
 use crate::poller::lost;
 
-/// What a submission's shaders count, starting from zero.
+/// What a submission's shaders count, starting from zero. The last is the workgroups that ran.
 pub(crate) type Counters = [u32; 4];
 
 /// What comes back ahead of the results.
@@ -46,6 +47,7 @@ pub(crate) struct Ticket {
     submission: Option<wgpu::SubmissionIndex>,
     mapped: oneshot::Receiver<Result<(), wgpu::BufferAsyncError>>,
     bytes: u64,
+    groups: u32,
 }
 
 /// What a finished submission says about itself.
@@ -73,14 +75,30 @@ impl Job {
         &self.counters
     }
 
+    fn begin(&self, gpu: &Gpu) -> wgpu::CommandEncoder {
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
+        encoder.clear_buffer(self.counters.raw(), 0, None);
+        encoder
+    }
+
+    /// Waits for all uploads and for `delivery`, and shows `read` what came to the host.
+    pub(crate) async fn deliver(
+        &mut self,
+        gpu: &Gpu,
+        delivery: Option<Delivery<'_>>,
+        read: impl FnOnce(&[u8]),
+    ) -> Result<(), BulkError> {
+        let ticket = gpu.checked(|| self.submit(gpu, self.begin(gpu), 0, delivery)).await?;
+        self.finish(gpu, ticket, |_, bytes| read(bytes)).await.map(drop)
+    }
+
     /// Starts a submission with the dispatches that `record` makes.
     pub(crate) fn compute(
         &self,
         gpu: &Gpu,
         record: impl FnOnce(&mut wgpu::ComputePass<'_>),
     ) -> wgpu::CommandEncoder {
-        let mut encoder = gpu.device().create_command_encoder(&Default::default());
-        encoder.clear_buffer(self.counters.raw(), 0, None);
+        let mut encoder = self.begin(gpu);
         let timestamp_writes =
             self.clock.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
                 query_set,
@@ -95,10 +113,12 @@ impl Job {
         encoder
     }
 
+    /// Submits work whose last dispatch has `groups` workgroups.
     pub(crate) fn submit(
         &mut self,
         gpu: &Gpu,
         mut encoder: wgpu::CommandEncoder,
+        groups: u32,
         delivery: Option<Delivery<'_>>,
     ) -> Result<Ticket, BulkError> {
         let to_host = delivery.as_ref().filter(|it| it.target.is_none()).map_or(0, |it| it.bytes);
@@ -117,7 +137,7 @@ impl Job {
         let submission = gpu.queue().submit([encoder.finish()]);
         let (reply, mapped) = oneshot::channel();
         staging.map_async(wgpu::MapMode::Read, ..bytes, |outcome| drop(reply.send(outcome)));
-        Ok(Ticket { submission, mapped, bytes })
+        Ok(Ticket { submission, mapped, bytes, groups })
     }
 
     /// Waits for the submission, and shows `read` the results that came to the host.
@@ -125,7 +145,7 @@ impl Job {
         &self,
         gpu: &Gpu,
         ticket: Ticket,
-        read: impl FnOnce(&[u8]),
+        read: impl FnOnce(Counters, &[u8]),
     ) -> Result<Report, BulkError> {
         gpu.poller().wait(ticket.submission).await?;
         ticket.mapped.await.map_err(|_| lost())?.map_err(|_| lost())?;
@@ -134,8 +154,12 @@ impl Job {
                 let staging = self.staging.raw();
                 let view = staging.get_mapped_range(..ticket.bytes).map_err(|_| lost())?;
                 let (header, results) = view.split_at(HEADER_BYTES as usize);
-                let header = bytemuck::pod_read_unaligned(header);
-                read(results);
+                let header: Header = bytemuck::pod_read_unaligned(header);
+                // A driver may cut a dispatch short and say nothing.
+                if header.counters[3] != ticket.groups {
+                    return Err(device_error("the device did not run all of its work"));
+                }
+                read(header.counters, results);
                 drop(view);
                 staging.unmap();
                 Ok(header)

@@ -26,7 +26,9 @@ mod job;
 mod pairs;
 mod poller;
 mod program;
+mod rays;
 
 pub use device::Gpu;
 pub use pairs::GpuPairFinder;
+pub use rays::GpuCaster;
 pub use wgpu;

@@ -151,10 +151,10 @@ impl GpuPairFinder {
                 .checked(|| {
                     space.make_page(gpu, &mut round)?;
                     let encoder = space.job.compute(gpu, |pass| self.record(pass, &space, round));
-                    space.job.submit(gpu, encoder, None)
+                    space.job.submit(gpu, encoder, round.tasks.div_ceil(GROUP), None)
                 })
                 .await?;
-            let report = space.job.finish(gpu, ticket, |_| ()).await?;
+            let report = space.job.finish(gpu, ticket, |_, _| ()).await?;
             report.add_time_to(&mut self.device_time);
             let [offered, postponed, ..] = report.counters;
             let found = offered.min(round.pair_room) as usize;
@@ -256,17 +256,12 @@ impl Workspace {
             }
         };
         let delivery = Delivery { source: &self.page, bytes: bytes_of::<Pair>(found), target };
-        let submit = || {
-            let encoder = gpu.device().create_command_encoder(&Default::default());
-            self.job.submit(gpu, encoder, Some(delivery))
-        };
-        let ticket = gpu.checked(submit).await?;
         let read = |bytes: &[u8]| {
             if let Output::Host(pairs) = output {
                 pairs.extend_from_slice(bytemuck::cast_slice(bytes));
             }
         };
-        self.job.finish(gpu, ticket, read).await.map(drop)
+        self.job.deliver(gpu, Some(delivery), read).await
     }
 }
 

@@ -26,6 +26,7 @@ struct Counters {
     pairs: atomic<u32>,
     tasks: atomic<u32>,
     extra_tasks: atomic<u32>,
+    groups: atomic<u32>,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -61,6 +62,9 @@ fn postpone(task: Task, wanted_shares: u32) {
 
 @compute @workgroup_size(GROUP)
 fn search(@builtin(global_invocation_id) id: vec3u) {
+    if id.x % GROUP == 0u {
+        atomicAdd(&counters.groups, 1u);
+    }
     if id.x >= params.tasks {
         return;
     }
