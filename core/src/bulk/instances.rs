@@ -18,7 +18,8 @@ pub struct Instance<'a> {
     pub frame: Transform,
     /// The body's layers.
     pub layers: Layers,
-    body: BodyHandle,
+    /// The body.
+    pub body: BodyHandle,
     id: u64,
 }
 
