@@ -68,7 +68,8 @@ pub async fn any_hit(
 /// Writes each pixel's range to `target` as an `f32`, row by row; infinity for a miss.
 pub async fn scan(
     caster: &mut GpuCaster<'_>,
-    sensor: &Sensor<'_>, pose: Pose,
+    sensor: &Sensor<'_>,
+    pose: Pose,
     mask: Mask,
     target: &wgpu::Buffer,
 ) -> Result<(), BulkError> {
@@ -78,7 +79,8 @@ pub async fn scan(
 /// Writes each pixel's closest hit to `target` as a [`DeviceHit`], row by row.
 pub async fn scan_hits(
     caster: &mut GpuCaster<'_>,
-    sensor: &Sensor<'_>, pose: Pose,
+    sensor: &Sensor<'_>,
+    pose: Pose,
     mask: Mask,
     target: &wgpu::Buffer,
 ) -> Result<(), BulkError> {

@@ -154,7 +154,9 @@ fn surface_of<'a>(shape: &Shape<'a>) -> Result<Mesh<'a>, BulkError> {
     let faces = |hull: &Hull| Mesh::new(hull.vertices().to_vec(), hull.triangles().to_vec());
     match shape {
         Shape::Mesh(mesh) => Ok(mesh.clone()),
-        Shape::Hull(hull) if hull.triangles().is_empty() => Ok(faces(&Hull::new(hull.vertices())?)?),
+        Shape::Hull(hull) if hull.triangles().is_empty() => {
+            Ok(faces(&Hull::new(hull.vertices())?)?)
+        }
         Shape::Hull(hull) => Ok(faces(hull)?),
         _ => Err(BulkError::CustomShape),
     }

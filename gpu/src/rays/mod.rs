@@ -134,7 +134,8 @@ impl<'a> GpuCaster<'a> {
         hits: &mut [Option<Hit>],
     ) -> Result<(), BulkError> {
         let request = Request::new(source, mask, Output::Hits);
-        self.fill(&request, hits, |scene, ray, found| scene.hit(&request.source.ray(ray), found)).await
+        self.fill(&request, hits, |scene, ray, found| scene.hit(&request.source.ray(ray), found))
+            .await
     }
 
     /// Fills `output` with what `convert` makes of each ray's number and result, on all cores.
@@ -159,7 +160,8 @@ impl<'a> GpuCaster<'a> {
         mut read: impl FnMut(&DeviceScene, Range<usize>, &[u8]),
     ) -> Result<(), BulkError> {
         self.cost = Cost::default();
-        let scene = self.scene.as_ref().ok_or_else(|| device_error("the last update did not finish"))?;
+        let scene =
+            self.scene.as_ref().ok_or_else(|| device_error("the last update did not finish"))?;
         self.cost = self.tracer.run(scene, request, |rays, bytes| read(scene, rays, bytes)).await?;
         Ok(())
     }
@@ -170,7 +172,12 @@ impl<'a> RayCaster<'a> for GpuCaster<'a> {
         block_on(self.update_async(scene))
     }
 
-    fn cast(&mut self, rays: &[Ray], mask: Mask, hits: &mut [Option<Hit>]) -> Result<(), BulkError> {
+    fn cast(
+        &mut self,
+        rays: &[Ray],
+        mask: Mask,
+        hits: &mut [Option<Hit>],
+    ) -> Result<(), BulkError> {
         block_on(self.cast_async(rays, mask, hits))
     }
 
@@ -178,11 +185,23 @@ impl<'a> RayCaster<'a> for GpuCaster<'a> {
         block_on(self.any_hit_async(rays, mask, blocked))
     }
 
-    fn scan(&mut self, sensor: &Sensor, pose: Pose, mask: Mask, ranges: &mut [f32]) -> Result<(), BulkError> {
+    fn scan(
+        &mut self,
+        sensor: &Sensor,
+        pose: Pose,
+        mask: Mask,
+        ranges: &mut [f32],
+    ) -> Result<(), BulkError> {
         block_on(self.scan_async(sensor, pose, mask, ranges))
     }
 
-    fn scan_hits(&mut self, sensor: &Sensor, pose: Pose, mask: Mask, hits: &mut [Option<Hit>]) -> Result<(), BulkError> {
+    fn scan_hits(
+        &mut self,
+        sensor: &Sensor,
+        pose: Pose,
+        mask: Mask,
+        hits: &mut [Option<Hit>],
+    ) -> Result<(), BulkError> {
         block_on(self.scan_hits_async(sensor, pose, mask, hits))
     }
 }

@@ -107,7 +107,9 @@ impl<'a> DeviceScene<'a> {
             words.extend(record);
         }
         let mut link = |leaf: &[Node]| {
-            leaf[0].item().map_or(NONE, |it| INSTANCE | (base + it as usize * INSTANCE_WORDS) as u32)
+            leaf[0]
+                .item()
+                .map_or(NONE, |it| INSTANCE | (base + it as usize * INSTANCE_WORDS) as u32)
         };
         self.root = pack(&flat.nodes, 1, (&mut words, base), &mut link);
         gpu.checked(|| self.meshes.words.append(gpu, base, &words, |&word| word)).await?;
@@ -165,8 +167,12 @@ fn describe(solid: SolidKind) -> Result<(Kind, Vec3), BulkError> {
         SolidKind::Cylinder { radius, half_height } => (Kind::Cylinder, round(radius, half_height)),
         SolidKind::Capsule { radius, half_height } => (Kind::Capsule, round(radius, half_height)),
         SolidKind::Cone { radius, half_height } => (Kind::Cone, round(radius, half_height)),
-        SolidKind::Wedge { width, height, depth } => (Kind::Wedge, Vec3::new(width, height, depth) * 0.5),
-        SolidKind::Torus { major_radius, minor_radius } => (Kind::Torus, round(major_radius, minor_radius)),
+        SolidKind::Wedge { width, height, depth } => {
+            (Kind::Wedge, Vec3::new(width, height, depth) * 0.5)
+        }
+        SolidKind::Torus { major_radius, minor_radius } => {
+            (Kind::Torus, round(major_radius, minor_radius))
+        }
         _ => return Err(BulkError::CustomShape),
     })
 }

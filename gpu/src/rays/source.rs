@@ -28,7 +28,12 @@ pub(super) struct SensorParams {
 pub(crate) enum Source<'r> {
     Rays(&'r [Ray]),
     /// Only a table of the columns and rows is uploaded, and the device makes the rays.
-    Sensor { sensor: Sensor<'r>, frame: Transform, columns: Vec<[f32; 2]>, rows: Vec<[f32; 2]> },
+    Sensor {
+        sensor: Sensor<'r>,
+        frame: Transform,
+        columns: Vec<[f32; 2]>,
+        rows: Vec<[f32; 2]>,
+    },
 }
 
 impl<'r> Source<'r> {
@@ -51,9 +56,12 @@ impl<'r> Source<'r> {
     pub(super) fn ray(&self, index: usize) -> Ray {
         match self {
             Self::Rays(rays) => rays[index],
-            Self::Sensor { sensor, frame, columns, rows } => {
-                sensor_ray(sensor, frame, columns[index % columns.len()], rows[index / columns.len()])
-            }
+            Self::Sensor { sensor, frame, columns, rows } => sensor_ray(
+                sensor,
+                frame,
+                columns[index % columns.len()],
+                rows[index / columns.len()],
+            ),
         }
     }
 

@@ -155,7 +155,11 @@ impl Tracer {
             if let Some(first) = cost.add(&report) {
                 self.resume(scene, request, &mut batch, first, &mut cost).await?;
                 let delivery = delivery(request, &batch.rays, &batch.lane.results);
-                batch.lane.job.deliver(gpu, Some(delivery), |bytes| read(batch.rays.clone(), bytes)).await?;
+                batch
+                    .lane
+                    .job
+                    .deliver(gpu, Some(delivery), |bytes| read(batch.rays.clone(), bytes))
+                    .await?;
             }
             self.idle.push(batch.lane);
         }

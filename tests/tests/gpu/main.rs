@@ -1,6 +1,8 @@
 //! The GPU path against brute force, closed forms and the scalar path.
 
 mod pairs;
+mod rays;
+mod robust;
 
 use std::sync::{Mutex, OnceLock};
 
