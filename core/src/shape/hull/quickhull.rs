@@ -85,8 +85,14 @@ impl Builder {
         let c =
             all.clone().max_by_key(|&p| (size(self.normal([a, b, p])), self.grid[p as usize]))?;
         let sides = [self.add([a, b, c], [1; 3]), self.add([a, c, b], [0; 3])];
-        self.claim(&sides, all);
-        (!self.waiting.is_empty()).then_some(())
+        // Points in the triangle's plane are above neither side, so the others are handed out only
+        // once a fourth corner has given it a volume.
+        let height = |&p: &u32| (self.height(sides[0], p).abs(), self.grid[p as usize]);
+        self.claim(&sides, all.clone().max_by_key(height).into_iter());
+        let below_apex = self.waiting.pop_front()?;
+        self.raise(below_apex);
+        self.claim(&[0, 1, 2, 3], all);
+        Some(())
     }
 
     fn add(&mut self, corners: [u32; 3], neighbors: [usize; 3]) -> usize {
