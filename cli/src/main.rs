@@ -1,3 +1,57 @@
-//! The `standoff` command.
+//! The `standoff` command: arguments, output files and progress. The geometry is in the libraries.
 
-fn main() {}
+#![forbid(unsafe_code)]
+
+mod backend;
+mod cast;
+mod draw;
+mod input;
+mod mass;
+mod npy;
+mod output;
+mod pairs;
+mod report;
+mod scan;
+mod separation;
+mod table;
+mod values;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Lidar scans, ray casts, separations and robot collision models
+#[derive(Debug, Parser)]
+#[command(name = "standoff", version)]
+enum Command {
+    /// Scan a scene with a spinning lidar or a depth camera
+    Scan(scan::Scan),
+    /// Cast a file of rays at a scene
+    Cast(cast::Cast),
+    /// Find the signed separation of each pair of shapes in a file
+    Separation(separation::Separation),
+    /// Give each body's volume, mass, centre of mass and inertia
+    Mass(mass::Mass),
+    /// List the pairs of bodies that touch or are within a margin
+    Pairs(pairs::Pairs),
+    /// Draw a scene as an SVG, in exact back-to-front order
+    Draw(draw::Draw),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Scan(command) => command.run(),
+        Command::Cast(command) => command.run(),
+        Command::Separation(command) => command.run(),
+        Command::Mass(command) => command.run(),
+        Command::Pairs(command) => command.run(),
+        Command::Draw(command) => command.run(),
+    };
+    match result {
+        Err(error) if !output::is_closed_pipe(&error) => {
+            report::note(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

@@ -23,6 +23,9 @@ const RELATIVE_THICKNESS: f32 = 1e-6;
 pub struct Drawing {
     tree: Bsp,
     faces: Vec<Face>,
+    /// The polygons before any split, in the order of their ids.
+    wholes: Vec<Polygon>,
+    thickness: f32,
 }
 
 /// What a polygon is part of.
@@ -31,19 +34,7 @@ pub struct Face {
     /// The body.
     pub body: BodyHandle,
     /// Whether the back can be seen, as in a mesh but not in a solid.
-    two_sided: bool,
-}
-
-impl Face {
-    /// The normal of one of its polygons on the side that `eye` sees, unless that is hidden.
-    pub fn visible_normal(&self, polygon: &Polygon, eye: Vec3) -> Option<Vec3> {
-        let normal = polygon.normal();
-        if normal.dot(eye - polygon.barycenter()) > 0.0 {
-            Some(normal)
-        } else {
-            self.two_sided.then_some(-normal)
-        }
-    }
+    pub(super) two_sided: bool,
 }
 
 impl Drawing {
@@ -76,10 +67,11 @@ impl Drawing {
         for point in polygons.iter().flat_map(Polygon::points) {
             reach = reach.max(point.abs().max_element());
         }
-        let mut tree = Bsp::with_thickness(Thickness::new(RELATIVE_THICKNESS * reach)?);
-        let counts = tree.build_with_progress(polygons, progress);
+        let thickness = RELATIVE_THICKNESS * reach;
+        let mut tree = Bsp::with_thickness(Thickness::new(thickness)?);
+        let counts = tree.build_with_progress(polygons.iter().copied(), progress);
         let counts = counts.map_err(|error| ImportError::new(error).at("splitting the faces"))?;
-        Ok((Self { tree, faces: all }, counts))
+        Ok((Self { tree, faces: all, wholes: polygons, thickness }, counts))
     }
 
     /// Every polygon, each before any that could hide it from `eye`.
@@ -87,6 +79,22 @@ impl Drawing {
         let polygons = self.tree.back_to_front(eye).flatten();
         polygons.map(|polygon| (polygon, self.faces[polygon.id() as usize]))
     }
+
+    /// The edges of a piece that run through its face, where other pieces meet it.
+    pub fn cuts(&self, piece: &Polygon) -> impl Iterator<Item = [Vec3; 2]> {
+        let whole = &self.wholes[self.wholes.partition_point(|whole| whole.id() < piece.id())];
+        edges(piece).filter(move |&[from, to]| {
+            let inside = |[a, b]: [Vec3; 2]| {
+                (b - a).cross((from + to) * 0.5 - a).length() > self.thickness * (b - a).length()
+            };
+            piece.is_piece() && edges(whole).all(inside)
+        })
+    }
+}
+
+fn edges(polygon: &Polygon) -> impl Iterator<Item = [Vec3; 2]> {
+    let points = polygon.points();
+    points.iter().zip(points.iter().cycle().skip(1)).map(|(&from, &to)| [from, to])
 }
 
 /// The parts of a compound, or else the body itself, posed in the world.

@@ -7,6 +7,6 @@ mod tessellate;
 mod viewpoint;
 
 pub use drawing::{Drawing, Face, MAX_FACES};
-pub use paint::{BACKGROUND, Light, ScanPainter, body_color};
+pub use paint::{BACKGROUND, FacePainter, ScanPainter};
 pub use projection::Projection;
 pub use viewpoint::{Up, free_spot, overview};

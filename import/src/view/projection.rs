@@ -1,6 +1,5 @@
 //! Polygons as a pinhole camera sees them.
 
-use standoff_core::bsp::Polygon;
 use standoff_core::{Pose, Vec3};
 
 /// A view that spans more than this tangent from its axis (55°) is too distorted to show whole.
@@ -45,10 +44,10 @@ impl Projection {
         [0, 1].map(|axis| (self.high[axis] - self.low[axis]) * self.scale)
     }
 
-    /// The part of a convex polygon that is in view, in pixels from the top left; often nothing.
-    pub fn outline(&self, polygon: &Polygon) -> Vec<[f32; 2]> {
+    /// The part of a convex outline that is in view, in pixels from the top left; often nothing.
+    pub fn outline(&self, points: &[Vec3]) -> Vec<[f32; 2]> {
         let local = |&point: &Vec3| right_down_ahead(&self.camera, point).map(f64::from);
-        let mut points: Vec<_> = polygon.points().iter().map(local).collect();
+        let mut points: Vec<_> = points.iter().map(local).collect();
         for axis in [0, 1] {
             points = clip(&points, |point| point[axis] - f64::from(self.low[axis]) * point[2]);
             points = clip(&points, |point| f64::from(self.high[axis]) * point[2] - point[axis]);

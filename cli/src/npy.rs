@@ -1,0 +1,97 @@
+//! NumPy's NPY files.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, Write};
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use npyz::{AutoSerialize, NpyFile, NpyHeader, NpyReader, Order, WriteOptions, WriterBuilder};
+
+/// The start of a file, which must hold its header. A table's takes 128 bytes.
+const MAX_HEADER_BYTES: usize = 4096;
+
+/// Writes the header of an array in C order, whose numbers must follow in native byte order.
+pub fn write_header<T: AutoSerialize>(out: &mut dyn Write, shape: &[u64]) -> io::Result<()> {
+    let options = WriteOptions::new_header_only().dtype(T::default_dtype()).shape(shape);
+    options.writer(out).write_header_only().map(drop)
+}
+
+/// An N×`COLUMNS` array of `f32` or `f64` in either order, read a block of rows at a time.
+pub struct Rows<const COLUMNS: usize> {
+    numbers: Numbers,
+    order: Order,
+    count: u64,
+    read: u64,
+}
+
+enum Numbers {
+    Single(NpyReader<f32, BufReader<File>>),
+    Double(NpyReader<f64, BufReader<File>>),
+}
+
+impl<const COLUMNS: usize> Rows<COLUMNS> {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut file = File::open(path)?;
+        let length = file.metadata()?.len();
+        let mut start = Vec::new();
+        (&mut file).take(MAX_HEADER_BYTES as u64).read_to_end(&mut start)?;
+        // `npyz` allocates what a header says it needs, which from version 2 on can be 4 GiB.
+        if let [0x93, _, _, _, _, _, 2..=255, _, a, b, c, d, ..] = start[..] {
+            ensure!(
+                u32::from_le_bytes([a, b, c, d]) < MAX_HEADER_BYTES as u32,
+                "the header is too long"
+            );
+        }
+        let header = NpyHeader::from_reader(start.as_slice())?;
+        let count = match *header.shape() {
+            [count, columns] if columns == COLUMNS as u64 => count,
+            _ => bail!("the array must be N×{COLUMNS}, and its shape is {:?}", header.shape()),
+        };
+        let least_bytes = count.saturating_mul((COLUMNS * size_of::<f32>()) as u64);
+        ensure!(least_bytes <= length, "the header claims {count} rows, but the file is too short");
+        file.rewind()?;
+        let numbers = match NpyFile::new(BufReader::new(file))?.try_data().map_err(NpyFile::data) {
+            Ok(single) => Numbers::Single(single),
+            Err(Ok(double)) => Numbers::Double(double),
+            Err(Err(_)) => {
+                bail!("the array must be float32 or float64, not {}", header.dtype().descr())
+            }
+        };
+        Ok(Self { numbers, order: header.order(), count, read: 0 })
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// Up to `most` more rows; none at the end.
+    pub fn next_block(&mut self, most: usize) -> io::Result<Vec<[f32; COLUMNS]>> {
+        let mut rows = vec![[0.0; COLUMNS]; (self.count - self.read).min(most as u64) as usize];
+        if self.order == Order::Fortran {
+            for column in 0..COLUMNS {
+                let start = column as u64 * self.count + self.read;
+                self.numbers.fill(start, rows.iter_mut().map(|row| &mut row[column]))?;
+            }
+        } else {
+            self.numbers.fill(self.read * COLUMNS as u64, rows.iter_mut().flatten())?;
+        }
+        self.read += rows.len() as u64;
+        Ok(rows)
+    }
+}
+
+impl Numbers {
+    fn fill<'a>(
+        &mut self,
+        start: u64,
+        places: impl Iterator<Item = &'a mut f32>,
+    ) -> io::Result<()> {
+        for (place, index) in places.zip(start..) {
+            *place = match self {
+                Self::Single(numbers) => numbers.read_at(index)?,
+                Self::Double(numbers) => numbers.read_at(index)? as f32,
+            };
+        }
+        Ok(())
+    }
+}

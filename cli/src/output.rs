@@ -1,0 +1,168 @@
+//! Where results go: standard output, or a file that is replaced only on success.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use standoff_core::{BodyHandle, Vec3};
+use standoff_import::SceneFile;
+use tempfile::NamedTempFile;
+
+/// The `-o` option.
+#[derive(clap::Args, Debug)]
+pub struct Output {
+    /// Write to this file, whose ending picks the format
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Output {
+    /// The same, but going to `file` in place of standard output.
+    pub fn or_file(&self, file: &str) -> Self {
+        Self { output: Some(self.output.clone().unwrap_or_else(|| file.into())) }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+
+    /// Which of `endings` the file has. With no file or no ending, it is the first.
+    pub fn ending(&self, endings: &[&'static str]) -> Result<&'static str> {
+        let Some((path, given)) = self.path().and_then(|path| Some((path, path.extension()?)))
+        else {
+            return Ok(endings[0]);
+        };
+        match endings.iter().find(|ending| given.eq_ignore_ascii_case(ending)) {
+            Some(ending) => Ok(ending),
+            None => bail!("{}: the output must end in .{}", path.display(), endings.join(" or .")),
+        }
+    }
+
+    /// Runs `work` on the output. If it fails, an existing file stays as it was.
+    pub fn write<T>(&self, work: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+        let Some(path) = self.path().filter(|path| *path != "-") else {
+            return buffered(io::stdout().lock(), work);
+        };
+        let cannot = || format!("{}: cannot write", path.display());
+        let existing = path.metadata().ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            // A device or a pipe is written to, never replaced.
+            return buffered(File::create(path).with_context(cannot)?, work);
+        }
+        // A link keeps pointing at the file.
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let draft = draft_beside(&target).with_context(cannot)?;
+        let result = buffered(draft.as_file(), work)?;
+        if let Some(existing) = existing {
+            draft.as_file().set_permissions(existing.permissions()).with_context(cannot)?;
+        }
+        draft.persist(target).with_context(cannot)?;
+        Ok(result)
+    }
+
+    /// For a format whose header holds a count: `body` is kept on disk until it has given that.
+    pub fn write_counted(
+        &self,
+        body: impl FnOnce(&mut dyn Write) -> Result<u64>,
+        header: impl FnOnce(&mut dyn Write, u64) -> io::Result<()>,
+    ) -> Result<()> {
+        self.write(|out| {
+            // The system's temporary folder may be in memory.
+            let mut spool = tempfile::tempfile_in(folder_of(self.path().unwrap_or(Path::new(""))))?;
+            let count = buffered(&spool, body)?;
+            header(out, count)?;
+            spool.rewind()?;
+            io::copy(&mut spool, out)?;
+            Ok(())
+        })
+    }
+}
+
+fn buffered<T>(out: impl Write, work: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    let result = work(&mut out)?;
+    out.flush()?;
+    Ok(result)
+}
+
+/// Made as any new file is, and not private as temporary files are.
+fn draft_beside(target: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new()
+        .prefix(".standoff")
+        .make_in(folder_of(target), |path| File::create_new(path))
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
+}
+
+/// A name as a CSV field that a spreadsheet will not take for a formula.
+pub fn csv_text(name: &str) -> Cow<'_, str> {
+    if name.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{name}").into()
+    } else {
+        name.into()
+    }
+}
+
+/// What a body goes by: its name, or else its index.
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+pub enum Label<'a> {
+    Name(Cow<'a, str>),
+    Index(usize),
+}
+
+impl<'a> Label<'a> {
+    pub fn of(scene: &'a SceneFile, body: BodyHandle) -> Self {
+        scene.name(body).map_or(Self::Index(body.index()), |name| Self::Name(name.into()))
+    }
+
+    pub fn for_csv(scene: &'a SceneFile, body: BodyHandle) -> Self {
+        scene.name(body).map_or(Self::Index(body.index()), |name| Self::Name(csv_text(name)))
+    }
+}
+
+impl fmt::Display for Label<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Name(name) => name.fmt(f),
+            Self::Index(index) => index.fmt(f),
+        }
+    }
+}
+
+/// A CSV writer that has written its header. Flush it to learn of errors.
+pub fn csv_writer<'a>(
+    out: &'a mut dyn Write,
+    header: &[&str],
+) -> Result<csv::Writer<&'a mut dyn Write>> {
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+    writer.write_record(header)?;
+    Ok(writer)
+}
+
+/// The coordinates, with no negative zero.
+pub fn tidy(vector: impl Into<Vec3>) -> [f32; 3] {
+    (vector.into() + Vec3::ZERO).into()
+}
+
+/// Writes `value` as one line of JSON.
+pub fn json_line(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    writeln!(out)
+}
+
+/// Whether the reader of the output has gone away, as `head` does.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = match (error.downcast_ref().map(csv::Error::kind), error.downcast_ref()) {
+        (Some(csv::ErrorKind::Io(cause)), _) | (_, Some(png::EncodingError::IoError(cause))) => {
+            Some(cause)
+        }
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,72 @@
+//! `standoff pairs`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+use standoff_core::{BodyHandle, Contact, Pair, Scene};
+
+use crate::backend::Backend;
+use crate::output::{Label, Output, csv_writer};
+use crate::{input, report, values};
+
+/// Pairs solved at a time, so that their contacts need not all be in memory.
+const PAIRS_IN_BATCH: usize = 1 << 16;
+
+#[derive(clap::Args, Debug)]
+pub struct Pairs {
+    /// A scene (.json)
+    scene: PathBuf,
+    /// List pairs that are no farther apart than this
+    #[arg(long, default_value = "0", allow_hyphen_values = true, value_parser = values::distance)]
+    margin: f32,
+    /// Where the broad phase runs
+    #[arg(long, value_enum, default_value_t = Backend::Auto)]
+    backend: Backend,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Pairs {
+    pub fn run(self) -> Result<()> {
+        self.output.ending(&["csv"])?;
+        let scene = input::scene(&self.scene)?;
+        let (mut finder, backend) = self.backend.pair_finder(scene.world().len() as u64)?;
+        let start = Instant::now();
+        let (handles, proxies): (Vec<_>, Vec<_>) = scene.world().proxies(self.margin)?.unzip();
+        let mut pairs = Vec::new();
+        finder.pairs(&proxies, &mut pairs)?;
+        let time = start.elapsed();
+        pairs.sort_unstable();
+        let listed = self.output.write(|out| {
+            let bar = report::bar("solving", pairs.len() as u64);
+            let mut csv = csv_writer(out, &["a", "b", "separation"])?;
+            let mut listed = 0;
+            for batch in pairs.chunks(PAIRS_IN_BATCH) {
+                let bodies = |pair: &Pair| (handles[pair.a as usize], handles[pair.b as usize]);
+                for contact in self.contacts(scene.world(), batch.iter().map(bodies).collect())? {
+                    let [a, b] = [contact.a, contact.b].map(|body| Label::for_csv(&scene, body));
+                    csv.serialize((a, b, contact.separation.value))?;
+                    listed += 1u64;
+                }
+                bar.inc(batch.len() as u64);
+            }
+            csv.flush()?;
+            Ok(listed)
+        })?;
+        let (bodies, boxes) = (handles.len(), pairs.len());
+        report::note(format_args!(
+            "{bodies} bodies, {boxes} pairs of boxes in {time:.1?} ({backend}), {listed} within the margin"
+        ));
+        Ok(())
+    }
+
+    fn contacts(
+        &self,
+        scene: &Scene,
+        pairs: Vec<(BodyHandle, BodyHandle)>,
+    ) -> Result<Vec<Contact>> {
+        let contact = |&(a, b): &_| scene.contact(a, b, self.margin).transpose();
+        Ok(pairs.iter().filter_map(contact).collect::<Result<_, _>>()?)
+    }
+}

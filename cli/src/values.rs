@@ -1,0 +1,58 @@
+//! Parsers for the values of options.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use standoff_core::{Mask, Quat, Vec3};
+use standoff_import::view::Up;
+
+pub fn number(text: &str) -> Result<f32> {
+    let value = text.trim().parse().ok().filter(|value: &f32| value.is_finite());
+    value.with_context(|| format!("{text:?} is not a finite number"))
+}
+
+pub fn numbers<const N: usize>(text: &str) -> Result<[f32; N]> {
+    let values: Vec<f32> = text.split(',').map(number).collect::<Result<_>>()?;
+    values.try_into().map_err(|_| anyhow!("give {N} numbers with commas between them"))
+}
+
+pub fn distance(text: &str) -> Result<f32> {
+    let value = number(text)?;
+    ensure!(value >= 0.0, "it must not be negative");
+    Ok(value)
+}
+
+pub fn positive(text: &str) -> Result<f32> {
+    let value = number(text)?;
+    ensure!(value > 0.0, "it must be above zero");
+    Ok(value)
+}
+
+pub fn point(text: &str) -> Result<Vec3> {
+    numbers(text).map(Vec3::from)
+}
+
+pub fn rotation(text: &str) -> Result<Quat> {
+    Ok(numbers(text)?.try_into()?)
+}
+
+pub fn up(text: &str) -> Result<Up> {
+    match text {
+        "y" | "Y" => Ok(Up::Y),
+        "z" | "Z" => Ok(Up::Z),
+        _ => bail!("give y or z"),
+    }
+}
+
+pub fn size(text: &str) -> Result<[u32; 2]> {
+    let side = |side: &str| side.trim().parse().ok().filter(|&side| side > 0);
+    let sides = text.split_once(['x', 'X', '×', ',']).and_then(|(w, h)| Some([side(w)?, side(h)?]));
+    sides.context("give columns and rows, such as 1024x64")
+}
+
+/// Decimal, or hexadecimal after `0x`, or binary after `0b`.
+pub fn mask(text: &str) -> Result<Mask> {
+    Ok(Mask::from_bits(match text.split_at_checked(2) {
+        Some(("0x", digits)) => u32::from_str_radix(digits, 16)?,
+        Some(("0b", digits)) => u32::from_str_radix(digits, 2)?,
+        _ => text.parse()?,
+    }))
+}
