@@ -20,7 +20,7 @@ const GPU_BODIES_A_CORE: u64 = 1_600_000;
 pub enum Backend {
     /// A hardware GPU for large work, else SIMD
     Auto,
-    /// One query at a time on one thread
+    /// One ray or box at a time on one thread
     Scalar,
     /// SIMD on all cores
     Simd,

@@ -16,9 +16,6 @@ use crate::{input, report, values};
 /// The longer side of the picture, in pixels.
 const SIDE: f32 = 1000.0;
 
-/// A seam of fewer pixels is not noticed, and covering it would blur small faces.
-const SHORTEST_SEAM: f32 = 12.0;
-
 /// The tangent of half the field of view that the default eye is placed for.
 const OVERVIEW_SLOPE: f32 = 0.36;
 
@@ -135,16 +132,6 @@ impl Draw {
                 r#"<polygon points="{}" fill="{color}" stroke="{color}"/>"#,
                 pixels(&outline)
             )?;
-            // A hidden polygon can end on a cut, and its own outline would show through a narrow one.
-            for cut in
-                drawing.cuts(polygon).map(|cut| projection.outline(&cut)).filter(|cut| is_long(cut))
-            {
-                writeln!(
-                    out,
-                    r#"<polygon points="{}" stroke="{color}" stroke-width="2" stroke-linejoin="bevel"/>"#,
-                    pixels(&cut)
-                )?;
-            }
         }
         writeln!(out, "{}</svg>", if open.is_some() { "</g>\n" } else { "" })
     }
@@ -152,10 +139,6 @@ impl Draw {
 
 fn pixels(points: &[[f32; 2]]) -> String {
     points.iter().map(|[x, y]| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" ")
-}
-
-fn is_long(cut: &[[f32; 2]]) -> bool {
-    cut.array_windows().any(|[from, to]| (to[0] - from[0]).hypot(to[1] - from[1]) > SHORTEST_SEAM)
 }
 
 fn hex([red, green, blue]: [u8; 3]) -> String {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use standoff_core::{BodyHandle, Contact, Pair, Scene};
+use rayon::prelude::*;
+use standoff_core::Pair;
 
 use crate::backend::Backend;
 use crate::output::{Label, Output, csv_writer};
@@ -43,8 +44,15 @@ impl Pairs {
             let mut csv = csv_writer(out, &["a", "b", "separation"])?;
             let mut listed = 0;
             for batch in pairs.chunks(PAIRS_IN_BATCH) {
-                let bodies = |pair: &Pair| (handles[pair.a as usize], handles[pair.b as usize]);
-                for contact in self.contacts(scene.world(), batch.iter().map(bodies).collect())? {
+                let contact = |pair: &Pair| {
+                    scene.world().contact(
+                        handles[pair.a as usize],
+                        handles[pair.b as usize],
+                        self.margin,
+                    )
+                };
+                let contacts: Vec<_> = batch.par_iter().map(contact).collect::<Result<_, _>>()?;
+                for contact in contacts.iter().flatten() {
                     let [a, b] = [contact.a, contact.b].map(|body| Label::for_csv(&scene, body));
                     csv.serialize((a, b, contact.separation.value))?;
                     listed += 1u64;
@@ -59,14 +67,5 @@ impl Pairs {
             "{bodies} bodies, {boxes} pairs of boxes in {time:.1?} ({backend}), {listed} within the margin"
         ));
         Ok(())
-    }
-
-    fn contacts(
-        &self,
-        scene: &Scene,
-        pairs: Vec<(BodyHandle, BodyHandle)>,
-    ) -> Result<Vec<Contact>> {
-        let contact = |&(a, b): &_| scene.contact(a, b, self.margin).transpose();
-        Ok(pairs.iter().filter_map(contact).collect::<Result<_, _>>()?)
     }
 }

@@ -23,9 +23,6 @@ const RELATIVE_THICKNESS: f32 = 1e-6;
 pub struct Drawing {
     tree: Bsp,
     faces: Vec<Face>,
-    /// The polygons before any split, in the order of their ids.
-    wholes: Vec<Polygon>,
-    thickness: f32,
 }
 
 /// What a polygon is part of.
@@ -69,9 +66,9 @@ impl Drawing {
         }
         let thickness = RELATIVE_THICKNESS * reach;
         let mut tree = Bsp::with_thickness(Thickness::new(thickness)?);
-        let counts = tree.build_with_progress(polygons.iter().copied(), progress);
+        let counts = tree.build_with_progress(polygons, progress);
         let counts = counts.map_err(|error| ImportError::new(error).at("splitting the faces"))?;
-        Ok((Self { tree, faces: all, wholes: polygons, thickness }, counts))
+        Ok((Self { tree, faces: all }, counts))
     }
 
     /// Every polygon, each before any that could hide it from `eye`.
@@ -79,22 +76,6 @@ impl Drawing {
         let polygons = self.tree.back_to_front(eye).flatten();
         polygons.map(|polygon| (polygon, self.faces[polygon.id() as usize]))
     }
-
-    /// The edges of a piece that run through its face, where other pieces meet it.
-    pub fn cuts(&self, piece: &Polygon) -> impl Iterator<Item = [Vec3; 2]> {
-        let whole = &self.wholes[self.wholes.partition_point(|whole| whole.id() < piece.id())];
-        edges(piece).filter(move |&[from, to]| {
-            let inside = |[a, b]: [Vec3; 2]| {
-                (b - a).cross((from + to) * 0.5 - a).length() > self.thickness * (b - a).length()
-            };
-            piece.is_piece() && edges(whole).all(inside)
-        })
-    }
-}
-
-fn edges(polygon: &Polygon) -> impl Iterator<Item = [Vec3; 2]> {
-    let points = polygon.points();
-    points.iter().zip(points.iter().cycle().skip(1)).map(|(&from, &to)| [from, to])
 }
 
 /// The parts of a compound, or else the body itself, posed in the world.
