@@ -1,0 +1,5 @@
+//! The scalar and SIMD bulk paths, and the four-wide kernels.
+
+mod kernels;
+mod pairs;
+mod rays;

@@ -1,0 +1,4 @@
+//! The reference cases, computed apart from standoff.
+
+mod rays;
+mod separation;

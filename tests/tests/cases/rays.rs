@@ -1,0 +1,97 @@
+//! Rays with known answers, on every path.
+
+use standoff_core::bulk::{RayCaster, ScalarCaster};
+use standoff_core::{Mask, Pose, Ray, Scene, Shape, Vec3, World};
+use standoff_simd::SimdCaster;
+use standoff_tests::{data, shapes};
+
+type Path = fn(&Scene<'static>) -> Box<dyn RayCaster<'static>>;
+
+fn distances(path: Path, scene: &Scene<'static>, rays: &[Ray]) -> Vec<Option<f64>> {
+    let mut hits = vec![None; rays.len()];
+    path(scene).cast(rays, Mask::ALL, &mut hits).unwrap();
+    hits.iter().map(|hit| hit.map(|hit| hit.distance.into())).collect()
+}
+
+#[track_caller]
+fn assert_distance(found: Option<f64>, expected: Option<f64>, tolerance: f64, ray: &Ray) {
+    let right = found
+        .zip(expected)
+        .map_or(found == expected, |(found, expected)| (found - expected).abs() <= tolerance);
+    assert!(right, "{found:?} is not within {tolerance} of {expected:?}: {ray:?}");
+}
+
+fn meshes(path: Path) {
+    for (mesh, cases) in
+        [("warehouse.stl", "rays-warehouse.csv"), ("stanford-bunny.obj", "rays-stanford-bunny.csv")]
+    {
+        let (world, cases) = (shapes::world_of(data::mesh(mesh)), data::csv_cases(cases));
+        let vector = |fields: &[Option<f64>]| [0, 1, 2].map(|axis| fields[axis].unwrap() as f32);
+        let rays: Vec<_> = cases
+            .iter()
+            .map(|row| Ray::from_vector(vector(row), vector(&row[3..])).unwrap())
+            .collect();
+        let tolerance = 2e-5 * f64::from(world.aabb().unwrap().half_extents().length());
+        for ((found, row), ray) in distances(path, &world, &rays).into_iter().zip(&cases).zip(&rays)
+        {
+            assert_distance(found, row[6], tolerance, ray);
+        }
+    }
+}
+
+fn bodies(path: Path) {
+    for case in
+        [data::json_cases("rays-solids.jsonl"), data::json_cases("rays-reported.jsonl")].concat()
+    {
+        let (mut world, expected) = (World::new(), case["rays"].as_array().unwrap());
+        world.add(data::body(&case["body"])).unwrap();
+        let vector =
+            |json: &serde_json::Value| [0, 1, 2].map(|axis| json[axis].as_f64().unwrap() as f32);
+        let rays: Vec<_> = expected
+            .iter()
+            .map(|ray| Ray::from_vector(vector(&ray["origin"]), vector(&ray["direction"])).unwrap())
+            .collect();
+        for ((found, expected), ray) in
+            distances(path, &world, &rays).into_iter().zip(expected).zip(&rays)
+        {
+            assert_distance(
+                found,
+                expected["distance"].as_f64(),
+                expected["tolerance"].as_f64().unwrap(),
+                ray,
+            );
+        }
+    }
+}
+
+fn seams(path: Path) {
+    for mesh in ["spot.obj", "fandisk.obj"].map(data::mesh) {
+        let solid = Shape::from(mesh.clone().into_solid().unwrap());
+        let inside: Vec3 = solid.mass_properties(1.0).unwrap().center_of_mass;
+        assert!(solid.at(Pose::IDENTITY).closest_point(inside).unwrap().distance < 0.0);
+        let rays = shapes::rays_at_seams(&mesh, inside);
+        assert_eq!(
+            distances(path, &shapes::world_of(mesh), &rays).iter().flatten().count(),
+            rays.len()
+        );
+    }
+}
+
+fn check(path: Path) {
+    meshes(path);
+    bodies(path);
+    seams(path);
+}
+
+#[test]
+#[ignore = "needs STANDOFF_DATA"]
+fn scalar() {
+    check(|scene| Box::new(ScalarCaster::new(scene).unwrap()));
+}
+
+#[test]
+#[ignore = "needs STANDOFF_DATA"]
+fn simd() {
+    check(|scene| Box::new(SimdCaster::new(scene).unwrap()));
+    check(|scene| Box::new(SimdCaster::four_wide(scene).unwrap()));
+}
