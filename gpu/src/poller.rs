@@ -18,14 +18,11 @@ pub(crate) struct Poller {
 }
 
 impl Poller {
-    /// A browser polls its devices by itself, and has no threads.
-    #[cfg(target_family = "wasm")]
-    pub(crate) fn start(_: &wgpu::Device) -> Result<Self, BulkError> {
-        Ok(Self { requests: None, thread: None })
-    }
-
-    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn start(device: &wgpu::Device) -> Result<Self, BulkError> {
+        // A browser polls its devices by itself, and has no threads.
+        if cfg!(target_family = "wasm") {
+            return Ok(Self { requests: None, thread: None });
+        }
         let (requests, inbox) = mpsc::channel::<Request>();
         let device = device.clone();
         let serve = move || {

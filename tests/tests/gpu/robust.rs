@@ -147,3 +147,18 @@ fn a_destroyed_device_is_an_error_and_never_a_miss() {
     ];
     assert!(outcomes.iter().all(|it| matches!(it, Err(BulkError::Device(_)))), "{outcomes:?}");
 }
+
+#[test]
+#[ignore = "needs a GPU adapter: a card, or mesa-vulkan-drivers"]
+fn a_tree_deeper_than_the_short_stack_loses_no_branch() {
+    // With each sheet twice as far as the last, the tree is a long chain. Every box is on each ray,
+    // but the sheets' sloping edges are staggered, so that each ray first meets another sheet.
+    let edge = |sheet: i32| 1.0 + sheet as f32 / 128.0;
+    let sheet =
+        |it| [Vec3::ZERO, Vec3::X, Vec3::Y].map(|at| at * edge(it) + Vec3::Z * 2f32.powi(it));
+    let world = world_of(soup((0..100).map(sheet)), Pose::IDENTITY);
+    let up = |it| Ray::new([0.499 * edge(it), 0.499 * edge(it), 0.0], Vec3::Z, 1e35).unwrap();
+    let rays: Vec<_> = (0..100).map(up).collect();
+    let found = distances(&mut GpuCaster::new(gpu(), &world).unwrap(), &rays);
+    assert_eq!(found, (0..100).map(|it| Some(2f32.powi(it))).collect::<Vec<_>>());
+}
