@@ -6,7 +6,7 @@
 //! The first three each end with a cell's size along one axis.
 
 use standoff_core::internal::collapse;
-use standoff_core::{Aabb, Node};
+use standoff_core::{Aabb, Axis, Node};
 
 /// A `vec4<u32>`, the unit that the scene's buffers are counted in.
 pub(super) type Word = [u32; 4];
@@ -47,18 +47,17 @@ pub(super) fn pack(
 }
 
 fn quantize<'b>(whole: &Aabb, parts: impl Iterator<Item = &'b Aabb> + Clone) -> [Word; 3] {
-    let mut words = [[0; 4]; 3];
-    for axis in 0..3 {
-        let faces = |aabb: &Aabb| [aabb.min(), aabb.max()].map(|at| f64::from(at.to_array()[axis]));
+    let [x, y, z] = Axis::ALL.map(|axis| {
+        let faces = |aabb: &Aabb| [aabb.min()[axis], aabb.max()[axis]].map(f64::from);
         let [start, end] = faces(whole);
         let cell = (((end - start) / CELLS) as f32).next_up().max(f32::MIN_POSITIVE);
-        words[0][axis] = (start as f32).to_bits();
-        words[axis][3] = cell.to_bits();
+        let (mut lows, mut highs) = ([0; WIDTH], [0; WIDTH]);
         for (lane, part) in parts.clone().enumerate() {
             let [low, high] = faces(part).map(|face| (face - start) / f64::from(cell));
-            words[1][axis] |= u32::from(low as u8) << (8 * lane);
-            words[2][axis] |= u32::from(high.ceil() as u8) << (8 * lane);
+            (lows[lane], highs[lane]) = (low as u8, high.ceil() as u8);
         }
-    }
-    words
+        let corner = whole.min()[axis].to_bits();
+        ([corner, u32::from_le_bytes(lows), u32::from_le_bytes(highs)], cell.to_bits())
+    });
+    [0, 1, 2].map(|word| [x.0[word], y.0[word], z.0[word], [x.1, y.1, z.1][word]])
 }
