@@ -68,6 +68,8 @@ impl Table {
             "separate the columns with commas, not semicolons".into()
         } else if has('\t') {
             "separate the columns with commas, not tabs".into()
+        } else if !self.columns.is_empty() {
+            "add it to the header and to each row".into()
         } else {
             let header = self.header.join(",");
             format!(

@@ -10,10 +10,13 @@ pub const MAX_FILE_BYTES: u64 = 4 << 30;
 /// Bytes in a COLLADA, scene, URDF or SRDF file, which is held in memory while it is read.
 pub const MAX_DOCUMENT_BYTES: u64 = 1 << 30;
 
-/// Bytes in one line of an OBJ or STL file: room for a face of 50,000 corners.
+/// Bytes in one line of an OBJ or STL file: room for the largest face.
 pub const MAX_LINE_BYTES: u64 = 1 << 20;
 
-/// Triangles in one mesh, with every instance counted.
+/// Corners in one face. Cutting it into triangles can take time in proportion to their square.
+pub const MAX_CORNERS: usize = 50_000;
+
+/// Triangles in one mesh with every instance counted, or in all of a scene's different mesh files.
 pub const MAX_TRIANGLES: usize = 50_000_000;
 
 /// Bodies and parts in a scene, or nodes in a COLLADA file with every instance counted.

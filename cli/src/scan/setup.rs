@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_PI_2;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use standoff_core::{Pose, Quat, Scene, Sensor, Vec3};
 use standoff_import::view::{Up, free_spot, overview};
 
@@ -119,9 +119,9 @@ impl Setup {
     }
 
     fn sensor(&self, kind: Kind, camera_fov: f32) -> Result<Sensor<'_>> {
-        let too_large = || {
+        let too_large = |_| {
             let (side, rays) = (Sensor::MAX_SIDE, Sensor::MAX_RAYS);
-            format!("--size is too large: the limits are {side} a side and {rays} rays in all")
+            anyhow!("--size is too large: the limits are {side} a side and {rays} rays in all")
         };
         let sensor = match kind {
             Kind::Camera => {
@@ -129,7 +129,7 @@ impl Setup {
                 let ([width, height], fov) =
                     (self.size.unwrap_or(CAMERA_SIZE), self.fov.unwrap_or(camera_fov));
                 ensure!(fov < 180.0, "a camera's --fov must be below 180");
-                Sensor::camera(width, height, fov.to_radians()).with_context(too_large)?
+                Sensor::camera(width, height, fov.to_radians()).map_err(too_large)?
             }
             Kind::Lidar => {
                 let [columns, rows] = self.size.unwrap_or(LIDAR_SIZE);
@@ -146,7 +146,7 @@ impl Setup {
                 };
                 let sweep = self.fov.unwrap_or(360.0).to_radians();
                 lidar
-                    .with_context(too_large)?
+                    .map_err(too_large)?
                     .with_sweep(sweep)
                     .context("a lidar's --fov is at most 360")?
             }

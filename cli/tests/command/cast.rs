@@ -64,6 +64,7 @@ fn bad_csv_is_refused_with_its_line_and_cause() {
     for (text, expected) in [
         (RAYS.replace(',', ";"), "not semicolons"),
         (RAYS.replace(',', "\t"), "not tabs"),
+        (RAYS.replace("dz", "z"), "no column `dz`: add it"),
         (format!("My rays\n{RAYS}"), "no title"),
         (RAYS.replace("dz", "dz,DZ").replace("dz", "Dz"), "two columns"),
         (RAYS.replace("1.5", "1,5"), "rays.csv: line 4: the row has more fields"),

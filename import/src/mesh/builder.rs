@@ -10,10 +10,7 @@ use standoff_core::Vec3;
 use super::MeshData;
 use crate::ImportError;
 use crate::error::at_most;
-use crate::limits::MAX_TRIANGLES;
-
-/// Corners in one polygon. Ear clipping can take time in proportion to their square.
-const MAX_CORNERS: usize = 50_000;
+use crate::limits::{MAX_CORNERS, MAX_TRIANGLES};
 
 #[derive(Default)]
 pub(super) struct Builder {

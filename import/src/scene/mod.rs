@@ -14,7 +14,7 @@ use crate::text::read_text;
 use crate::{ImportError, read_mesh};
 
 /// The version of the format that is read and written.
-const VERSION: u64 = 1;
+const VERSION: u32 = 1;
 
 /// A world whose bodies may have names. A body's id and its handle's index are its place in the file.
 ///
@@ -41,14 +41,14 @@ impl SceneFile {
         Self::default()
     }
 
-    /// Adds a body after the others, with its place as its id.
+    /// Adds a body after the others, with its place as its id. An empty name is no name.
     pub fn add(
         &mut self,
         name: Option<&str>,
         body: Body<'static>,
     ) -> Result<BodyHandle, standoff_core::Error> {
         let handle = self.world.add(body.with_id(self.names.len() as u64))?;
-        self.names.push(name.map(Into::into));
+        self.names.push(name.filter(|name| !name.is_empty()).map(Into::into));
         Ok(handle)
     }
 

@@ -34,7 +34,7 @@ pub struct SceneReader {
 #[derive(Deserialize)]
 #[serde(expecting = "a scene such as {\"version\": 1, \"bodies\": []}")]
 struct Outline<'a> {
-    version: u64,
+    version: f64,
     #[serde(borrow)]
     bodies: Option<Vec<&'a RawValue>>,
 }
@@ -52,7 +52,7 @@ impl SceneReader {
         let Outline { version, bodies } = serde_json::from_str(json).map_err(|error| {
             syntax(&error).at(format!("line {}, column {}", error.line(), error.column()))
         })?;
-        if version != VERSION {
+        if version != f64::from(VERSION) {
             let cause = format!(
                 "the scene has version {version}, and this release reads version {VERSION}"
             );
