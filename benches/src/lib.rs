@@ -1,1 +1,101 @@
-//! The `benches` crate of standoff.
+//! What the benchmarks share: a timer that takes turns, and the scenes.
+
+use std::time::{Duration, Instant};
+
+use standoff_core::{Aabb, Mesh, Pose, Quat, Ray, Sensor, Vec3};
+use standoff_tests::{Rng, data, shapes};
+
+/// The best time, in seconds, of each contender. They take turns, so that a machine whose speed
+/// drifts treats all alike.
+pub fn race(contenders: &mut [&mut (dyn FnMut() + Send)]) -> Vec<f64> {
+    const FEWEST_ROUNDS: u32 = 3;
+    const TIME_EACH: Duration = Duration::from_millis(250);
+    let (start, mut best, mut rounds) = (Instant::now(), vec![f64::MAX; contenders.len()], 0);
+    while rounds < FEWEST_ROUNDS || start.elapsed() < TIME_EACH * contenders.len() as u32 {
+        for (run, best) in contenders.iter_mut().zip(&mut best) {
+            let start = Instant::now();
+            run();
+            *best = best.min(start.elapsed().as_secs_f64());
+        }
+        rounds += 1;
+    }
+    best
+}
+
+/// A pool for the SIMD path to run in.
+pub fn threads(count: usize) -> rayon::ThreadPool {
+    rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap()
+}
+
+/// Whether the command line asks for this work: it names none, or a part of this one's name.
+pub fn wanted(work: &str) -> bool {
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    words.is_empty() || words.iter().any(|word| work.contains(word.as_str()))
+}
+
+/// A mesh, and the rays that are cast at it.
+#[derive(Debug)]
+pub struct Stage {
+    /// What the tables call it.
+    pub name: &'static str,
+    /// The mesh.
+    pub mesh: Mesh<'static>,
+    /// A camera of 1024 × 768 pixels and a lidar of 2048 × 128, with their names and poses.
+    pub sensors: [(&'static str, Sensor<'static>, Pose); 2],
+    /// Rays from random points in and around the mesh's box towards others in it.
+    pub scattered: Vec<Ray>,
+}
+
+impl Stage {
+    /// The reference meshes if `STANDOFF_DATA` is set, and a generated one in any case.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let files = [
+            ("warehouse", "warehouse.stl", Some([0.0, 0.0, 1.2])),
+            ("bunny", "stanford-bunny.obj", None),
+            ("fandisk", "fandisk.obj", None),
+        ];
+        let files = files.into_iter().filter(|_| std::env::var_os("STANDOFF_DATA").is_some());
+        let read = files.map(|(name, file, inside)| Self::new(name, data::mesh(file), inside));
+        read.chain(std::iter::once_with(|| {
+            Self::new("boulders", boulders(), Some([0.0, 0.0, 3.0]))
+        }))
+    }
+
+    /// Sensors stand at `inside`, or else look at the mesh from outside its box.
+    fn new(name: &'static str, mesh: Mesh<'static>, inside: Option<[f32; 3]>) -> Self {
+        const SCATTERED: usize = 300_000;
+        let aabb = Aabb::around(mesh.vertices().iter().copied()).unwrap();
+        let (center, half) = (aabb.center(), aabb.half_extents());
+        let (eye, forward, sweep) = match inside {
+            Some(eye) => (eye.into(), Vec3::new(1.0, 0.6, -0.1), std::f32::consts::TAU),
+            None => {
+                (center + Vec3::new(0.5, 0.4, 1.3) * half.length(), -Vec3::new(0.5, 0.4, 1.3), 1.6)
+            }
+        };
+        let pose = Pose::new(eye, Quat::looking(forward, Vec3::Z).unwrap()).unwrap();
+        let lidar =
+            Sensor::lidar(2048, 128, -0.4, 0.4).and_then(|lidar| lidar.with_sweep(sweep)).unwrap();
+        let (rng, spread) = (&mut Rng(1), if inside.is_some() { 1.0 } else { 1.5 });
+        let ray = |_| {
+            let origin = center + half * rng.vector(-spread, spread);
+            Ray::new(origin, center + half * rng.vector(-1.0, 1.0) - origin, f32::INFINITY).unwrap()
+        };
+        let sensors =
+            [("camera", Sensor::camera(1024, 768, 1.2).unwrap(), pose), ("lidar", lidar, pose)];
+        Self { name, mesh, sensors, scattered: (0..SCATTERED).map(ray).collect() }
+    }
+}
+
+/// A field of 256 bumpy boulders as one mesh of 1,048,576 triangles.
+fn boulders() -> Mesh<'static> {
+    let (rng, mut vertices, mut triangles) = (&mut Rng(2), Vec::new(), Vec::new());
+    for index in 0..256 {
+        let at = Vec3::new((index % 16) as f32 - 7.5, (index / 16) as f32 - 7.5, 0.0) * 3.0;
+        let pose = Pose::new(at + rng.vector(-0.7, 0.7), rng.rotation()).unwrap();
+        let (points, faces) = shapes::blob_data(32, rng.vector(0.6, 1.8), 0.15);
+        triangles
+            .extend(faces.iter().map(|face| face.map(|corner| corner + vertices.len() as u32)));
+        vertices.extend(points.iter().map(|&point| pose.transform_point(point)));
+    }
+    Mesh::new(vertices, triangles).unwrap()
+}

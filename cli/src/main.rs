@@ -11,6 +11,7 @@ mod npy;
 mod output;
 mod pairs;
 mod report;
+mod robot;
 mod scan;
 mod separation;
 mod table;
@@ -36,6 +37,9 @@ enum Command {
     Pairs(pairs::Pairs),
     /// Draw a scene as an SVG, in exact back-to-front order
     Draw(draw::Draw),
+    /// Check, bake or look at a robot from a URDF
+    #[command(subcommand)]
+    Robot(robot::RobotCommand),
 }
 
 fn main() -> ExitCode {
@@ -46,6 +50,7 @@ fn main() -> ExitCode {
         Command::Mass(command) => command.run(),
         Command::Pairs(command) => command.run(),
         Command::Draw(command) => command.run(),
+        Command::Robot(command) => command.run(),
     };
     match result {
         Err(error) if !output::is_closed_pipe(&error) => {

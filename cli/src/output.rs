@@ -121,6 +121,14 @@ impl<'a> Label<'a> {
         scene.name(body).map_or(Self::Index(body.index()), |name| Self::Name(name.into()))
     }
 
+    /// Whether `text` is the name, or with no name the index.
+    pub fn is(&self, text: &str) -> bool {
+        match self {
+            Self::Name(name) => name == text,
+            Self::Index(index) => text.parse() == Ok(*index),
+        }
+    }
+
     pub fn for_csv(scene: &'a SceneFile, body: BodyHandle) -> Self {
         scene.name(body).map_or(Self::Index(body.index()), |name| Self::Name(csv_text(name)))
     }

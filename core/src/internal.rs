@@ -11,7 +11,8 @@ pub use crate::math::{SAFE_SQUARES, Transform};
 pub use crate::shape::{Interior, PROBE_DIRECTIONS, Plane};
 pub use crate::volume::{ROUNDING, SAFE_AREAS, Shear};
 
-use crate::{Filter, Hull, Mesh, Node, Ray, Scene, Sensor, Triangle, Vec3};
+use crate::baked::v1;
+use crate::{Filter, Hull, Mesh, Node, Ray, Scene, Sensor, Shape, Triangle, Vec3};
 
 /// Equal for meshes that share their data, for as long as a clone of one is alive.
 pub type MeshKey = (usize, usize);
@@ -83,3 +84,11 @@ pub fn boxes_tested(scene: &Scene, ray: &Ray) -> u32 {
     scene.trace(ray, &Filter::default(), Want::Closest, || count.set(count.get() + 1));
     count.get()
 }
+
+/// A collider of any shape at `place`, which is laid out as in `baked::v1`.
+pub fn collider(shape: Shape, place: [[f32; 3]; 4]) -> v1::Collider {
+    v1::Collider { shape, place: v1::sphere(place, 1.0).place }
+}
+
+/// The bytes that a robot, a joint, a frame, a link and a collider take on a 32-bit target.
+pub const BAKED_BYTES: [usize; 5] = [48, 16, 64, 92, 108];

@@ -6,12 +6,14 @@
 #[cfg(feature = "alloc")]
 extern crate alloc;
 
+pub mod baked;
 pub mod bsp;
 #[cfg(feature = "alloc")]
 pub mod bulk;
 
 #[doc(hidden)]
 pub mod internal;
+pub mod robot;
 
 mod broad_phase;
 mod bvh;

@@ -15,6 +15,7 @@
 #![forbid(unsafe_code)]
 
 pub mod limits;
+pub mod robot;
 #[doc(hidden)]
 pub mod view;
 

@@ -24,3 +24,9 @@ pub const MAX_BODIES: usize = 4_000_000;
 
 /// Levels of compounds within compounds, or of COLLADA nodes within nodes.
 pub const MAX_NESTING: usize = 48;
+
+/// Links in a robot. Choosing its pairs takes time in proportion to their square.
+pub const MAX_LINKS: usize = 1000;
+
+/// Collision shapes in a robot.
+pub const MAX_COLLIDERS: usize = 50_000;

@@ -83,3 +83,8 @@ impl<R: Read, Edit: FnMut(&str, &mut String)> Read for Lines<'_, R, Edit> {
         self.edited.read(buffer)
     }
 }
+
+/// An XML document.
+pub(crate) fn parse_xml(text: &str) -> Result<roxmltree::Document<'_>, ImportError> {
+    roxmltree::Document::parse(text).map_err(ImportError::new)
+}

@@ -3,8 +3,9 @@
 use core::fmt;
 use core::ops::Deref;
 
+// With no atomics there is no `Arc`, and an `Rc` could not be in a `static`; clones then copy.
 #[cfg(all(feature = "alloc", not(target_has_atomic = "ptr")))]
-use alloc::rc::Rc as Counted;
+use alloc::boxed::Box as Counted;
 #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
 use alloc::sync::Arc as Counted;
 #[cfg(feature = "alloc")]

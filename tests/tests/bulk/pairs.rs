@@ -93,7 +93,9 @@ fn the_paths_agree_on_a_million_boxes() {
 #[test]
 fn the_threaded_narrow_phase_equals_core() {
     let (rng, mut world) = (&mut Rng(5), World::new());
-    (0..600).for_each(|_| drop(world.add(shapes::body(9.0, rng))));
+    for _ in 0..600 {
+        world.add(shapes::body(9.0, rng)).unwrap();
+    }
     let mut expected = Vec::new();
     world.contacts(0.2, |contact| expected.push(contact)).unwrap();
     expected.sort_by_key(|contact| (contact.a, contact.b));

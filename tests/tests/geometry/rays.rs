@@ -87,7 +87,7 @@ fn normals_are_true_and_face_the_ray() {
 #[test]
 fn a_mesh_in_the_callers_storage_matches_every_triangle_in_f64() {
     let rng = &mut Rng(4);
-    let soup = shapes::soup(500, 0.08, rng);
+    let soup = shapes::soup(500, 0.12, rng);
     let mut storage = [Node::EMPTY; Node::needed(500)];
     let short = Mesh::borrowed(soup.vertices(), soup.triangles(), &mut storage[1..]).unwrap_err();
     assert_eq!(short, Error::StorageTooSmall { needed: 999 });

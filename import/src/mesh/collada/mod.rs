@@ -6,7 +6,7 @@ mod xml;
 use std::collections::HashMap;
 use std::path::Path;
 
-use roxmltree::{Document, Node};
+use roxmltree::Node;
 use standoff_core::Vec3;
 
 use self::geometry::Geometry;
@@ -20,7 +20,7 @@ pub(super) fn read(path: &Path, mesh: &mut Builder) -> Result<(), ImportError> {
     let bytes = crate::text::read_document(path)?;
     // Only names and paths can be in another encoding, and those are not used.
     let text = String::from_utf8_lossy(&bytes);
-    let document = Document::parse(&text).map_err(ImportError::new)?;
+    let document = crate::text::parse_xml(&text)?;
     let root = document.root_element();
     if !root.has_tag_name("COLLADA") {
         return Err(fault(root, "this is not a COLLADA file"));

@@ -1,0 +1,163 @@
+//! Queries about one pose.
+
+use core::ops::ControlFlow;
+
+use super::kinematics::{Extent, Posture, Slot};
+use super::search::Visitor;
+use super::{Item, LinkId, Robot, Scope};
+use crate::error::{self, Error};
+use crate::separation::{Goal, Separation};
+use crate::{Pose, Vec3};
+
+/// Answers queries about a robot, in storage that the caller gives.
+///
+/// Every query takes one position for each [joint](Robot::joints). A wrong count or a position that
+/// is not finite is an error, never "clear". No query depends on the ones before it.
+#[derive(Debug)]
+pub struct Checker<'c> {
+    pub(super) robot: &'c Robot<'c>,
+    pub(super) extent: Extent,
+    /// A pose, and the pose that a motion starts from.
+    pub(super) slots: [&'c mut [Slot]; 2],
+}
+
+/// The nearest pair.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Clearance {
+    /// The two items. An obstacle is always the second.
+    pub pair: [Item; 2],
+    /// Their separation. Its `lower` holds for every pair, and counts the error of the kinematics.
+    pub separation: Separation,
+}
+
+impl<'c> Checker<'c> {
+    /// A checker that works in `storage`, [`Robot::slots_needed`] long.
+    pub fn new(robot: &'c Robot<'c>, storage: &'c mut [Slot]) -> Result<Self, Error> {
+        robot.validate()?;
+        let needed = robot.slots_needed();
+        let halves =
+            storage.get_mut(..needed).and_then(|slots| slots.split_at_mut_checked(needed / 2));
+        let (now, start) = halves.ok_or(Error::StorageTooSmall { needed })?;
+        Ok(Self { robot, extent: robot.prepare(now), slots: [now, start] })
+    }
+
+    /// The first pair that cannot be proven more than `margin` apart; `None` if all are clear.
+    pub fn first_within(
+        &mut self,
+        joints: &[f32],
+        margin: f32,
+        scope: &Scope,
+    ) -> Result<Option<[Item; 2]>, Error> {
+        let mut first = None;
+        self.within(joints, margin, scope, &mut |pair| {
+            first = Some(pair);
+            ControlFlow::Break(())
+        })?;
+        Ok(first)
+    }
+
+    /// Visits every pair that cannot be proven more than `margin` apart.
+    pub fn all_within(
+        &mut self,
+        joints: &[f32],
+        margin: f32,
+        scope: &Scope,
+        mut visit: impl FnMut([Item; 2]),
+    ) -> Result<(), Error> {
+        self.within(joints, margin, scope, &mut |pair| {
+            visit(pair);
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// The nearest pair and its separation; `None` if the scope has no pairs.
+    pub fn clearance(&mut self, joints: &[f32], scope: &Scope) -> Result<Option<Clearance>, Error> {
+        let posture = self.posture(joints, scope)?;
+        let mut nearest = Nearest { posture, scope, best: None };
+        posture.search(scope, &mut nearest)?;
+        Ok(nearest.best.map(|best| Clearance {
+            separation: best.separation.moved(scope.base.position),
+            ..best
+        }))
+    }
+
+    /// Where a link's own frame is in the world.
+    pub fn link_pose(
+        &mut self,
+        joints: &[f32],
+        link: LinkId,
+        scope: &Scope,
+    ) -> Result<Pose, Error> {
+        let (link, frame) = self.posture(joints, scope)?.link(link.0)?;
+        let pose = frame.then(&link.place).pose();
+        Pose::new(pose.position + scope.base.position, pose.rotation)
+    }
+
+    fn posture(&mut self, joints: &[f32], scope: &Scope) -> Result<Posture<'_>, Error> {
+        Posture::new(self.robot, self.extent, scope.base, [joints; 2], 0.0, self.slots[0])
+    }
+
+    fn within(
+        &mut self,
+        joints: &[f32],
+        margin: f32,
+        scope: &Scope,
+        found: &mut dyn FnMut([Item; 2]) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        let posture = self.posture(joints, scope)?;
+        posture.search(scope, &mut Within { posture, scope, margin: error::size(margin)?, found })
+    }
+}
+
+struct Within<'v> {
+    posture: Posture<'v>,
+    scope: &'v Scope<'v>,
+    margin: f32,
+    found: &'v mut dyn FnMut([Item; 2]) -> ControlFlow<()>,
+}
+
+impl Visitor for Within<'_> {
+    #[inline]
+    fn limit(&self, _: Item, _: Option<Item>) -> f32 {
+        self.margin
+    }
+
+    fn visit(&mut self, pair: [Item; 2], hint: Vec3) -> Result<ControlFlow<()>, Error> {
+        let found = self.posture.separation(
+            pair,
+            self.scope,
+            &Goal { hint, ..Goal::EXACT.deciding(self.margin) },
+        )?;
+        Ok(if found.lower > self.margin { ControlFlow::Continue(()) } else { (self.found)(pair) })
+    }
+}
+
+struct Nearest<'v> {
+    posture: Posture<'v>,
+    scope: &'v Scope<'v>,
+    best: Option<Clearance>,
+}
+
+impl Visitor for Nearest<'_> {
+    fn limit(&self, _: Item, _: Option<Item>) -> f32 {
+        self.best.map_or(f32::MAX, |best| best.separation.value)
+    }
+
+    fn visit(&mut self, pair: [Item; 2], hint: Vec3) -> Result<ControlFlow<()>, Error> {
+        let found = self.posture.separation(
+            pair,
+            self.scope,
+            &Goal { hint, ..Goal::up_to(self.limit(pair[0], None)) },
+        )?;
+        self.best = Some(match self.best {
+            Some(old) => Clearance {
+                pair: if found.value < old.separation.value { pair } else { old.pair },
+                separation: old.separation.least(found),
+            },
+            None => Clearance { pair, separation: found },
+        });
+        Ok(ControlFlow::Continue(()))
+    }
+}

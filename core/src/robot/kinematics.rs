@@ -1,0 +1,158 @@
+//! Forward kinematics.
+
+use super::model::{Frame, Link, Robot};
+use crate::math::{MAX_ANGLE, Transform, Vec3, max, sin_cos};
+use crate::volume::{Capsule, Segment};
+use crate::{Error, Pose};
+
+/// How far one frame can be turned from true, in units of `ROUNDING`. Its stored matrix, the product
+/// with its parent's, and the sine and cosine (`SIN_COS_ERROR`) add up to under 8 epsilons.
+const TILT_PER_FRAME: f32 = 0.5;
+
+/// The same for each radian of a joint's angle, which a mimic or an interpolation has rounded.
+const TILT_PER_RADIAN: f32 = 0.125;
+
+/// Storage for a [`Checker`](super::Checker): fill an array with [`Slot::EMPTY`].
+//
+// Slot i holds frame i, and the capsule of link i.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub(super) frame: Transform,
+    pub(super) middle: Vec3,
+    /// The radius of the ball about `middle` that holds the link.
+    pub(super) ball: f32,
+}
+
+impl Slot {
+    /// A slot not yet used.
+    pub const EMPTY: Self = Self { frame: Transform::IDENTITY, middle: Vec3::ZERO, ball: 0.0 };
+}
+
+/// What rounding scales with, worked out once.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Extent {
+    /// No point of a link is farther than this along the chain from the base, slides apart.
+    pub reach: f32,
+    /// The most frames in a chain, counting the base.
+    pub depth: f32,
+}
+
+impl Frame {
+    #[inline]
+    pub(super) fn amount(&self, position: f32) -> f32 {
+        self.multiplier * position + self.offset
+    }
+}
+
+impl Link {
+    /// No point of the link is farther than this from its frame's origin.
+    pub(super) fn reach(&self) -> f32 {
+        max(self.capsule.segment.start.length(), self.capsule.segment.end.length())
+            + self.capsule.radius
+    }
+
+    #[inline]
+    pub(super) fn capsule_in(&self, frame: &Transform) -> Capsule {
+        let Segment { start, end } = self.capsule.segment;
+        Capsule {
+            segment: Segment { start: frame.point(start), end: frame.point(end) },
+            ..self.capsule
+        }
+    }
+}
+
+impl Robot<'_> {
+    /// The frames from `frame` up to the base, which is left out.
+    pub(super) fn chain(&self, frame: u16) -> impl Iterator<Item = &Frame> {
+        let at = |frame: u16| self.frames.get(usize::from(frame).checked_sub(1)?);
+        core::iter::successors(at(frame), move |frame| at(frame.parent))
+    }
+
+    /// Fills in what does not change from pose to pose.
+    pub(super) fn prepare(&self, slots: &mut [Slot]) -> Extent {
+        let mut extent = Extent { reach: 0.0, depth: 0.0 };
+        for (link, slot) in self.links.iter().zip(slots) {
+            let Segment { start, end } = link.capsule.segment;
+            slot.ball = 0.5 * (end - start).length() + link.capsule.radius;
+            let up = |(reach, depth): (f32, f32), frame: &Frame| {
+                (reach + frame.rest.origin.length(), depth + 1.0)
+            };
+            let (reach, depth) = self.chain(link.frame).fold((link.reach(), 1.0), up);
+            extent = Extent { reach: max(reach, extent.reach), depth: max(depth, extent.depth) };
+        }
+        extent
+    }
+}
+
+/// A robot in one pose, in the world's axes with positions measured from its base.
+#[derive(Clone, Copy)]
+pub(super) struct Posture<'p> {
+    pub robot: &'p Robot<'p>,
+    pub slots: &'p [Slot],
+    /// How far each frame can be turned from true, in units of `ROUNDING`.
+    pub tilt: f32,
+    /// How far each point of a link can be from true, in the same units.
+    pub travel: f32,
+}
+
+impl<'p> Posture<'p> {
+    /// The pose that is `share` of the way between two sets of joint positions.
+    pub fn new(
+        robot: &'p Robot,
+        extent: Extent,
+        base: Pose,
+        [from, to]: [&[f32]; 2],
+        share: f32,
+        slots: &'p mut [Slot],
+    ) -> Result<Self, Error> {
+        if from.len() != robot.joint_count() || to.len() != from.len() {
+            return Err(Error::JointCount { expected: robot.joint_count() });
+        }
+        if !from.iter().chain(to).all(|position| position.is_finite()) {
+            return Err(Error::NotFinite);
+        }
+        slots.first_mut().ok_or(Error::BadIndex)?.frame =
+            Transform { axes: base.rotation.axes(), origin: Vec3::ZERO };
+        let (mut slid, mut turned) = (0.0, 0.0);
+        for (frame, index) in robot.frames.iter().zip(1..) {
+            let joint = usize::from(frame.joint);
+            let (Some(from), Some(to), Some(parent)) =
+                (from.get(joint), to.get(joint), slots.get(usize::from(frame.parent)))
+            else {
+                return Err(Error::BadIndex);
+            };
+            let amount = frame.amount(from + (to - from) * share);
+            let largest = frame.multiplier.abs() * max(from.abs(), to.abs()) + frame.offset.abs();
+            let Transform { axes: [x, y, z], origin } = parent.frame.then(&frame.rest);
+            slots.get_mut(index).ok_or(Error::BadIndex)?.frame = if frame.slides {
+                slid += largest;
+                Transform { axes: [x, y, z], origin: origin + z * amount }
+            } else if largest <= MAX_ANGLE {
+                turned += largest;
+                let (sin, cos) = sin_cos(amount);
+                Transform { axes: [x * cos + y * sin, y * cos - x * sin, z], origin }
+            } else {
+                return Err(Error::AngleTooLarge);
+            };
+        }
+        for (index, link) in robot.links.iter().enumerate().filter(|(_, link)| link.has_shapes()) {
+            let Segment { start, end } = link.capsule.segment;
+            let middle = slots
+                .get(usize::from(link.frame))
+                .ok_or(Error::BadIndex)?
+                .frame
+                .point((start + end) * 0.5);
+            slots.get_mut(index).ok_or(Error::BadIndex)?.middle = middle;
+        }
+        let tilt = TILT_PER_FRAME * extent.depth + TILT_PER_RADIAN * turned;
+        let travel = crate::error::size(tilt * (extent.reach + slid))?;
+        Ok(Self { robot, slots, tilt, travel })
+    }
+
+    /// A link, and where its frame is.
+    #[inline]
+    pub fn link(&self, link: u16) -> Result<(&'p Link, &'p Transform), Error> {
+        let link = self.robot.links.get(usize::from(link)).ok_or(Error::BadIndex)?;
+        Ok((link, &self.slots.get(usize::from(link.frame)).ok_or(Error::BadIndex)?.frame))
+    }
+}

@@ -1,0 +1,40 @@
+//! Whether a robot is about to hit itself or its cell, with no allocator.
+//!
+//! A [`Robot`] is a `static` that `standoff robot bake` writes from a URDF. A [`Checker`] answers for
+//! it, within a [`Scope`] that says what to check it against.
+//!
+//! ```
+//! use standoff_core::robot::{Checker, Item, Scope, Slot};
+//! use standoff_core::{Body, FixedWorld, Pose, Solid};
+//! # mod arm { include!("../../tests/data/pendulum_v1.rs"); }
+//!
+//! let mut cell = FixedWorld::<4>::new();
+//! let post = cell.add(Body::new(Solid::sphere(0.1)?, Pose::at([0.0, 0.8, 0.0])?))?;
+//! let scope = Scope::itself().and_obstacles(&cell);
+//!
+//! let mut storage = [Slot::EMPTY; arm::SLOTS];
+//! let mut checker = Checker::new(&arm::ROBOT, &mut storage)?;
+//! assert_eq!(checker.first_within(&[0.0], 0.01, &scope)?, None);
+//! assert_eq!(
+//!     checker.first_within(&[1.57], 0.01, &scope)?,
+//!     Some([Item::Link(arm::link::ROD), Item::Obstacle(post)]),
+//! );
+//!
+//! // Both ends of this swing are clear, but the post is in between.
+//! let swing = checker.check_motion(&[0.0], &[3.0], 0.01, &scope, 100)?;
+//! assert!(!swing.is_clear() && swing.clear_until > 0.4);
+//! # Ok::<(), standoff_core::Error>(())
+//! ```
+
+mod checker;
+mod kinematics;
+pub(crate) mod model;
+mod motion;
+mod scope;
+mod search;
+
+pub use checker::{Checker, Clearance};
+pub use kinematics::Slot;
+pub use model::{LinkId, Robot};
+pub use motion::{MOTION_SLOP, Motion, Stop};
+pub use scope::{Attachment, Item, Scope};

@@ -1,0 +1,6 @@
+/* STM32F405, which is also QEMU's netduinoplus2. */
+MEMORY
+{
+  FLASH : ORIGIN = 0x08000000, LENGTH = 1024K
+  RAM : ORIGIN = 0x20000000, LENGTH = 128K
+}

@@ -1,0 +1,38 @@
+//! What the images share: the robot, and a way to log, fail and measure the stack.
+
+#![no_std]
+
+// The logger, and the critical section that it needs.
+use {cortex_m as _, defmt_semihosting as _};
+
+/// The Franka Panda; see `panda/README.md` for its origin and licence.
+pub mod panda {
+    include!("../panda/model.rs");
+}
+
+/// Logs the stack's high-water mark, and ends the program with success or the error.
+pub fn finish(result: Result<(), standoff_core::Error>) -> ! {
+    defmt::println!("stack: {} bytes", stack_used());
+    if let Err(error) = result {
+        defmt::error!("{}", error);
+    }
+    semihosting::process::exit(i32::from(result.is_err()))
+}
+
+/// `cortex-m-rt` paints the stack at reset, so the first word that has changed is the deepest.
+fn stack_used() -> usize {
+    unsafe extern "C" {
+        static _stack_end: u32;
+        static _stack_start: u32;
+    }
+    let (bottom, top) = ((&raw const _stack_end).addr(), (&raw const _stack_start).addr());
+    // SAFETY: the addresses are aligned words of RAM, and are only read.
+    let painted = |address: &usize| unsafe { (*address as *const u32).read_volatile() } == cortex_m_rt::STACK_PAINT_VALUE;
+    top - (bottom..top).step_by(4).find(|address| !painted(address)).unwrap_or(top)
+}
+
+/// Logs a panic and ends the program.
+pub fn fail(info: &core::panic::PanicInfo) -> ! {
+    defmt::error!("panic at line {}", info.location().map(core::panic::Location::line));
+    semihosting::process::exit(1)
+}
