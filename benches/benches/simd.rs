@@ -7,7 +7,7 @@ use std::hint::black_box;
 
 use standoff_benches::{Stage, race, threads, wanted};
 use standoff_core::bulk::{PairFinder, RayCaster, ScalarCaster, ScalarPairFinder};
-use standoff_core::{Aabb, Mask, Ray, RaySpan, Sphere};
+use standoff_core::{Aabb, Mask, RaySpan, Sphere};
 use standoff_simd::{Aabb4, Ray4, SimdCaster, SimdPairFinder, Sphere4};
 use standoff_tests::layouts::Layout;
 use standoff_tests::{Rng, shapes};

@@ -5,8 +5,8 @@
 //! from the front. With p leaves written, at most n - 1 inner nodes are too, so the tree never
 //! reaches the next item, at n - 1 + p.
 
-use super::{LEAF, MAX_DEPTH, MAX_ITEMS, Node};
-use crate::math::{clamp, max, min, power_of_two_below};
+use super::{LEAF, MAX_DEPTH, MAX_ITEMS, Node, Tree};
+use crate::math::{max, min, power_of_two_below};
 use crate::{Aabb, Error, Vec3};
 
 /// More bins than this build more slowly and trace no faster.
@@ -14,6 +14,9 @@ const MAX_BINS: usize = 16;
 
 /// The wide paths test this many triangles at once, so a leaf of one costs as much as a full one.
 const BLOCK: u32 = 4;
+
+/// A plane is chosen from between this many and twice as many evenly spaced items, at most.
+const SAMPLE: usize = 512;
 
 /// Builds a tree over `boxes` in the front of `storage`, and returns that part.
 pub fn build(
@@ -60,13 +63,18 @@ fn grow(nodes: &mut [Node], mut first: usize) -> Option<()> {
         } else {
             // Halving takes log2(count) more levels. Once that only just fits, halve.
             let must_halve = depth + count.next_power_of_two().trailing_zeros() >= MAX_DEPTH as u32;
-            let (bounds, centers) = measure(items);
-            let split = if must_halve || count == 2 { 0 } else { divide(items, &bounds, &centers) };
+            let split = if must_halve || count == 2 { 0 } else { divide(items) };
             let split = if split == 0 || split == count { count / 2 } else { split };
             waiting.push((count - split, depth + 1)).ok()?;
             waiting.push((split, depth + 1)).ok()?;
-            Node { bounds: bounds.aabb(), link: count }
+            Node { link: count, ..Node::EMPTY }
         };
+    }
+    // Children come after their parent, so one pass backwards fills in the boxes.
+    for place in (0..nodes.len()).rev() {
+        if let Some([first, second]) = nodes.children(place as u32) {
+            nodes.get_mut(place)?.bounds = nodes.get(first as usize)?.bounds.union(&nodes.get(second as usize)?.bounds);
+        }
     }
     Some(())
 }
@@ -124,61 +132,73 @@ impl Bounds {
     }
 }
 
-/// The box around the items, and the box around their centres.
+/// The box around the items' centres.
 #[inline(always)]
-fn measure(items: &[Node]) -> (Bounds, Bounds) {
-    let (mut bounds, mut centers) = (Bounds::EMPTY, Bounds::EMPTY);
-    for item in items {
-        let item = Bounds::of(item);
-        bounds.add(&item);
-        centers.add(&Bounds { low: item.center(), high: item.center() });
+fn center_bounds<'n>(items: impl Iterator<Item = &'n Node>) -> Bounds {
+    let mut centers = Bounds::EMPTY;
+    for center in items.map(|item| Bounds::of(item).center()) {
+        centers.add(&Bounds { low: center, high: center });
     }
-    (bounds, centers)
+    centers
 }
 
 /// Moves the items of the first child to the front, and counts them.
 #[inline(always)]
-fn divide(items: &mut [Node], bounds: &Bounds, centers: &Bounds) -> u32 {
+fn divide(items: &mut [Node]) -> u32 {
+    let sample = items.iter().step_by((items.len() / SAMPLE).max(1));
+    let centers = center_bounds(sample.clone());
     let best = match items.len() {
         count if count <= BLOCK as usize => None,
-        count if count <= 2 * MAX_BINS => best_plane::<{ MAX_BINS / 4 }>(items, bounds, centers),
-        _ => best_plane::<MAX_BINS>(items, bounds, centers),
+        count if count <= 2 * MAX_BINS => best_plane::<{ MAX_BINS / 4 }>(sample, &centers),
+        _ => best_plane::<MAX_BINS>(sample, &centers),
     };
     let (axis, plane) = best.unwrap_or_else(|| {
         let axis = centers.size().max_axis();
         (axis, centers.aabb().center()[axis])
     });
-    // Swapping every item, whichever side it is on, leaves no branch to mispredict.
-    let mut split = 0;
-    for index in 0..items.len() {
-        let Some(&item) = items.get(index) else { break };
-        let Some(front) = items.get_mut(split) else { break };
-        let displaced = core::mem::replace(front, item);
-        if let Some(back) = items.get_mut(index) {
-            *back = displaced;
+    partition(items, |item| 0.5 * item.bounds.min[axis] + 0.5 * item.bounds.max[axis] < plane).unwrap_or(0) as u32
+}
+
+/// Finds the misplaced items a word at a time from both ends, with no branch to mispredict, and
+/// swaps only those (Edelkamp and Weiss, "BlockQuicksort", 2016).
+#[inline(always)]
+fn partition(items: &mut [Node], in_front: impl Fn(&Node) -> bool) -> Option<usize> {
+    const WORD: usize = u64::BITS as usize / 2;
+    let fronts = |items: &[Node]| items.iter().rev().fold(0u64, |bits, item| bits << 1 | u64::from(in_front(item)));
+    let swap = |items: &mut [Node], [(a, a_bits), (b, b_bits)]: [(usize, &mut u64); 2]| {
+        while *a_bits != 0 && *b_bits != 0 {
+            let [a, b] = items.get_disjoint_mut([a + a_bits.trailing_zeros() as usize, b + b_bits.trailing_zeros() as usize]).ok()?;
+            core::mem::swap(a, b);
+            (*a_bits, *b_bits) = (*a_bits & (*a_bits - 1), *b_bits & (*b_bits - 1));
         }
-        split += usize::from(0.5 * item.bounds.min[axis] + 0.5 * item.bounds.max[axis] < plane);
+        Some(())
+    };
+    let (mut start, mut end, mut early, mut late) = (0, items.len(), 0, 0);
+    while end - start >= 2 * WORD {
+        early = if early == 0 { fronts(items.get(start..start + WORD)?) ^ ((1 << WORD) - 1) } else { early };
+        late = if late == 0 { fronts(items.get(end - WORD..end)?) } else { late };
+        swap(items, [(start, &mut early), (end - WORD, &mut late)])?;
+        start += if early == 0 { WORD } else { 0 };
+        end -= if late == 0 { WORD } else { 0 };
     }
-    split as u32
+    let bits = fronts(items.get(start..end)?);
+    swap(items, [(start, &mut !bits), (start, &mut (bits >> bits.count_ones() << bits.count_ones()))])?;
+    Some(start + bits.count_ones() as usize)
 }
 
 /// The cheapest plane between two of `BINS` equal bins of the centres, on any axis.
-fn best_plane<const BINS: usize>(
-    items: &[Node],
-    bounds: &Bounds,
-    centers: &Bounds,
-) -> Option<(crate::Axis, f32)> {
-    // Adding 2²³ leaves the nearest whole number in the low bits.
-    const ROUND: f32 = 8_388_608.0;
-    let per_length = zip(centers.high, centers.low, |high, low| BINS as f32 / (high - low));
+#[inline(never)]
+fn best_plane<'n, const BINS: usize>(items: impl ExactSizeIterator<Item = &'n Node>, centers: &Bounds) -> Option<(crate::Axis, f32)> {
+    // Adding 1.5 × 2²³ leaves the nearest whole number in the low bits.
+    const ROUND: f32 = 12_582_912.0;
+    // A little short of the last bin's end, so that no centre needs clamping.
+    let per_length = zip(centers.high, centers.low, |high, low| min((BINS as f32 - 0.01) / (high - low), f32::MAX));
     let mut boxes = [[Bounds::EMPTY; BINS]; 3];
-    let mut counts = [[0u32; BINS]; 3];
+    let (mut counts, total) = ([[0u32; BINS]; 3], items.len());
     for item in items {
         let item = Bounds::of(item);
         let offset = zip(item.center(), centers.low, |center, low| center - low);
-        let bins = zip(offset, per_length, |offset, per| {
-            clamp(offset * per - 0.5, 0.0, (BINS - 1) as f32) + ROUND
-        });
+        let bins = zip(offset, per_length, |offset, per| offset * per - 0.499 + ROUND);
         for ((boxes, counts), bin) in boxes.iter_mut().zip(&mut counts).zip(bins) {
             let bin = bin.to_bits() as usize % BINS;
             boxes[bin].add(&item);
@@ -187,6 +207,8 @@ fn best_plane<const BINS: usize>(
     }
 
     // Areas are taken relative to the node, so that sizes of 1e30 or 1e-30 compare as well as any.
+    let mut bounds = Bounds::EMPTY;
+    boxes[0].iter().for_each(|bin| bounds.add(bin));
     let shrink = 1.0 / power_of_two_below(bounds.size().max_element());
     let (mut least, mut best) = (f32::INFINITY, None);
     for ((boxes, counts), axis) in boxes.iter().zip(&counts).zip(crate::Axis::ALL) {
@@ -202,7 +224,7 @@ fn best_plane<const BINS: usize>(
             side.add(&boxes[bin - 1]);
             count += counts[bin - 1];
             let cost = side.cost(count, shrink) + above[bin];
-            if cost < least && count > 0 && (count as usize) < items.len() {
+            if cost < least && count > 0 && (count as usize) < total {
                 (least, best) = (cost, Some((axis, bin)));
             }
         }

@@ -31,9 +31,9 @@ struct Branch {
     target: u32,
 }
 
-/// What a search reads at one step: one cache line on a desktop.
+/// What a search reads at one step.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(target_pointer_width = "64", repr(align(64)))]
+
 struct Fork {
     branches: [Branch; 2],
     heights: [u8; 2],
@@ -220,7 +220,7 @@ fn best_swap<T>(slots: &[Slot<T>], fork: u32, old_height: u8) -> Option<[Place; 
         }
     };
     let area = |tree: &Subtree| tree.branch.bounds.area();
-    for (side, lifted_side) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+    for (side, lifted_side) in (0..4usize).map(|choice| (choice / 2 % 2, choice % 2)) {
         let (Some(pair), opened, sunk) =
             (&grandchildren[side], &children[side], &children[1 - side])
         else {

@@ -106,6 +106,8 @@ impl Checker<'_> {
             if !near {
                 motion.clear_until = share;
             }
+            // If the work ends here, a pair that is closing in is the reason, and more would not help.
+            motion.stop = Some(nearer.map_or(Stop::OutOfWork, Stop::Blocked));
         }
         Ok(motion)
     }

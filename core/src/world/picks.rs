@@ -19,7 +19,7 @@ pub struct Hit {
     pub id: u64,
     /// The distance from the ray's origin.
     pub distance: f32,
-    /// That distance as a share of the ray's reach.
+    /// That distance as a share of the ray's reach; zero if that is unlimited.
     pub fraction: f32,
     /// The point, in world space.
     pub point: Vec3,
@@ -32,10 +32,11 @@ pub struct Hit {
 }
 
 impl Hit {
-    #[inline]
-    pub(crate) fn new(ray: &Ray, surface: &Surface, body: BodyHandle, id: u64) -> Self {
-        let RayHit { distance, point, normal, triangle, inside } = surface.finish(ray);
-        let fraction = if ray.reach > 0.0 { distance / ray.reach } else { 0.0 };
+    #[inline(always)]
+    pub(crate) fn new(ray: &Ray, hit: RayHit, body: BodyHandle, id: u64) -> Self {
+        let RayHit { distance, point, normal, triangle, inside } = hit;
+        // Dividing by an unlimited reach would give a denormal, which is slow.
+        let fraction = if 0.0 < ray.reach && ray.reach < f32::MAX { distance / ray.reach } else { 0.0 };
         Self { body, id, distance, fraction, point, normal, triangle, inside }
     }
 }
@@ -67,7 +68,7 @@ impl Scene<'_> {
                 if found.body.pickable
                     && let Some(surface) = found.body.posed().surface(ray, Want::Closest)
                 {
-                    visit(Hit::new(ray, &surface, found.handle, found.body.id));
+                    visit(Hit::new(ray, surface.finish(ray), found.handle, found.body.id));
                 }
                 Some(reach)
             },
@@ -162,6 +163,6 @@ impl Scene<'_> {
             }
             (want == Want::Closest).then_some(surface.distance)
         });
-        closest.map(|(surface, body, id)| Hit::new(ray, &surface, body, id))
+        closest.map(|(surface, body, id)| Hit::new(ray, surface.finish(ray), body, id))
     }
 }

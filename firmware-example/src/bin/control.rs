@@ -67,7 +67,7 @@ fn move_to(
     // On a board, each round of this loop waits for the timer and then commands the drives.
     while joints != target {
         let next: Joints =
-            core::array::from_fn(|i| target[i].clamp(joints[i] - SPEED, joints[i] + SPEED));
+            core::array::from_fn(|i| target[i].max(joints[i] - SPEED).min(joints[i] + SPEED));
         let motion = checker.check_motion(joints, &next, MARGIN, scope, POSES_PER_TICK)?;
         for (joint, next) in joints.iter_mut().zip(next) {
             *joint = if motion.is_clear() {

@@ -1,7 +1,7 @@
 //! Eight lanes through AVX2, chosen at run time. `wide` fixes its instructions when it is compiled,
 //! so it cannot do this. The gain over four lanes is in `docs/performance.md`.
 //!
-//! Safety: the intrinsics here take only values, so all they need is a CPU that has them. `Avx2` is
+//! Safety: the intrinsics here read no memory (a prefetch may name any address), so all they need is a CPU that has them. `Avx2` is
 //! private to this crate, and only `choose_width` names it, after `is_available`.
 
 use core::arch::x86_64::*;
@@ -170,11 +170,11 @@ impl Lanes<8> for Avx2 {
     }
 
     #[inline(always)]
-    fn prefetch<T>(value: &T) {
+    fn prefetch<T>(value: *const T) {
         const CACHE_LINE: usize = 64;
         for offset in (0..size_of::<T>()).step_by(CACHE_LINE) {
             avx2!(_mm_prefetch::<_MM_HINT_T0>(
-                core::ptr::from_ref(value).cast::<i8>().wrapping_add(offset)
+                value.cast::<i8>().wrapping_add(offset)
             ));
         }
     }

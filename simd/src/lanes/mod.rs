@@ -55,7 +55,7 @@ pub(crate) trait Lanes<const N: usize>:
 
     /// Asks for memory that will be read soon.
     #[inline(always)]
-    fn prefetch<T>(_: &T) {}
+    fn prefetch<T>(_: *const T) {}
 }
 
 /// The `order` that leaves lanes as they are.

@@ -6,11 +6,11 @@
 
 use alloc::{vec, vec::Vec};
 
-use standoff_core::internal::{self, ROUNDING, Shear, Transform, Want};
+use standoff_core::internal::{self, ROUNDING, Shear, Surface, Transform, Want};
 use standoff_core::{Mask, Ray, Shape, Vec3};
 
 use super::frustum::{Frustum, cull_triangles};
-use super::scene::{Found, WideScene};
+use super::scene::{Answer, Found, NO_SURFACE, NOTHING, WideScene};
 use super::tree::{Block, INDEX, INSTANCE, TRIANGLES, Task, Tree};
 use super::triangle::Edges;
 use crate::lanes::{Lanes, Vectors, set_bits};
@@ -42,15 +42,15 @@ pub(super) struct Bundle<'s, 'a, const N: usize> {
     pub rays: Rays<N>,
     /// Each ray's instance, as bits so that lanes can choose it; `NOTHING` for a miss.
     instances: [[f32; N]; N],
-    /// Each ray's block times `N` plus lane, as bits; `NOTHING` if `surfaces` has the hit.
-    triangles: [[f32; N]; N],
-    surfaces: [[Option<Found>; N]; N],
+    /// Each ray's face, as bits; `NOTHING` if `surfaces` has the hit.
+    faces: [[f32; N]; N],
+    surfaces: [[Surface; N]; N],
     tasks: Vec<Task>,
     entries: Vec<f32>,
     budget: usize,
 }
 
-const NOTHING: u32 = u32::MAX;
+
 
 impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
     pub fn new(scene: &'s WideScene<'a, N>, mask: Mask) -> Self {
@@ -65,24 +65,20 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
                 reaches: rows,
             },
             instances: rows,
-            triangles: rows,
-            surfaces: [[None; N]; N],
+            faces: rows,
+            surfaces: [[NO_SURFACE; N]; N],
             tasks: vec![0; room],
             entries: vec![0.0; room],
             budget: 0,
         }
     }
 
-    /// What one ray found, after `trace`.
+    /// Gives one ray's answer, after `trace`. `reach` is what the ray began with.
     #[inline(always)]
-    pub fn found(&self, group: usize, lane: usize) -> Option<Found> {
-        match (self.instances[group][lane].to_bits(), self.triangles[group][lane].to_bits()) {
-            (NOTHING, _) => None,
-            (_, NOTHING) => self.surfaces[group][lane],
-            (instance, place) => {
-                Some(Found::on_mesh(instance, self.rays.reaches[group][lane], place))
-            }
-        }
+    pub fn answer(&self, group: usize, lane: usize, reach: f32, answer: &mut impl Answer) {
+        let (instance, face) = (self.instances[group][lane].to_bits(), self.faces[group][lane].to_bits());
+        let found = Found { distance: self.rays.reaches[group][lane], instance, face };
+        answer.set(self.scene, &self.rays.ray(group, lane, reach), found, &self.surfaces[group][lane]);
     }
 
     /// Traces `self.rays`. `None` if they are better traced one by one.
@@ -204,9 +200,9 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
             };
             if surface.distance < reach || index < self.instances[group][lane].to_bits() {
                 self.rays.reaches[group][lane] = surface.distance;
-                (self.instances[group][lane], self.triangles[group][lane]) =
+                (self.instances[group][lane], self.faces[group][lane]) =
                     (f32::from_bits(index), f32::from_bits(NOTHING));
-                self.surfaces[group][lane] = Some(Found { instance: index, surface });
+                self.surfaces[group][lane] = surface;
             }
         }
         Some(())
@@ -230,7 +226,8 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         let (mut far, mut len) = (greatest(depths), self.start(tree, base));
         while let Some(leaf) = self.next_leaf(tree, &frustum, far, base, &mut len) {
             let block = &tree.blocks[(leaf & INDEX) as usize];
-            let corners = relative_corners(block, &frustum);
+            let faces = &tree.faces[(leaf & INDEX) as usize * N..][..N];
+let corners = relative_corners(block, &frustum);
             let (mut work, mut changed) = (2, 0);
             for lane in set_bits(cull_triangles(
                 [
@@ -241,7 +238,7 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
                 slopes,
                 L::splat(far),
             )) {
-                if lane > 0 && block.triangles[lane] == block.triangles[lane - 1] {
+                if lane > 0 && faces[lane].triangle == faces[lane - 1].triangle {
                     break;
                 }
                 let [a, b, c] = [0, 1, 2].map(|corner| {
@@ -290,7 +287,8 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
     ) -> bool {
         let rays = frustum.groups[group];
         let edges = Edges::new(triangle, [rays.x, rays.y]);
-        let (distances, sure) = edges.distances(rays.z);
+        if edges.agree.bits() == 0 { return false; }
+let (distances, sure) = edges.distances(rays.z);
         let mut distances = sure.choose(distances, L::splat(f32::INFINITY));
         let doubtful = edges.agree.bits() & !sure.bits();
         if doubtful != 0 {
@@ -317,7 +315,7 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         }
         self.rays.reaches[group] = first.choose(distances, reaches).store();
         for (column, value) in
-            [(&mut self.instances[group], instance), (&mut self.triangles[group], place)]
+            [(&mut self.instances[group], instance), (&mut self.faces[group], place)]
         {
             *column = first.choose(L::splat(f32::from_bits(value)), L::load(column)).store();
         }

@@ -27,7 +27,7 @@ pub(super) fn scan<L: Lanes<N>, const N: usize, A: Answer + Default>(
     let Ok(first) = sensor.ray(pose, 0, 0) else { return };
     let columns: Vec<_> =
         (0..sensor.width()).map(|column| internal::sensor_column(sensor, column)).collect();
-    let picture = Picture { scene, sensor, frame: pose.into(), first, columns };
+    let picture = Picture { sensor, frame: pose.into(), first, columns };
     let scratch = || {
         (
             Bundle::new(scene, mask),
@@ -51,8 +51,7 @@ pub(super) fn scan<L: Lanes<N>, const N: usize, A: Answer + Default>(
     );
 }
 
-struct Picture<'s, 'a, const N: usize> {
-    scene: &'s WideScene<'a, N>,
+struct Picture<'s, const N: usize> {
     sensor: &'s Sensor<'s>,
     frame: Transform,
     /// All rays share its origin, near limit and reach.
@@ -86,7 +85,7 @@ const fn pixel<const N: usize>(group: usize, lane: usize) -> (usize, usize) {
     (group % 2 * (N / 2) + lane % (N / 2), group / 2 * 2 + lane / (N / 2))
 }
 
-impl<const N: usize> Picture<'_, '_, N> {
+impl<const N: usize> Picture<'_, N> {
     /// Up to `N` rows, from `top` down.
     #[inline(always)]
     fn band<L: Lanes<N>, A: Answer + Default>(
@@ -121,14 +120,11 @@ impl<const N: usize> Picture<'_, '_, N> {
                     if column >= columns.len() || row >= height {
                         continue;
                     }
-                    let (ray, place) = (
-                        bundle.rays.ray(group, lane, self.first.reach()),
-                        row * width + tile * N + column,
-                    );
+                    let place = row * width + tile * N + column;
                     if traced {
-                        answers[place] = A::new(self.scene, &ray, bundle.found(group, lane));
+                        bundle.answer(group, lane, self.first.reach(), &mut answers[place]);
                     } else {
-                        singles.rays.push(ray);
+                        singles.rays.push(bundle.rays.ray(group, lane, self.first.reach()));
                         singles.pixels.push(place);
                     }
                 }

@@ -47,36 +47,25 @@ impl<'a, const N: usize> WideScene<'a, N> {
     }
 }
 
+/// Marks a miss as an instance, and a hit that is not on a triangle as a face.
+pub(super) const NOTHING: u32 = u32::MAX;
+
 /// The best hit so far.
 #[derive(Clone, Copy)]
 pub(super) struct Found {
+    pub distance: f32,
     pub instance: u32,
-    /// In the instance's frame. On a mesh, `triangle` is a block times `N` plus a lane, and the
-    /// normal is yet to be worked out.
-    pub surface: Surface,
+    /// A place in the mesh's `faces`.
+    pub face: u32,
 }
 
 impl Found {
-    #[inline(always)]
-    pub fn on_mesh(instance: u32, distance: f32, place: u32) -> Self {
-        Self {
-            instance,
-            surface: Surface {
-                distance,
-                normal: standoff_core::Vec3::ZERO,
-                triangle: Some(place),
-                inside: false,
-            },
-        }
-    }
+    pub const MISS: Self = Self { distance: f32::INFINITY, instance: NOTHING, face: NOTHING };
 
     /// Core's rule: the nearer hit, then the earlier instance.
     #[inline(always)]
-    pub fn or_better(self, old: Option<Self>) -> Self {
-        old.filter(|old| {
-            (old.surface.distance, old.instance) < (self.surface.distance, self.instance)
-        })
-        .unwrap_or(self)
+    pub fn beats(&self, old: &Self) -> bool {
+        (self.distance < old.distance) | ((self.distance == old.distance) & (self.instance < old.instance))
     }
 }
 
@@ -84,35 +73,43 @@ impl Found {
 pub(super) trait Answer: Send + Sized {
     const WANT: Want = Want::Closest;
 
-    fn new<const N: usize>(scene: &WideScene<N>, ray: &Ray, found: Option<Found>) -> Self;
+    /// `surface` is the hit in the instance's frame, if it is not on a face.
+    fn set<const N: usize>(&mut self, scene: &WideScene<N>, ray: &Ray, found: Found, surface: &Surface);
 }
 
 impl Answer for bool {
     const WANT: Want = Want::Any;
 
     #[inline(always)]
-    fn new<const N: usize>(_: &WideScene<N>, _: &Ray, found: Option<Found>) -> Self {
-        found.is_some()
+    fn set<const N: usize>(&mut self, _: &WideScene<N>, _: &Ray, found: Found, _: &Surface) {
+        *self = found.instance != NOTHING;
     }
 }
 
 impl Answer for f32 {
     #[inline(always)]
-    fn new<const N: usize>(_: &WideScene<N>, _: &Ray, found: Option<Found>) -> Self {
-        found.map_or(f32::INFINITY, |found| found.surface.distance)
+    fn set<const N: usize>(&mut self, _: &WideScene<N>, _: &Ray, found: Found, _: &Surface) {
+        *self = if found.instance == NOTHING { f32::INFINITY } else { found.distance };
     }
 }
 
 impl Answer for Option<Hit> {
     #[inline(always)]
-    fn new<const N: usize>(scene: &WideScene<N>, ray: &Ray, found: Option<Found>) -> Self {
-        let Found { instance, mut surface } = found?;
-        if let (Some(place), Some(tree)) = (surface.triangle, &scene.meshes[instance as usize]) {
-            let (block, lane) = (&tree.blocks[place as usize / N], place as usize % N);
-            (surface.normal, surface.triangle) =
-                (block.triangle(lane).area_vector(), Some(block.triangles[lane]));
+    fn set<const N: usize>(&mut self, scene: &WideScene<N>, ray: &Ray, found: Found, surface: &Surface) {
+        let Some(instance) = scene.instances.get(found.instance as usize) else {
+            return *self = None;
+        };
+        match scene.meshes[found.instance as usize].as_ref().and_then(|tree| tree.faces.get(found.face as usize)) {
+            Some(face) => *self = Some(instance.triangle_hit(ray, found.distance, face.triangle, face.normal)),
+            None => set_solid(self, instance, *ray, surface),
         }
-        let instance = &scene.instances[instance as usize];
-        Some(instance.hit(ray, &surface.outside(&instance.frame)))
     }
 }
+
+#[inline(never)]
+fn set_solid(hit: &mut Option<Hit>, instance: &Instance, ray: Ray, surface: &Surface) {
+    *hit = Some(instance.hit(&ray, &surface.outside(&instance.frame)));
+}
+
+/// Fills the places for surfaces until there is a hit.
+pub(super) const NO_SURFACE: Surface = Surface { distance: 0.0, normal: standoff_core::Vec3::ZERO, triangle: None, inside: false };

@@ -12,7 +12,7 @@ use core::marker::PhantomData;
 use standoff_core::internal::{self, ROUNDING, STEEPEST, Shear, Surface, Want};
 use standoff_core::{Mask, Ray, Shape, Vec3};
 
-use super::scene::{Answer, Found, WideScene};
+use super::scene::{Answer, Found, NO_SURFACE, NOTHING, WideScene};
 use super::tree::{Block, DONE, INDEX, INSTANCE, LEAVE, Node, TRIANGLES, Task, Tree, octant};
 use super::triangle::Edges;
 use crate::lanes::{IN_ORDER, Lanes, Vectors, set_bits};
@@ -20,8 +20,10 @@ use crate::lanes::{IN_ORDER, Lanes, Vectors, set_bits};
 /// Enough rays to hide the ends of the loops, and few enough to stay in the first-level cache.
 const CROWD: usize = 64;
 
-/// No triangle has been hit in the mesh that the ray is in.
-const NO_TRIANGLE: u32 = u32::MAX;
+/// A mesh with no more bytes of triangles than this stays in the second-level cache.
+const CACHED_BYTES: usize = 1 << 20;
+
+
 
 /// A ray in flight, in the frame of the tree that it is in.
 #[derive(Clone, Copy)]
@@ -38,8 +40,9 @@ struct Flight<'s, const N: usize> {
     /// For each axis, the plane that the ray enters by.
     entry_planes: [u8; 3],
     octant: u8,
-    triangle: u32,
-    blocks: &'s [Block<N>],
+    /// The best hit in the mesh that the ray is in.
+ face: u32,
+ blocks: &'s [Block<N>],
     shear: Shear,
     instance: u32,
     ray: u32,
@@ -65,7 +68,8 @@ pub(super) struct Stream<'s, 'a, L, const N: usize> {
     scene: &'s WideScene<'a, N>,
     mask: Mask,
     flights: [Flight<'s, N>; CROWD],
-    found: [Option<Found>; CROWD],
+    found: [Found; CROWD],
+ surfaces: [Surface; CROWD],
     stacks: Stacks,
     lanes: PhantomData<L>,
 }
@@ -86,7 +90,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             top: 0,
             entry_planes: [0; 3],
             octant: 0,
-            triangle: NO_TRIANGLE,
+            face: NOTHING,
             blocks: &[],
             shear: Shear { axes: standoff_core::Axis::ALL, origin: [0.0; 3], slope: [0.0; 3] },
             instance: 0,
@@ -96,7 +100,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             scene,
             mask,
             flights: [idle; CROWD],
-            found: [None; CROWD],
+            found: [Found::MISS; CROWD], surfaces: [NO_SURFACE; CROWD],
             stacks,
             lanes: PhantomData,
         }
@@ -152,7 +156,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
         (flight.ray, flight.top) = (index as u32, (member * self.stacks.each + N) as u32);
         (flight.near, flight.reach, flight.task) =
             (ray.near(), ray.reach(), top.root.unwrap_or(DONE));
-        self.found[member] = None;
+        self.found[member] = Found::MISS;
         if flight.task < TRIANGLES {
             flight.aim(ray, top);
         }
@@ -171,15 +175,12 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             let flight = &mut self.flights[member];
             let ray = &rays[flight.ray as usize];
             if flight.task == LEAVE {
-                if flight.triangle != NO_TRIANGLE {
-                    let found = Found::on_mesh(
-                        flight.instance,
-                        flight.reach,
-                        core::mem::replace(&mut flight.triangle, NO_TRIANGLE),
-                    );
-                    self.found[member] = Some(found.or_better(self.found[member]));
+                let face = core::mem::replace(&mut flight.face, NOTHING);
+                let found = Found { distance: flight.reach, instance: flight.instance, face };
+                if face != NOTHING && found.beats(&self.found[member]) {
+                    self.found[member] = found;
                 }
-                flight.task = if A::WANT == Want::Any && self.found[member].is_some() {
+                flight.task = if A::WANT == Want::Any && face != NOTHING {
                     DONE
                 } else {
                     self.stacks.pop(flight)
@@ -189,7 +190,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                 }
             }
             if flight.task == DONE {
-                answers[flight.ray as usize] = A::new(self.scene, ray, self.found[member]);
+                answers[flight.ray as usize].set(self.scene, ray, self.found[member], &self.surfaces[member]);
                 self.launch(member, *launched, rays.get(*launched)?);
                 *launched += 1;
             }
@@ -228,8 +229,10 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             (shape, None) => internal::cast_part(shape, &local, want),
         };
         if let Some(surface) = surface {
-            self.found[member] =
-                Some(Found { instance: index, surface }.or_better(self.found[member]));
+            let found = Found { distance: surface.distance, instance: index, face: NOTHING };
+            if found.beats(&self.found[member]) {
+                (self.found[member], self.surfaces[member]) = (found, surface);
+            }
             flight.reach = surface.distance;
             self.stacks.prune::<L, N>(flight);
         }
@@ -239,6 +242,15 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
 }
 
 impl<'s, const N: usize> Flight<'s, N> {
+    /// Asks for what the next task will read. In a large mesh, waiting for it is most of the cost.
+    #[inline(always)]
+    fn prefetch<L: Lanes<N>>(&self) {
+        if size_of_val(self.blocks) > CACHED_BYTES {
+            let index = (self.task & INDEX) as usize * usize::from(self.task < INSTANCE);
+            let (node, block) = (self.nodes.as_ptr().wrapping_add(index), self.blocks.as_ptr().wrapping_add(index));
+            L::prefetch(select_unpredictable(self.task < TRIANGLES, node.cast(), block));
+        }
+    }
     #[inline(always)]
     fn aim(&mut self, ray: &Ray, tree: &'s Tree<N>) {
         let octant = octant(ray.direction()) as u8;
@@ -322,6 +334,7 @@ fn node_step<L: Lanes<N>, const N: usize>(flight: &mut Flight<N>, stacks: &mut S
     flight.top +=
         entry.at_most(exit).pack(order, (&node.children, entry), stacks.window(flight.top)) as u32;
     flight.task = stacks.pop(flight);
+    flight.prefetch::<L>();
     flight.task
 }
 
@@ -352,12 +365,13 @@ fn triangle_step<L: Lanes<N>, const N: usize>(
     let least = distances.least();
     let (distance, lane) = (least.store()[0], distances.at_most(least).bits().trailing_zeros());
     let hit = distance <= flight.reach;
-    flight.triangle = select_unpredictable(hit, index * N as u32 + lane, flight.triangle);
+    flight.face = select_unpredictable(hit, index * N as u32 + lane, flight.face);
     flight.reach = least.lesser(L::splat(flight.reach)).store()[0];
     if want == Want::Closest {
         stacks.prune::<L, N>(flight);
     }
     flight.task = select_unpredictable(want == Want::Any && hit, LEAVE, stacks.pop(flight));
+    flight.prefetch::<L>();
     flight.task
 }
 

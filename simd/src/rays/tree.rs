@@ -34,7 +34,13 @@ pub(super) struct Node<const N: usize> {
 pub(super) struct Block<const N: usize> {
     /// By axis, then by corner.
     pub coordinates: [[[f32; N]; 3]; 3],
-    pub triangles: [u32; N],
+    }
+
+/// What a hit reports of a triangle. Traversal never reads it, so it is kept out of the blocks.
+#[derive(Clone, Copy)]
+pub(super) struct Face {
+    pub normal: Vec3,
+    pub triangle: u32,
 }
 
 impl<const N: usize> Block<N> {
@@ -50,6 +56,8 @@ pub(super) struct Tree<const N: usize> {
     pub root: Option<Task>,
     pub nodes: Vec<Node<N>>,
     pub blocks: Vec<Block<N>>,
+    /// One for each lane of each block.
+    pub faces: Vec<Face>,
     /// The most tasks that a traversal can have waiting.
     pub most_waiting: usize,
 }
@@ -63,28 +71,28 @@ impl<const N: usize> Tree<N> {
         let binary = internal::mesh_nodes(mesh);
         // Leaves come out about three quarters full.
         let mut blocks = Vec::with_capacity(mesh.triangles().len() * 3 / (2 * N) + 1);
-        let (vertices, triangles) = (mesh.vertices(), mesh.triangles());
+        let mut faces = Vec::with_capacity(N * blocks.capacity());
+let (vertices, triangles) = (mesh.vertices(), mesh.triangles());
         let tree = Self::gather(binary, N as u32, |subtree| {
             let (mut items, mut count) = ([0; N], 0);
             for node in subtree {
                 items[count % N] = node.item().unwrap_or_default();
                 count += usize::from(node.item().is_some());
             }
-            let mut block = Block { coordinates: [[[0.0; N]; 3]; 3], triangles: [0; N] };
+            let mut block = Block { coordinates: [[[0.0; N]; 3]; 3] };
             for lane in 0..N {
-                block.triangles[lane] = items[lane.min(count - 1)];
-                for (corner, &vertex) in
-                    triangles[block.triangles[lane] as usize].iter().enumerate()
-                {
+                let triangle = items[lane.min(count - 1)];
+                let corners = triangles[triangle as usize].map(|vertex| vertices[vertex as usize]);
+                for (index, corner) in corners.into_iter().enumerate() {
                     let [x, y, z] = &mut block.coordinates;
-                    Vec3 { x: x[corner][lane], y: y[corner][lane], z: z[corner][lane] } =
-                        vertices[vertex as usize];
+                    Vec3 { x: x[index][lane], y: y[index][lane], z: z[index][lane] } = corner;
                 }
+                faces.push(Face { normal: internal::triangle(corners).normal().unwrap_or(Vec3::Z), triangle });
             }
             blocks.push(block);
             TRIANGLES | (blocks.len() - 1) as u32
         });
-        Self { blocks, ..tree }
+        Self { blocks, faces, ..tree }
     }
 
     /// `leaf` turns the binary nodes of a subtree of up to `leaf_size` items into a task.
@@ -99,7 +107,7 @@ impl<const N: usize> Tree<N> {
             children: [DONE; N],
             orders: [0; 8],
         };
-        let mut tree = Self { root: None, nodes: Vec::new(), blocks: Vec::new(), most_waiting: 1 };
+        let mut tree = Self { root: None, nodes: Vec::new(), blocks: Vec::new(), faces: Vec::new(), most_waiting: 1 };
         let mut unfilled = vec![];
         let mut task_for =
             |place: u32, waiting: usize, nodes: &mut Vec<Node<N>>, unfilled: &mut Vec<_>| {
