@@ -200,12 +200,13 @@ pub fn pick_rows() {
     check_distances(work, "parry3d", &theirs, &ours, 0.05);
     row(work, "parry3d", Unit::Each(rays.len()), times[0], times[1]);
 
-    let boxes = |(world, rays): &(World, Vec<Ray>)| {
-        rays.iter().map(|ray| f64::from(boxes_tested(world, ray))).sum::<f64>() / rays.len() as f64
-    };
-    let (many, few) = (boxes(&(world, rays)), boxes(&crowd(100, rng)));
-    println!(
-        "\nA pick tests {many:.1} boxes among 10,000 bodies and {few:.1} among 100: {:.2} times as many.",
-        many / few
-    );
+    println!();
+    let crowds = [(world, rays), crowd(100, rng)];
+    for reach in [10.0, f32::INFINITY] {
+        let [many, few] = crowds.each_ref().map(|(world, rays)| {
+            let boxes = |ray: &Ray| f64::from(boxes_tested(world, &Ray::new(ray.origin(), ray.direction(), reach).unwrap()));
+            rays.iter().map(boxes).sum::<f64>() / rays.len() as f64
+        });
+        println!("A pick of reach {reach} tests {many:.1} boxes among 10,000 bodies and {few:.1} among 100: {:.2} times as many.", many / few);
+    }
 }

@@ -16,7 +16,7 @@ const MAX_BINS: usize = 16;
 const BLOCK: u32 = 4;
 
 /// A plane is chosen from between this many and twice as many evenly spaced items, at most.
-const SAMPLE: usize = 512;
+const SAMPLE: usize = 1024;
 
 /// Builds a tree over `boxes` in the front of `storage`, and returns that part.
 pub fn build(

@@ -14,6 +14,9 @@ use crate::Aabb;
 /// N(h - 5) leaves, and N(`MAX_DEPTH`) is above `MAX_SLOTS`.
 const IMBALANCE: u8 = 4;
 
+/// A swap looks two levels down, so after this many unchanged forks in a row nothing is new above.
+const SETTLED: u32 = 3;
+
 pub(crate) const MAX_SLOTS: usize = 1 << 25;
 
 /// Marks an empty tree, and the end of the spare list.
@@ -31,8 +34,9 @@ struct Branch {
     target: u32,
 }
 
-/// What a search reads at one step.
+/// What a search reads at one step: one cache line on a desktop.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(target_pointer_width = "64", repr(align(64)))]
 
 struct Fork {
     branches: [Branch; 2],
@@ -47,6 +51,10 @@ pub(crate) struct Slot<T> {
     /// The branch that leads to this slot's item.
     leaf: Place,
     pub value: T,
+    /// A world's slot would be four cache lines long, and its forks would then all compete for a
+    /// quarter of the cache. Five lines spread them evenly.
+    #[cfg(target_pointer_width = "64")]
+    _spacer: [u8; 64],
 }
 
 impl<T> Slot<T> {
@@ -54,8 +62,7 @@ impl<T> Slot<T> {
         let unused = Branch { bounds: Aabb::EMPTY, target: NONE };
         Self {
             fork: Fork { branches: [unused; 2], heights: [0; 2], parent: NONE },
-            leaf: NONE,
-            value,
+            leaf: NONE, value, #[cfg(target_pointer_width = "64")] _spacer: [0; 64],
         }
     }
 }
@@ -177,15 +184,19 @@ fn best_sibling<T>(slots: &[Slot<T>], bounds: &Aabb) -> Option<Place> {
 
 /// Improves and refits each fork from `fork` up to the root.
 fn refit<T>(slots: &mut [Slot<T>], mut fork: u32) -> Option<()> {
+    let mut unchanged = 0;
     for _ in 0..=MAX_DEPTH {
-        if fork == 0 {
+        if fork == 0 || unchanged == SETTLED {
             break;
         }
         let parent = slots.get(fork as usize)?.fork.parent;
-        if let Some(places) = best_swap(slots, fork, subtree(slots, parent)?.height) {
+        let old = subtree(slots, parent)?;
+        if let Some(places) = best_swap(slots, fork, old.height) {
             swap(slots, fork, places)?;
         }
-        hang(slots, parent, Subtree::joining(fork, both(slots, fork)?.each_ref()))?;
+        let new = Subtree::joining(fork, both(slots, fork)?.each_ref());
+        hang(slots, parent, new)?;
+        unchanged = if (new.branch.bounds, new.height) == (old.branch.bounds, old.height) { unchanged + 1 } else { 0 };
         fork = parent / 2;
     }
     Some(())
@@ -276,7 +287,13 @@ pub(crate) fn search_items<T>(
         slots,
         limit,
         #[inline(always)]
-        |place| branch(slots, place).map_or(MISS, |branch| cost(&branch.bounds)),
+        |place| {
+            let Some(branch) = branch(slots, place) else { return MISS };
+            // Reading ahead starts the next level on its way from memory while this box is tested.
+            #[cfg(target_pointer_width = "64")]
+            core::hint::black_box(slots.get((branch.target & !LEAF) as usize).map_or(0, |slot| slot.fork.parent));
+            cost(&branch.bounds)
+        },
         |place, limit| visit(branch(slots, place)?.target & !LEAF, limit),
     );
 }

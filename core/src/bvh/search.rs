@@ -1,5 +1,7 @@
 //! The one traversal that every scalar query uses: branch and bound, nearer child first.
 
+use core::hint::select_unpredictable;
+
 use crate::math::{Vec3, clamp, max, min};
 use crate::volume::{Aabb, ROUNDING, Ray};
 
@@ -35,12 +37,13 @@ pub(crate) fn search<T: Tree + ?Sized, const DEPTH: usize>(
         if !(current.1 > limit) {
             if let Some([first, second]) = tree.children(current.0) {
                 let (first, second) = ((first, cost(first)), (second, cost(second)));
-                let (near, far) =
-                    if second.1 < first.1 { (second, first) } else { (first, second) };
-                if !(far.1 > limit) {
-                    let pushed = waiting.push(far);
-                    debug_assert!(pushed.is_ok(), "one branch waits for each level");
-                }
+                let swap = second.1 < first.1;
+                let near = (select_unpredictable(swap, second.0, first.0), min(second.1, first.1));
+                let far = (select_unpredictable(swap, first.0, second.0), if swap { first.1 } else { second.1 });
+                // Pushing in any case and taking it back leaves no branch to mispredict.
+                let (len, pushed) = (waiting.len(), waiting.push(far));
+                debug_assert!(pushed.is_ok(), "one branch waits for each level");
+                waiting.truncate(len + usize::from(!(far.1 > limit)));
                 current = near;
                 continue;
             }
@@ -76,11 +79,12 @@ impl RayProbe {
     }
 
     /// A distance not beyond the ray's entry into `aabb`, or `MISS`.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn entry(&self, aabb: &Aabb) -> f32 {
         let low = (aabb.min - self.origin) * self.inverse;
         let high = (aabb.max - self.origin) * self.inverse;
         let entry = max(low.min(high).max_element() * (1.0 - ROUNDING), self.near);
-        if entry > low.max(high).min_element() { MISS } else { entry }
+        // Adding keeps the compiler from a branch here, which would be mispredicted half the time.
+        entry + f32::from_bits(MISS.to_bits() * u32::from(entry > low.max(high).min_element()))
     }
 }

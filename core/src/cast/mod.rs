@@ -116,7 +116,7 @@ pub fn cast_part(shape: &Shape, ray: &Ray, want: Want) -> Option<Surface> {
     match shape {
         Shape::Solid(solid) => solid::cast(solid, ray),
         Shape::Hull(hull) if hull.planes.is_empty() => cast_by_support(Convex::hull(hull), ray),
-        Shape::Hull(hull) => Span::behind(hull.planes.iter().copied(), ray)?.hit(ray),
+        Shape::Hull(hull) => Span::behind(&hull.planes, ray)?.hit(ray),
         Shape::Mesh(mesh) => cast_mesh(mesh, ray, want),
         Shape::Custom(shape) => cast_by_support(Convex::custom(*shape), ray),
         Shape::Compound(_) => None,

@@ -32,7 +32,7 @@ pub(super) fn cast(solid: &Solid, ray: &Ray) -> Option<Surface> {
             let slope = Vec3::new(height, 0.5 * width, 0.0).try_normalize()?;
             let roof = [slope, Vec3 { x: -slope.x, ..slope }]
                 .map(|normal| Plane { normal, offset: 0.5 * height * slope.y });
-            Span::behind(roof.into_iter(), ray)?
+            Span::behind(&roof, ray)?
                 .and(slab(Axis::Y, 0.5 * height))
                 .and(slab(Axis::Z, 0.5 * depth))
         }

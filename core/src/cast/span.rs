@@ -1,7 +1,7 @@
 //! The stretch of a ray's whole line that lies in a convex set.
 
 use super::Surface;
-use crate::math::{Axis, Vec3, min, sqrt};
+use crate::math::{Axis, Vec3, max, min, sqrt};
 use crate::shape::Plane;
 use crate::volume::Ray;
 
@@ -18,7 +18,7 @@ impl Span {
         Self { entry: f32::NEG_INFINITY, exit: f32::INFINITY, normal: Vec3::ZERO };
 
     /// The line between `-half` and `half` on one axis.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn slab(axis: Axis, half: f32, ray: &Ray) -> Self {
         let (entry, exit) = ray.slab_crossings(
             axis,
@@ -30,25 +30,27 @@ impl Span {
 
     /// The line behind every plane.
     #[inline]
-    pub fn behind(planes: impl Iterator<Item = Plane>, ray: &Ray) -> Option<Self> {
-        let mut span = Self::ALL;
-        for Plane { normal, offset } in planes {
-            let (height, rise) = (normal.dot(ray.origin) - offset, normal.dot(ray.direction));
-            let crossing = -height / rise;
-            if rise < 0.0 {
-                span = span.and(Self { entry: crossing, normal, ..Self::ALL });
-            } else if rise > 0.0 {
-                span.exit = min(crossing, span.exit);
-            } else if !(height <= 0.0) {
+    pub fn behind(planes: &[Plane], ray: &Ray) -> Option<Self> {
+        let (mut entry, mut exit, mut entered) = (Self::ALL.entry, Self::ALL.exit, planes.first()?);
+        for plane in planes {
+            // Adding zero turns -0 into 0, so a parallel line leaves at minus infinity if it is outside.
+            let rise = plane.normal.dot(ray.direction) + 0.0;
+            let crossing = (plane.offset - plane.normal.dot(ray.origin)) / rise;
+            // Which way a plane faces cannot be predicted, so the bound that it does not give is made NaN.
+            let entering = 0u32.wrapping_sub(u32::from(rise < 0.0));
+            let (enters, leaves) = (f32::from_bits(crossing.to_bits() | !entering), f32::from_bits(crossing.to_bits() | entering));
+            entered = core::hint::select_unpredictable(enters > entry, plane, entered);
+            (entry, exit) = (max(enters, entry), min(leaves, exit));
+            if entry > exit {
                 return None;
             }
         }
-        Some(span)
+        Some(Self { entry, exit, normal: entered.normal })
     }
 
     /// The line where `|x * stretch| <= radius`: a ball, an ellipsoid, or with a zero in `stretch` an
     /// endless cylinder. As in `Ray::sphere_span`, it measures from the nearest approach.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn quadric(origin: Vec3, direction: Vec3, stretch: Vec3, radius: f32) -> Option<Self> {
         // Slower than this, the line is parallel to a cylinder's axis for as far as `f32` can count.
         const STILL: f32 = 1e-30;
@@ -72,7 +74,7 @@ impl Span {
     }
 
     /// The part that is in both.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn and(self, other: Self) -> Self {
         let later = if other.entry > self.entry { other } else { self };
         Self { exit: min(other.exit, self.exit), ..later }

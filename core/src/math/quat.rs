@@ -71,8 +71,7 @@ impl Quat {
     /// `vector`, turned.
     #[inline]
     pub fn rotate(self, vector: Vec3) -> Vec3 {
-        let [x, y, z] = self.axes();
-        x * vector.x + y * vector.y + z * vector.z
+        super::combine(&self.axes(), vector)
     }
 
     /// Where the X, Y and Z axes are turned to: the columns of the rotation matrix.

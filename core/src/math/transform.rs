@@ -16,27 +16,26 @@ impl Transform {
     pub const IDENTITY: Self = Self { axes: [Vec3::X, Vec3::Y, Vec3::Z], origin: Vec3::ZERO };
 
     /// A local direction in the outer frame.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn vector(&self, local: Vec3) -> Vec3 {
-        let [x, y, z] = self.axes;
-        x * local.x + y * local.y + z * local.z
+        combine(&self.axes, local)
     }
 
     /// A local point in the outer frame.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn point(&self, local: Vec3) -> Vec3 {
         self.vector(local) + self.origin
     }
 
     /// An outer direction in the local frame.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn local_vector(&self, outer: Vec3) -> Vec3 {
         let [x, y, z] = self.axes;
         Vec3::new(x.dot(outer), y.dot(outer), z.dot(outer))
     }
 
     /// An outer point in the local frame.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn local_point(&self, outer: Vec3) -> Vec3 {
         self.local_vector(outer - self.origin)
     }
@@ -65,6 +64,12 @@ impl Transform {
     pub(crate) fn pose(&self) -> Pose {
         Pose::saturating(self.origin, Quat::from_axes(self.axes))
     }
+}
+
+/// The sum of three axes, each times one coordinate.
+#[inline(always)]
+pub(crate) fn combine(&[x, y, z]: &[Vec3; 3], local: Vec3) -> Vec3 {
+    x * local.x + y * local.y + z * local.z
 }
 
 impl From<Pose> for Transform {

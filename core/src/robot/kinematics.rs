@@ -1,7 +1,7 @@
 //! Forward kinematics.
 
 use super::model::{Frame, Link, Robot};
-use crate::math::{MAX_ANGLE, Transform, Vec3, max, sin_cos};
+use crate::math::{MAX_ANGLE, Transform, Vec3, combine, max, sin_cos};
 use crate::volume::{Capsule, Segment};
 use crate::{Error, Pose};
 
@@ -18,6 +18,8 @@ const TILT_PER_RADIAN: f32 = 0.125;
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
     pub(super) frame: Transform,
+    /// The middle of the capsule in the link's frame, and in the pose.
+    local_middle: Vec3,
     pub(super) middle: Vec3,
     /// The radius of the ball about `middle` that holds the link.
     pub(super) ball: f32,
@@ -25,7 +27,7 @@ pub struct Slot {
 
 impl Slot {
     /// A slot not yet used.
-    pub const EMPTY: Self = Self { frame: Transform::IDENTITY, middle: Vec3::ZERO, ball: 0.0 };
+    pub const EMPTY: Self = Self { frame: Transform::IDENTITY, local_middle: Vec3::ZERO, middle: Vec3::ZERO, ball: 0.0 };
 }
 
 /// What rounding scales with, worked out once.
@@ -38,8 +40,8 @@ pub(super) struct Extent {
 }
 
 impl Frame {
-    #[inline]
-    pub(super) fn amount(&self, position: f32) -> f32 {
+    #[inline(always)]
+ pub(super) fn amount(&self, position: f32) -> f32 {
         self.multiplier * position + self.offset
     }
 }
@@ -73,7 +75,8 @@ impl Robot<'_> {
         let mut extent = Extent { reach: 0.0, depth: 0.0 };
         for (link, slot) in self.links.iter().zip(slots) {
             let Segment { start, end } = link.capsule.segment;
-            slot.ball = 0.5 * (end - start).length() + link.capsule.radius;
+            slot.local_middle = start * 0.5 + end * 0.5;
+slot.ball = 0.5 * (end - start).length() + link.capsule.radius;
             let up = |(reach, depth): (f32, f32), frame: &Frame| {
                 (reach + frame.rest.origin.length(), depth + 1.0)
             };
@@ -108,9 +111,7 @@ impl<'p> Posture<'p> {
         if from.len() != robot.joint_count() || to.len() != from.len() {
             return Err(Error::JointCount { expected: robot.joint_count() });
         }
-        if !from.iter().chain(to).all(|position| position.is_finite()) {
-            return Err(Error::NotFinite);
-        }
+        
         slots.first_mut().ok_or(Error::BadIndex)?.frame =
             Transform { axes: base.rotation.axes(), origin: Vec3::ZERO };
         let (mut slid, mut turned) = (0.0, 0.0);
@@ -122,8 +123,12 @@ impl<'p> Posture<'p> {
                 return Err(Error::BadIndex);
             };
             let amount = frame.amount(from + (to - from) * share);
-            let largest = frame.multiplier.abs() * max(from.abs(), to.abs()) + frame.offset.abs();
-            let Transform { axes: [x, y, z], origin } = parent.frame.then(&frame.rest);
+            // A position that is not finite always gives an amount that is not.
+if !amount.is_finite() { return Err(Error::NotFinite); }
+let largest = frame.multiplier.abs() * max(from.abs(), to.abs()) + frame.offset.abs();
+            let (parent, [x, y, z]) = (parent.frame, frame.rest.axes);
+            let [x, y, z] = [combine(&parent.axes, x), combine(&parent.axes, y), combine(&parent.axes, z)];
+            let origin = combine(&parent.axes, frame.rest.origin) + parent.origin;
             slots.get_mut(index).ok_or(Error::BadIndex)?.frame = if frame.slides {
                 slid += largest;
                 Transform { axes: [x, y, z], origin: origin + z * amount }
@@ -135,14 +140,10 @@ impl<'p> Posture<'p> {
                 return Err(Error::AngleTooLarge);
             };
         }
-        for (index, link) in robot.links.iter().enumerate().filter(|(_, link)| link.has_shapes()) {
-            let Segment { start, end } = link.capsule.segment;
-            let middle = slots
-                .get(usize::from(link.frame))
-                .ok_or(Error::BadIndex)?
-                .frame
-                .point((start + end) * 0.5);
-            slots.get_mut(index).ok_or(Error::BadIndex)?.middle = middle;
+        for (index, link) in robot.links.iter().enumerate() {
+            let Some(&Slot { frame, .. }) = slots.get(usize::from(link.frame)) else { return Err(Error::BadIndex) };
+            let Some(slot) = slots.get_mut(index) else { return Err(Error::BadIndex) };
+            slot.middle = combine(&frame.axes, slot.local_middle) + frame.origin;
         }
         let tilt = TILT_PER_FRAME * extent.depth + TILT_PER_RADIAN * turned;
         let travel = crate::error::size(tilt * (extent.reach + slid))?;

@@ -87,6 +87,6 @@ impl<'s> Scope<'s> {
 
     #[inline]
     pub(super) fn excuses(&self, [a, b]: [Item; 2]) -> bool {
-        self.excused.iter().any(|&pair| pair == [a, b] || pair == [b, a])
+        self.excused.iter().any(|&[x, y]| (x == a && y == b) || (x == b && y == a))
     }
 }

@@ -107,8 +107,9 @@ fn iterate(difference: &mut Difference, start: Vec3, stop: (f32, f32)) -> Estima
     if ending == Ending::Done || stop.0 >= 0.0 {
         return estimate;
     }
-    if estimate.gap > 0.0 || !epa::run(difference, &simplex, &mut estimate) {
-        polish::run(difference, &mut estimate);
+    let mut leads = epa::Leads::new();
+    if estimate.gap > 0.0 || !epa::run(difference, &simplex, &mut estimate, &mut leads) {
+        polish::run(difference, &mut estimate, &leads);
     }
     estimate
 }

@@ -54,7 +54,7 @@ impl Estimate {
 
 impl Difference<'_> {
     /// The point that is least along the unit `normal`.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn support(&self, normal: Vec3) -> Vertex {
         let on_a = self.a.support(normal);
         let on_b = self.b_in_a.point(self.b.support(-self.b_in_a.local_vector(normal)));
@@ -63,7 +63,7 @@ impl Difference<'_> {
 
     /// The support point and the gap along `normal`, which `estimate` keeps if it is the widest yet.
     /// `None` once the iterations have run out.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn probe(&mut self, normal: Vec3, estimate: &mut Estimate) -> Option<(Vertex, f32)> {
         self.iterations = self.iterations.checked_sub(1)?;
         let vertex = self.support(normal);

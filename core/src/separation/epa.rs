@@ -8,7 +8,7 @@ use heapless::Vec;
 
 use super::difference::{Difference, Estimate, Vertex};
 use super::simplex::Simplex;
-use crate::math::{Vec3, min};
+use crate::math::{SAFE_SQUARES, Vec3, min, sqrt};
 
 /// One bit for each vertex in a `u64`. With their faces they take 4.5 KiB of stack.
 const MAX_VERTICES: usize = 64;
@@ -37,12 +37,23 @@ struct Polytope {
     rim: [u64; MAX_VERTICES],
 }
 
-/// Improves `estimate`, starting from what GJK left. Returns whether the bounds met.
+/// Normals that may yet be better than the best found.
+pub(super) type Leads = Vec<Vec3, 24>;
+
+/// Leads this near in cosine, 8°, would climb to the same place.
+const SAME_LEAD: f32 = 0.99;
+
+/// Improves `estimate`, starting from what GJK left. Returns whether the bounds met, and if not,
+/// adds to `leads`.
 #[inline(never)]
-pub(super) fn run(difference: &mut Difference, simplex: &Simplex, estimate: &mut Estimate) -> bool {
+pub(super) fn run(difference: &mut Difference, simplex: &Simplex, estimate: &mut Estimate, leads: &mut Leads) -> bool {
     let mut polytope = Polytope { vertices: Vec::new(), faces: Vec::new(), rim: [0; MAX_VERTICES] };
     if polytope.start(difference, simplex, estimate).is_some() {
-        return polytope.grow(difference, estimate).is_some();
+        let met = polytope.grow(difference, estimate).is_some();
+        if !met {
+            polytope.collect_leads(-estimate.gap - 2.0 * difference.tolerance, leads);
+        }
+        return met;
     }
     // With no room for a tetrahedron the difference is flat, and the shapes just touch.
     let met = estimate.upper - estimate.gap <= 2.0 * difference.tolerance;
@@ -113,7 +124,7 @@ impl Polytope {
         None
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn nearest_face(&self) -> Option<Face> {
         let (mut least, mut nearest) = (f32::INFINITY, self.faces.first()?);
         for face in &self.faces {
@@ -123,13 +134,13 @@ impl Polytope {
         Some(*nearest)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn corners(&self, [a, b, c]: [u8; 3]) -> Option<[Vertex; 3]> {
         let vertex = |index: u8| self.vertices.get(usize::from(index)).copied();
         Some([vertex(a)?, vertex(b)?, vertex(c)?])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn add_face(&mut self, corners: [u8; 3]) -> Option<()> {
         let [a, b, c] = self.corners(corners)?;
         let normal = plane_normal(b.point - a.point, c.point - a.point)?;
@@ -152,10 +163,10 @@ impl Polytope {
             seen &= seen - 1;
             let moved = *self.faces.last()?;
             let [a, b, c] = core::mem::replace(self.faces.get_mut(index)?, moved)
-                .corners
-                .map(|c| usize::from(c) % MAX_VERTICES);
+                .corners.map(usize::from);
             self.faces.pop();
             for (from, to) in [(a, b), (b, c), (c, a)] {
+ let (from, to) = (from % MAX_VERTICES, to % MAX_VERTICES);
                 // An edge between two removed faces cancels. One met twice would leave a crack.
                 let reverse = self.rim[to] >> from & 1;
                 if self.rim[from] >> to & 1 != 0 {
@@ -176,6 +187,19 @@ impl Polytope {
             }
         }
         Some(())
+    }
+
+    /// The nearest faces that are within `depth`, each well away from those before it.
+    #[cold]
+    fn collect_leads(&mut self, depth: f32, leads: &mut Leads) {
+        while let Some(nearest) = self.nearest_face().filter(|face| face.distance < depth) {
+            if leads.push(-nearest.normal).is_err() {
+                break;
+            }
+            for face in self.faces.iter_mut().filter(|face| face.normal.dot(nearest.normal) > SAME_LEAD) {
+                face.distance = f32::INFINITY;
+            }
+        }
     }
 
     /// The point of the surface under the origin. Of several faces in one plane, any may hold it.
@@ -199,12 +223,14 @@ impl Polytope {
 }
 
 /// The unit vector along `u × v`, at right angles to both to within rounding.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn plane_normal(u: Vec3, v: Vec3) -> Option<Vec3> {
     let (uu, vv, plain) = (u.length_squared(), v.length_squared(), u.cross(v));
-    if plain.length_squared() > SLIVER * uu * vv {
-        plain.try_normalize()
-    } else {
-        u.cross(v - u * (u.dot(v) / uu)).try_normalize()
-    }
+    let squared = plain.length_squared();
+    if squared > SLIVER * uu * vv + SAFE_SQUARES.start { Some(plain * (1.0 / sqrt(squared))) } else { sliver_normal(u, v) }
+}
+
+#[inline(never)]
+fn sliver_normal(u: Vec3, v: Vec3) -> Option<Vec3> {
+    u.cross(v - u * (u.dot(v) / u.length_squared())).try_normalize()
 }

@@ -12,9 +12,12 @@ use crate::math::{Vec3, min};
 /// How far clear the shape is moved, in tolerances: enough for GJK to be well conditioned.
 const CLEARANCE: f32 = 256.0;
 
-/// The first and last strides, in radians. A normal off by the last costs under 1e-5 of the size.
+/// The first and last strides, in radians. A normal off by the last costs little even on a needle.
 const FIRST_STRIDE: f32 = 0.4;
-const LAST_STRIDE: f32 = 0.004;
+const LAST_STRIDE: f32 = 0.001;
+
+/// Steps taken from each lead: enough to land on a flat face near it.
+const LEAD_STEPS: u32 = 2;
 
 /// A gain below this share of the tolerance is noise, and is not followed.
 const LEAST_GAIN: f32 = 1.0 / 16.0;
@@ -23,14 +26,16 @@ const LEAST_GAIN: f32 = 1.0 / 16.0;
 const MAX_STRIDES: u32 = 64;
 
 #[cold]
-pub(super) fn run(difference: &mut Difference, estimate: &mut Estimate) {
-    climb(difference, estimate);
-}
+pub(super) fn run(difference: &mut Difference, estimate: &mut Estimate, leads: &[Vec3]) { climb(difference, estimate, leads); }
 
 /// `None` once the iterations have run out.
-fn climb(difference: &mut Difference, estimate: &mut Estimate) -> Option<()> {
+fn climb(difference: &mut Difference, estimate: &mut Estimate, leads: &[Vec3]) -> Option<()> {
     let tolerance = difference.tolerance;
     project(difference, estimate.normal, estimate, tolerance)?;
+    // An overlap can have many ways out that are nearly as short as the shortest.
+    for &lead in leads {
+        (0..LEAD_STEPS).try_fold(lead, |trial, _| project(difference, trial, estimate, 0.0))?;
+    }
     let mut stride = FIRST_STRIDE;
     let mut heading = estimate.normal.perpendicular();
     for _ in 0..MAX_STRIDES {
@@ -52,8 +57,7 @@ fn climb(difference: &mut Difference, estimate: &mut Estimate) -> Option<()> {
             (stride, heading) = (0.5 * stride, ahead + side);
         }
     }
-    project(difference, estimate.normal, estimate, tolerance)
-}
+    project(difference, estimate.normal, estimate, tolerance).map(drop) }
 
 /// Finds the normal that `trial` leads to, and takes it unless its gap is narrower by `give`: its
 /// points lie along it, which those of a bare support point do not.
@@ -61,8 +65,7 @@ fn project(
     difference: &mut Difference,
     trial: Vec3,
     estimate: &mut Estimate,
-    give: f32,
-) -> Option<()> {
+    give: f32) -> Option<Vec3> {
     let (_, gap) = difference.probe_rarely(trial, &mut { *estimate })?;
     let shift = trial * (CLEARANCE * difference.tolerance - gap);
     let mut moved = *difference;
@@ -77,7 +80,5 @@ fn project(
     let (_, gap) = difference.probe_rarely(found.normal, &mut { *estimate })?;
     estimate.upper = min(witness.point.length(), estimate.upper);
     if gap > estimate.gap - give {
-        estimate.settle(gap, found.normal, witness);
-    }
-    Some(())
+        estimate.settle(gap, found.normal, witness); } Some(found.normal)
 }

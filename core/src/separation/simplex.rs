@@ -69,7 +69,7 @@ impl Simplex {
         Vertex { point: mix(a.point, b.point, c.point), on_a: mix(a.on_a, b.on_a, c.on_a) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn keep(&mut self, feature: &Feature) {
         let at = |slot: usize| self.vertices[usize::from(feature.corners[slot]) % 4];
         [self.vertices[0], self.vertices[1], self.vertices[2]] = [at(0), at(1), at(2)];
@@ -92,7 +92,7 @@ impl Simplex {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn edge(&self, i: u8, j: u8) -> Feature {
         let (a, along) = (self.at(i), self.at(j) - self.at(i));
         let per_square = 1.0 / along.length_squared();

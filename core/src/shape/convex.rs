@@ -118,7 +118,7 @@ impl<'s> Convex<'s> {
     }
 
     /// A point of the core that is farthest along the unit `direction`.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn support(&self, direction: Vec3) -> Vec3 {
         let half = self.reach;
         let apex_or = |base: Vec3, z: f32| {
@@ -200,16 +200,18 @@ impl<'s> Convex<'s> {
 }
 
 /// The point of a circle around Y that is farthest along `direction`.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn rim(radius: f32, y: f32, direction: Vec3) -> Vec3 {
     // So near the axis, the centre is as far along as the rim, to far below rounding.
     const ON_AXIS: f32 = 1e-30;
-    let outward = 1.0 / sqrt(max(direction.x * direction.x + direction.z * direction.z, ON_AXIS));
-    Vec3::new(direction.x * outward * radius, y, direction.z * outward * radius)
+    let squared = max(direction.x * direction.x + direction.z * direction.z, ON_AXIS);
+    // The root and the division do not wait for each other.
+    let (length, per_square) = (sqrt(squared), 1.0 / squared);
+    Vec3::new(direction.x * per_square * length * radius, y, direction.z * per_square * length * radius)
 }
 
 /// The first of the points that are farthest along `direction`.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub(crate) fn farthest<'p>(points: impl Iterator<Item = &'p Vec3>, direction: Vec3) -> Vec3 {
     let (mut most, mut best) = (f32::NEG_INFINITY, &Vec3::splat(f32::NAN));
     for point in points {

@@ -133,7 +133,7 @@ impl Ray {
 
     /// Narrows `span` to one slab. A parallel ray gives infinities, and in a face it gives NaN,
     /// which `max` and `min` pass over.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn slab_crossings(
         &self,
         axis: Axis,

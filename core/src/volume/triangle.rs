@@ -124,7 +124,7 @@ impl Shear {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn project(&self, corner: &Vec3) -> Vec3 {
         let [x, y, z] = self.axes;
         let depth = corner[z] - self.origin[2];
@@ -135,7 +135,7 @@ impl Shear {
         )
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn interpolate(&self, [a, b, c]: [Vec3; 3], edges: Vec3) -> Crossing {
         let area = edges.x + edges.y + edges.z;
         // Depths are taken from one corner, so that a far triangle keeps its digits.
@@ -165,7 +165,7 @@ impl Shear {
 }
 
 /// Twice the area that each edge spans with the ray, unless two of them disagree in sign.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn edge_functions([a, b, c]: [Vec3; 3]) -> Option<Vec3> {
     let span = |p: Vec3, q: Vec3| p.x * q.y - p.y * q.x;
     let edges = Vec3::new(span(b, c), span(c, a), span(a, b));

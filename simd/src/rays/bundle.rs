@@ -11,12 +11,12 @@ use standoff_core::{Mask, Ray, Shape, Vec3};
 
 use super::frustum::{Frustum, cull_triangles};
 use super::scene::{Answer, Found, NO_SURFACE, NOTHING, WideScene};
-use super::tree::{Block, INDEX, INSTANCE, TRIANGLES, Task, Tree};
+use super::tree::{Block, Face, INDEX, INSTANCE, TRIANGLES, Task, Tree, prefetch};
 use super::triangle::Edges;
 use crate::lanes::{Lanes, Vectors, set_bits};
 
 /// The work allowed for each ray, in tests of one register: about what tracing it alone would take.
-const BUDGET_PER_RAY: usize = 14;
+const BUDGET_PER_RAY: usize = 10;
 
 /// The rays, by group and lane.
 pub(super) struct Rays<const N: usize> {
@@ -141,7 +141,9 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
             let (entry, hit) = frustum.cull_boxes(node, far);
             let window =
                 (self.tasks[*len..].first_chunk_mut()?, self.entries[*len..].first_chunk_mut()?);
-            *len += hit.pack(node.orders[frustum.octant % 8], (&node.children, entry), window);
+            let count = hit.pack(node.orders[frustum.octant % 8], (&node.children, entry), window);
+            self.tasks[*len..][..count].iter().for_each(|&task| prefetch::<L, N>(&tree.nodes, &tree.blocks, task));
+            *len += count;
         }
         None
     }
@@ -226,21 +228,12 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         let (mut far, mut len) = (greatest(depths), self.start(tree, base));
         while let Some(leaf) = self.next_leaf(tree, &frustum, far, base, &mut len) {
             let block = &tree.blocks[(leaf & INDEX) as usize];
-            let faces = &tree.faces[(leaf & INDEX) as usize * N..][..N];
+            L::prefetch(tree.faces[(leaf & INDEX) as usize * N..].as_ptr().cast::<[Face; N]>());
 let corners = relative_corners(block, &frustum);
             let (mut work, mut changed) = (2, 0);
-            for lane in set_bits(cull_triangles(
-                [
-                    Vectors::load(&corners[0]),
-                    Vectors::load(&corners[1]),
-                    Vectors::load(&corners[2]),
-                ],
-                slopes,
-                L::splat(far),
-            )) {
-                if lane > 0 && faces[lane].triangle == faces[lane - 1].triangle {
-                    break;
-                }
+            let all = [Vectors::load(&corners[0]), Vectors::load(&corners[1]), Vectors::load(&corners[2])];
+            for lane in set_bits(cull_triangles(all, slopes, L::splat(far)) & block.used) {
+                
                 let [a, b, c] = [0, 1, 2].map(|corner| {
                     Vec3::new(
                         corners[corner][0][lane],

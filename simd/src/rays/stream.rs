@@ -13,15 +13,14 @@ use standoff_core::internal::{self, ROUNDING, STEEPEST, Shear, Surface, Want};
 use standoff_core::{Mask, Ray, Shape, Vec3};
 
 use super::scene::{Answer, Found, NO_SURFACE, NOTHING, WideScene};
-use super::tree::{Block, DONE, INDEX, INSTANCE, LEAVE, Node, TRIANGLES, Task, Tree, octant};
+use super::tree::{Block, DONE, Face, INDEX, INSTANCE, LEAVE, Node, TRIANGLES, Task, Tree, octant, prefetch};
 use super::triangle::Edges;
 use crate::lanes::{IN_ORDER, Lanes, Vectors, set_bits};
 
 /// Enough rays to hide the ends of the loops, and few enough to stay in the first-level cache.
 const CROWD: usize = 64;
 
-/// A mesh with no more bytes of triangles than this stays in the second-level cache.
-const CACHED_BYTES: usize = 1 << 20;
+
 
 
 
@@ -43,6 +42,7 @@ struct Flight<'s, const N: usize> {
     /// The best hit in the mesh that the ray is in.
  face: u32,
  blocks: &'s [Block<N>],
+ faces: &'s [Face],
     shear: Shear,
     instance: u32,
     ray: u32,
@@ -91,7 +91,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             entry_planes: [0; 3],
             octant: 0,
             face: NOTHING,
-            blocks: &[],
+            blocks: &[], faces: &[],
             shear: Shear { axes: standoff_core::Axis::ALL, origin: [0.0; 3], slope: [0.0; 3] },
             instance: 0,
             ray: 0,
@@ -192,7 +192,8 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             if flight.task == DONE {
                 answers[flight.ray as usize].set(self.scene, ray, self.found[member], &self.surfaces[member]);
                 self.launch(member, *launched, rays.get(*launched)?);
-                *launched += 1;
+                L::prefetch(&raw const answers[*launched]);
+*launched += 1;
             }
             let flight = &self.flights[member];
             match flight.task {
@@ -221,8 +222,8 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             (_, Some(tree)) => {
                 self.stacks.push(flight, LEAVE);
                 flight.aim(&local, tree);
-                (flight.blocks, flight.shear, flight.instance) =
-                    (&tree.blocks, Shear::new(&local), index);
+                (flight.blocks, flight.faces) = (&tree.blocks, &tree.faces);
+(flight.shear, flight.instance) = (Shear::new(&local), index);
                 flight.task = tree.root.unwrap_or_else(|| self.stacks.pop(flight));
                 return;
             }
@@ -242,17 +243,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
 }
 
 impl<'s, const N: usize> Flight<'s, N> {
-    /// Asks for what the next task will read. In a large mesh, waiting for it is most of the cost.
-    #[inline(always)]
-    fn prefetch<L: Lanes<N>>(&self) {
-        if size_of_val(self.blocks) > CACHED_BYTES {
-            let index = (self.task & INDEX) as usize * usize::from(self.task < INSTANCE);
-            let (node, block) = (self.nodes.as_ptr().wrapping_add(index), self.blocks.as_ptr().wrapping_add(index));
-            L::prefetch(select_unpredictable(self.task < TRIANGLES, node.cast(), block));
-        }
-    }
-    #[inline(always)]
-    fn aim(&mut self, ray: &Ray, tree: &'s Tree<N>) {
+    #[inline(always)] fn aim(&mut self, ray: &Ray, tree: &'s Tree<N>) {
         let octant = octant(ray.direction()) as u8;
         self.inverse = (Vec3::splat(1.0) / ray.direction())
             .max(Vec3::splat(-STEEPEST))
@@ -334,7 +325,7 @@ fn node_step<L: Lanes<N>, const N: usize>(flight: &mut Flight<N>, stacks: &mut S
     flight.top +=
         entry.at_most(exit).pack(order, (&node.children, entry), stacks.window(flight.top)) as u32;
     flight.task = stacks.pop(flight);
-    flight.prefetch::<L>();
+    prefetch::<L, N>(flight.nodes, flight.blocks, flight.task);
     flight.task
 }
 
@@ -368,10 +359,9 @@ fn triangle_step<L: Lanes<N>, const N: usize>(
     flight.face = select_unpredictable(hit, index * N as u32 + lane, flight.face);
     flight.reach = least.lesser(L::splat(flight.reach)).store()[0];
     if want == Want::Closest {
-        stacks.prune::<L, N>(flight);
-    }
-    flight.task = select_unpredictable(want == Want::Any && hit, LEAVE, stacks.pop(flight));
-    flight.prefetch::<L>();
+        L::prefetch(flight.faces.as_ptr().wrapping_add(flight.face as usize * usize::from(hit)));
+stacks.prune::<L, N>(flight); } flight.task = select_unpredictable(want == Want::Any && hit, LEAVE, stacks.pop(flight));
+    prefetch::<L, N>(flight.nodes, flight.blocks, flight.task);
     flight.task
 }
 

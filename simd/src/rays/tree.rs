@@ -5,6 +5,8 @@ use alloc::{vec, vec::Vec};
 use standoff_core::internal::{self, collapse};
 use standoff_core::{Mesh, Triangle, Vec3};
 
+use crate::lanes::Lanes;
+
 /// What a traversal does next: a kind in the top two bits, and an index.
 pub(super) type Task = u32;
 
@@ -34,6 +36,8 @@ pub(super) struct Node<const N: usize> {
 pub(super) struct Block<const N: usize> {
     /// By axis, then by corner.
     pub coordinates: [[[f32; N]; 3]; 3],
+ /// One bit for each lane in use.
+ pub used: u32,
     }
 
 /// What a hit reports of a triangle. Traversal never reads it, so it is kept out of the blocks.
@@ -79,7 +83,7 @@ let (vertices, triangles) = (mesh.vertices(), mesh.triangles());
                 items[count % N] = node.item().unwrap_or_default();
                 count += usize::from(node.item().is_some());
             }
-            let mut block = Block { coordinates: [[[0.0; N]; 3]; 3] };
+            let mut block = Block { coordinates: [[[0.0; N]; 3]; 3], used: (1 << count) - 1 };
             for lane in 0..N {
                 let triangle = items[lane.min(count - 1)];
                 let corners = triangles[triangle as usize].map(|vertex| vertices[vertex as usize]);
@@ -181,4 +185,16 @@ fn orders(binary: &[standoff_core::Node], place: u32, places: &[u32], first_lane
 pub(super) fn octant(direction: Vec3) -> usize {
     let backwards = |coordinate: f32| usize::from(coordinate.is_sign_negative());
     backwards(direction.x) | backwards(direction.y) << 1 | backwards(direction.z) << 2
+}
+
+/// Asks for what `task` will read. In a large mesh, waiting for it is most of the cost.
+#[inline(always)]
+pub(super) fn prefetch<L: Lanes<N>, const N: usize>(nodes: &[Node<N>], blocks: &[Block<N>], task: Task) {
+    /// A mesh with no more bytes of triangles than this stays in the second-level cache.
+    const CACHED_BYTES: usize = 1 << 20;
+    if size_of_val(blocks) > CACHED_BYTES {
+        let index = (task & INDEX) as usize * usize::from(task < INSTANCE);
+        let (node, block) = (nodes.as_ptr().wrapping_add(index), blocks.as_ptr().wrapping_add(index));
+        L::prefetch(core::hint::select_unpredictable(task < TRIANGLES, node.cast(), block));
+    }
 }

@@ -192,7 +192,7 @@ fn picks_keep_to_their_contracts() {
 #[test]
 fn picks_stay_cheap_among_many_bodies_and_after_many_moves() {
     let rng = &mut Rng(9);
-    let mut cost = |count: usize, moves: usize| {
+    let mut cost = |count: usize, moves: usize, reach: f32| {
         let (mut world, spread) = (World::new(), 2.0 * (count as f32).cbrt());
         let handles: Vec<_> = (0..count)
             .map(|_| world.add(Body::new(Solid::sphere(1.0).unwrap(), rng.pose(spread))).unwrap())
@@ -203,11 +203,14 @@ fn picks_stay_cheap_among_many_bodies_and_after_many_moves() {
             .map(|_| {
                 boxes_tested(
                     &world,
-                    &Ray::new(rng.vector(-spread, spread), rng.direction(), 1e9).unwrap(),
+                    &Ray::new(rng.vector(-spread, spread), rng.direction(), reach).unwrap(),
                 )
             })
             .sum::<u32>()
     };
-    let (few, many, moved) = (cost(100, 0), cost(10_000, 0), cost(10_000, 100_000));
-    assert!(many <= 3 * few && moved <= many + many / 10, "{few}, {many}, {moved}");
+    // Both worlds are equally dense, and the small one is 18 wide.
+    let (few, many) = (cost(100, 0, 10.0), cost(10_000, 0, 10.0));
+    assert!(many <= 3 * few, "{few}, {many}");
+    let (fresh, moved) = (cost(10_000, 0, f32::INFINITY), cost(10_000, 100_000, f32::INFINITY));
+    assert!(moved <= fresh + fresh / 10, "{fresh}, {moved}");
 }
