@@ -1,5 +1,51 @@
 //! Collision and ray queries with no heap and no false "clear".
+//!
+//! - Every query works with no allocator, has no recursion, ends, and cannot panic.
+//! - A [`Separation`] has bounds that hold the true value, rounding included. A yes/no test that
+//!   cannot prove a gap says "touching".
+//! - No ray slips between triangles that share an edge or a corner.
+//! - The results are the same bits on x86-64, AArch64 and Cortex-M.
+//!
+//! ```
+//! use standoff_core::{Body, FixedWorld, Mask, Pose, Shape, Solid};
+//!
+//! let ball = Shape::from(Solid::sphere(0.5)?);
+//! let crate_ = Shape::from(Solid::cuboid([1.0, 1.0, 1.0])?);
+//! let found = crate_.at(Pose::IDENTITY).separation(&ball.at(Pose::at([2.0, 0.0, 0.0])?));
+//! assert!(found.lower <= 0.5 && 0.5 <= found.upper);
+//!
+//! let mut world = FixedWorld::<8>::new();
+//! world.add(Body::new(crate_, Pose::IDENTITY).with_id(7))?;
+//! let hit = world.line_pick([0.0, 0.0, 5.0], [0.0, 0.0, -10.0], Mask::ALL)?.unwrap();
+//! assert_eq!((hit.id, hit.distance), (7, 4.0));
+//! # Ok::<(), standoff_core::Error>(())
+//! ```
+//!
+//! | to | start at |
+//! |---|---|
+//! | test two bounding volumes | [`Sphere`], [`Aabb`], [`Capsule`], [`Obb`], [`Ray`] |
+//! | query one or two shapes | [`Shape::at`], then [`Posed`] |
+//! | query many bodies | [`FixedWorld`] or `World`, then [`Scene`] |
+//! | check a robot | [`robot`] |
+//! | cast or pair in bulk | `bulk` |
+//! | draw with no depth buffer | [`bsp`] |
+//!
+//! # Conventions
+//!
+//! Axes are right-handed, lengths are in any one unit, and angles are in radians. Quaternions are
+//! `x, y, z, w`. Round solids stand along local Y. Sensors look along +X with +Z up. Constructors refuse
+//! what is not geometry, so queries need not.
+//!
+//! # Features
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `alloc` | `World`, owned meshes and compounds, building hulls, and `bulk` |
+//! | `defmt` | `defmt::Format` for plain values and errors |
+//! | `mint` | conversions for [`Vec3`] and [`Quat`] |
+//! | `serde` | both ways for poses, volumes, rays and solids; reading goes through the constructors |
 
+// Where `inline` depends on `target_os = "none"`, it keeps firmware images small.
 #![no_std]
 #![deny(unsafe_code)]
 
@@ -19,6 +65,7 @@ mod broad_phase;
 mod bvh;
 mod cast;
 mod error;
+mod interop;
 mod layers;
 mod math;
 mod proxy;

@@ -13,7 +13,14 @@ use standoff_core::{
 use super::panda::{self, link};
 
 /// What each digest covers, and its value.
-pub const EXPECTED: [(&str, u32); 6] = [("robot", 0xcf5f_0c29), ("separations", 0x8f48_a96c), ("rays", 0xdb46_7557), ("pairs", 0x05b5_a83e), ("masses", 0x2f8b_cafc), ("bsp", 0xcdc3_17cd)];
+pub const EXPECTED: [(&str, u32); 6] = [
+    ("robot", 0xe547_00d8),
+    ("separations", 0xc826_f60d),
+    ("rays", 0xdb46_7557),
+    ("pairs", 0x05b5_a83e),
+    ("masses", 0x2f8b_cafc),
+    ("bsp", 0xcdc3_17cd),
+];
 
 /// The poses that are timed and digested.
 pub const POSES: u32 = 2000;

@@ -204,9 +204,17 @@ pub fn pick_rows() {
     let crowds = [(world, rays), crowd(100, rng)];
     for reach in [10.0, f32::INFINITY] {
         let [many, few] = crowds.each_ref().map(|(world, rays)| {
-            let boxes = |ray: &Ray| f64::from(boxes_tested(world, &Ray::new(ray.origin(), ray.direction(), reach).unwrap()));
+            let boxes = |ray: &Ray| {
+                f64::from(boxes_tested(
+                    world,
+                    &Ray::new(ray.origin(), ray.direction(), reach).unwrap(),
+                ))
+            };
             rays.iter().map(boxes).sum::<f64>() / rays.len() as f64
         });
-        println!("A pick of reach {reach} tests {many:.1} boxes among 10,000 bodies and {few:.1} among 100: {:.2} times as many.", many / few);
+        println!(
+            "A pick of reach {reach} tests {many:.1} boxes among 10,000 bodies and {few:.1} among 100: {:.2} times as many.",
+            many / few
+        );
     }
 }

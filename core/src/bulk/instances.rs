@@ -39,7 +39,12 @@ impl Instance<'_> {
     /// The hit of the world's `ray` on a triangle whose unit `normal` is in the mesh's frame.
     #[inline(always)]
     pub fn triangle_hit(&self, ray: &Ray, distance: f32, triangle: u32, normal: Vec3) -> Hit {
-        let surface = Surface { distance, normal: self.frame.vector(normal), triangle: Some(triangle), inside: false };
+        let surface = Surface {
+            distance,
+            normal: self.frame.vector(normal),
+            triangle: Some(triangle),
+            inside: false,
+        };
         Hit::new(ray, surface.finish_with(surface.normal, ray), self.body, self.id)
     }
 }

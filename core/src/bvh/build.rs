@@ -73,7 +73,8 @@ fn grow(nodes: &mut [Node], mut first: usize) -> Option<()> {
     // Children come after their parent, so one pass backwards fills in the boxes.
     for place in (0..nodes.len()).rev() {
         if let Some([first, second]) = nodes.children(place as u32) {
-            nodes.get_mut(place)?.bounds = nodes.get(first as usize)?.bounds.union(&nodes.get(second as usize)?.bounds);
+            nodes.get_mut(place)?.bounds =
+                nodes.get(first as usize)?.bounds.union(&nodes.get(second as usize)?.bounds);
         }
     }
     Some(())
@@ -156,7 +157,8 @@ fn divide(items: &mut [Node]) -> u32 {
         let axis = centers.size().max_axis();
         (axis, centers.aabb().center()[axis])
     });
-    partition(items, |item| 0.5 * item.bounds.min[axis] + 0.5 * item.bounds.max[axis] < plane).unwrap_or(0) as u32
+    partition(items, |item| 0.5 * item.bounds.min[axis] + 0.5 * item.bounds.max[axis] < plane)
+        .unwrap_or(0) as u32
 }
 
 /// Finds the misplaced items a word at a time from both ends, with no branch to mispredict, and
@@ -164,10 +166,17 @@ fn divide(items: &mut [Node]) -> u32 {
 #[inline(always)]
 fn partition(items: &mut [Node], in_front: impl Fn(&Node) -> bool) -> Option<usize> {
     const WORD: usize = u64::BITS as usize / 2;
-    let fronts = |items: &[Node]| items.iter().rev().fold(0u64, |bits, item| bits << 1 | u64::from(in_front(item)));
+    let fronts = |items: &[Node]| {
+        items.iter().rev().fold(0u64, |bits, item| bits << 1 | u64::from(in_front(item)))
+    };
     let swap = |items: &mut [Node], [(a, a_bits), (b, b_bits)]: [(usize, &mut u64); 2]| {
         while *a_bits != 0 && *b_bits != 0 {
-            let [a, b] = items.get_disjoint_mut([a + a_bits.trailing_zeros() as usize, b + b_bits.trailing_zeros() as usize]).ok()?;
+            let [a, b] = items
+                .get_disjoint_mut([
+                    a + a_bits.trailing_zeros() as usize,
+                    b + b_bits.trailing_zeros() as usize,
+                ])
+                .ok()?;
             core::mem::swap(a, b);
             (*a_bits, *b_bits) = (*a_bits & (*a_bits - 1), *b_bits & (*b_bits - 1));
         }
@@ -175,24 +184,36 @@ fn partition(items: &mut [Node], in_front: impl Fn(&Node) -> bool) -> Option<usi
     };
     let (mut start, mut end, mut early, mut late) = (0, items.len(), 0, 0);
     while end - start >= 2 * WORD {
-        early = if early == 0 { fronts(items.get(start..start + WORD)?) ^ ((1 << WORD) - 1) } else { early };
+        early = if early == 0 {
+            fronts(items.get(start..start + WORD)?) ^ ((1 << WORD) - 1)
+        } else {
+            early
+        };
         late = if late == 0 { fronts(items.get(end - WORD..end)?) } else { late };
         swap(items, [(start, &mut early), (end - WORD, &mut late)])?;
         start += if early == 0 { WORD } else { 0 };
         end -= if late == 0 { WORD } else { 0 };
     }
     let bits = fronts(items.get(start..end)?);
-    swap(items, [(start, &mut !bits), (start, &mut (bits >> bits.count_ones() << bits.count_ones()))])?;
+    swap(
+        items,
+        [(start, &mut !bits), (start, &mut (bits >> bits.count_ones() << bits.count_ones()))],
+    )?;
     Some(start + bits.count_ones() as usize)
 }
 
 /// The cheapest plane between two of `BINS` equal bins of the centres, on any axis.
 #[inline(never)]
-fn best_plane<'n, const BINS: usize>(items: impl ExactSizeIterator<Item = &'n Node>, centers: &Bounds) -> Option<(crate::Axis, f32)> {
+fn best_plane<'n, const BINS: usize>(
+    items: impl ExactSizeIterator<Item = &'n Node>,
+    centers: &Bounds,
+) -> Option<(crate::Axis, f32)> {
     // Adding 1.5 × 2²³ leaves the nearest whole number in the low bits.
     const ROUND: f32 = 12_582_912.0;
     // A little short of the last bin's end, so that no centre needs clamping.
-    let per_length = zip(centers.high, centers.low, |high, low| min((BINS as f32 - 0.01) / (high - low), f32::MAX));
+    let per_length = zip(centers.high, centers.low, |high, low| {
+        min((BINS as f32 - 0.01) / (high - low), f32::MAX)
+    });
     let mut boxes = [[Bounds::EMPTY; BINS]; 3];
     let (mut counts, total) = ([[0u32; BINS]; 3], items.len());
     for item in items {

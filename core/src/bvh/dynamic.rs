@@ -62,7 +62,10 @@ impl<T> Slot<T> {
         let unused = Branch { bounds: Aabb::EMPTY, target: NONE };
         Self {
             fork: Fork { branches: [unused; 2], heights: [0; 2], parent: NONE },
-            leaf: NONE, value, #[cfg(target_pointer_width = "64")] _spacer: [0; 64],
+            leaf: NONE,
+            value,
+            #[cfg(target_pointer_width = "64")]
+            _spacer: [0; 64],
         }
     }
 }
@@ -75,6 +78,7 @@ struct Subtree {
 }
 
 impl Subtree {
+    #[cfg_attr(target_os = "none", inline(never))]
     fn joining(target: u32, [a, b]: [&Self; 2]) -> Self {
         let bounds = a.branch.bounds.union(&b.branch.bounds);
         Self { branch: Branch { bounds, target }, height: 1 + a.height.max(b.height) }
@@ -95,11 +99,13 @@ fn subtree<T>(slots: &[Slot<T>], place: Place) -> Option<Subtree> {
     Some(Subtree { branch: fork.branches[side], height: fork.heights[side] })
 }
 
+#[cfg_attr(target_os = "none", inline(never))]
 fn both<T>(slots: &[Slot<T>], fork: u32) -> Option<[Subtree; 2]> {
     Some([subtree(slots, 2 * fork)?, subtree(slots, 2 * fork + 1)?])
 }
 
 /// Puts `tree` at `place`, and tells it where it is.
+#[cfg_attr(target_os = "none", inline(never))]
 fn hang<T>(slots: &mut [Slot<T>], place: Place, tree: Subtree) -> Option<()> {
     let (fork, side) = (&mut slots.get_mut(place as usize / 2)?.fork, place as usize % 2);
     (fork.branches[side], fork.heights[side]) = (tree.branch, tree.height);
@@ -196,7 +202,11 @@ fn refit<T>(slots: &mut [Slot<T>], mut fork: u32) -> Option<()> {
         }
         let new = Subtree::joining(fork, both(slots, fork)?.each_ref());
         hang(slots, parent, new)?;
-        unchanged = if (new.branch.bounds, new.height) == (old.branch.bounds, old.height) { unchanged + 1 } else { 0 };
+        unchanged = if (new.branch.bounds, new.height) == (old.branch.bounds, old.height) {
+            unchanged + 1
+        } else {
+            0
+        };
         fork = parent / 2;
     }
     Some(())
@@ -291,7 +301,9 @@ pub(crate) fn search_items<T>(
             let Some(branch) = branch(slots, place) else { return MISS };
             // Reading ahead starts the next level on its way from memory while this box is tested.
             #[cfg(target_pointer_width = "64")]
-            core::hint::black_box(slots.get((branch.target & !LEAF) as usize).map_or(0, |slot| slot.fork.parent));
+            core::hint::black_box(
+                slots.get((branch.target & !LEAF) as usize).map_or(0, |slot| slot.fork.parent),
+            );
             cost(&branch.bounds)
         },
         |place, limit| visit(branch(slots, place)?.target & !LEAF, limit),

@@ -39,7 +39,10 @@ pub(crate) fn search<T: Tree + ?Sized, const DEPTH: usize>(
                 let (first, second) = ((first, cost(first)), (second, cost(second)));
                 let swap = second.1 < first.1;
                 let near = (select_unpredictable(swap, second.0, first.0), min(second.1, first.1));
-                let far = (select_unpredictable(swap, first.0, second.0), if swap { first.1 } else { second.1 });
+                let far = (
+                    select_unpredictable(swap, first.0, second.0),
+                    if swap { first.1 } else { second.1 },
+                );
                 // Pushing in any case and taking it back leaves no branch to mispredict.
                 let (len, pushed) = (waiting.len(), waiting.push(far));
                 debug_assert!(pushed.is_ok(), "one branch waits for each level");
@@ -80,6 +83,7 @@ impl RayProbe {
 
     /// A distance not beyond the ray's entry into `aabb`, or `MISS`.
     #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn entry(&self, aabb: &Aabb) -> f32 {
         let low = (aabb.min - self.origin) * self.inverse;
         let high = (aabb.max - self.origin) * self.inverse;

@@ -58,14 +58,23 @@ impl Surface {
     /// The finished hit. `ray` is in the same frame as the normal.
     #[inline]
     pub fn finish(&self, ray: &Ray) -> RayHit {
-        self.finish_with(self.normal.try_normalize().filter(|_| !self.inside).unwrap_or(ray.direction), ray)
+        self.finish_with(
+            self.normal.try_normalize().filter(|_| !self.inside).unwrap_or(ray.direction),
+            ray,
+        )
     }
 
     /// The same, given the normal at unit length.
     #[inline(always)]
     pub(crate) fn finish_with(&self, normal: Vec3, ray: &Ray) -> RayHit {
         let Self { distance, triangle, inside, .. } = *self;
-        RayHit { distance, point: ray.at(distance), normal: normal * -1f32.copysign(normal.dot(ray.direction)), triangle, inside }
+        RayHit {
+            distance,
+            point: ray.at(distance),
+            normal: normal * -1f32.copysign(normal.dot(ray.direction)),
+            triangle,
+            inside,
+        }
     }
 }
 

@@ -19,6 +19,7 @@ impl Span {
 
     /// The line between `-half` and `half` on one axis.
     #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn slab(axis: Axis, half: f32, ray: &Ray) -> Self {
         let (entry, exit) = ray.slab_crossings(
             axis,
@@ -38,7 +39,10 @@ impl Span {
             let crossing = (plane.offset - plane.normal.dot(ray.origin)) / rise;
             // Which way a plane faces cannot be predicted, so the bound that it does not give is made NaN.
             let entering = 0u32.wrapping_sub(u32::from(rise < 0.0));
-            let (enters, leaves) = (f32::from_bits(crossing.to_bits() | !entering), f32::from_bits(crossing.to_bits() | entering));
+            let (enters, leaves) = (
+                f32::from_bits(crossing.to_bits() | !entering),
+                f32::from_bits(crossing.to_bits() | entering),
+            );
             entered = core::hint::select_unpredictable(enters > entry, plane, entered);
             (entry, exit) = (max(enters, entry), min(leaves, exit));
             if entry > exit {
@@ -75,6 +79,7 @@ impl Span {
 
     /// The part that is in both.
     #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn and(self, other: Self) -> Self {
         let later = if other.entry > self.entry { other } else { self };
         Self { exit: min(other.exit, self.exit), ..later }

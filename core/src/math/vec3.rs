@@ -114,7 +114,8 @@ impl Vec3 {
     }
 
     /// The unit vector this way, or `None` for a vector that is zero or not finite.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn try_normalize(self) -> Option<Self> {
         let squared = self.length_squared();
         if SAFE_SQUARES.contains(&squared) {

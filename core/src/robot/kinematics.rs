@@ -27,7 +27,12 @@ pub struct Slot {
 
 impl Slot {
     /// A slot not yet used.
-    pub const EMPTY: Self = Self { frame: Transform::IDENTITY, local_middle: Vec3::ZERO, middle: Vec3::ZERO, ball: 0.0 };
+    pub const EMPTY: Self = Self {
+        frame: Transform::IDENTITY,
+        local_middle: Vec3::ZERO,
+        middle: Vec3::ZERO,
+        ball: 0.0,
+    };
 }
 
 /// What rounding scales with, worked out once.
@@ -41,7 +46,7 @@ pub(super) struct Extent {
 
 impl Frame {
     #[inline(always)]
- pub(super) fn amount(&self, position: f32) -> f32 {
+    pub(super) fn amount(&self, position: f32) -> f32 {
         self.multiplier * position + self.offset
     }
 }
@@ -76,7 +81,7 @@ impl Robot<'_> {
         for (link, slot) in self.links.iter().zip(slots) {
             let Segment { start, end } = link.capsule.segment;
             slot.local_middle = start * 0.5 + end * 0.5;
-slot.ball = 0.5 * (end - start).length() + link.capsule.radius;
+            slot.ball = 0.5 * (end - start).length() + link.capsule.radius;
             let up = |(reach, depth): (f32, f32), frame: &Frame| {
                 (reach + frame.rest.origin.length(), depth + 1.0)
             };
@@ -111,7 +116,7 @@ impl<'p> Posture<'p> {
         if from.len() != robot.joint_count() || to.len() != from.len() {
             return Err(Error::JointCount { expected: robot.joint_count() });
         }
-        
+
         slots.first_mut().ok_or(Error::BadIndex)?.frame =
             Transform { axes: base.rotation.axes(), origin: Vec3::ZERO };
         let (mut slid, mut turned) = (0.0, 0.0);
@@ -124,10 +129,13 @@ impl<'p> Posture<'p> {
             };
             let amount = frame.amount(from + (to - from) * share);
             // A position that is not finite always gives an amount that is not.
-if !amount.is_finite() { return Err(Error::NotFinite); }
-let largest = frame.multiplier.abs() * max(from.abs(), to.abs()) + frame.offset.abs();
+            if !amount.is_finite() {
+                return Err(Error::NotFinite);
+            }
+            let largest = frame.multiplier.abs() * max(from.abs(), to.abs()) + frame.offset.abs();
             let (parent, [x, y, z]) = (parent.frame, frame.rest.axes);
-            let [x, y, z] = [combine(&parent.axes, x), combine(&parent.axes, y), combine(&parent.axes, z)];
+            let [x, y, z] =
+                [combine(&parent.axes, x), combine(&parent.axes, y), combine(&parent.axes, z)];
             let origin = combine(&parent.axes, frame.rest.origin) + parent.origin;
             slots.get_mut(index).ok_or(Error::BadIndex)?.frame = if frame.slides {
                 slid += largest;
@@ -141,7 +149,9 @@ let largest = frame.multiplier.abs() * max(from.abs(), to.abs()) + frame.offset.
             };
         }
         for (index, link) in robot.links.iter().enumerate() {
-            let Some(&Slot { frame, .. }) = slots.get(usize::from(link.frame)) else { return Err(Error::BadIndex) };
+            let Some(&Slot { frame, .. }) = slots.get(usize::from(link.frame)) else {
+                return Err(Error::BadIndex);
+            };
             let Some(slot) = slots.get_mut(index) else { return Err(Error::BadIndex) };
             slot.middle = combine(&frame.axes, slot.local_middle) + frame.origin;
         }

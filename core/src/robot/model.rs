@@ -141,8 +141,12 @@ impl<'a> Robot<'a> {
         let pairs =
             self.pairs.as_flattened().iter().all(|&link| usize::from(link) < self.links.len());
         // Kinematics sees a position only through a frame, and must refuse every one that is NaN.
-        let joints = (0..self.joints.len()).all(|joint| self.frames.iter().any(|frame| usize::from(frame.joint) == joint));
-        if frames && joints && links && pairs
+        let joints = (0..self.joints.len())
+            .all(|joint| self.frames.iter().any(|frame| usize::from(frame.joint) == joint));
+        if frames
+            && joints
+            && links
+            && pairs
             && self.links.len().max(self.frames.len()) < usize::from(u16::MAX)
         {
             Ok(())

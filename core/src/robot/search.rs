@@ -37,7 +37,8 @@ impl<'p> Posture<'p> {
                 if within(
                     (of_b.middle - of_a.middle).length_squared(),
                     max(of_a.ball + of_b.ball + limit, 0.0),
-                ) && !scope.excuses(pair) && let Some(hint) = self.capsules_within([a, b], limit)?
+                ) && !scope.excuses(pair)
+                    && let Some(hint) = self.capsules_within([a, b], limit)?
                     && visitor.visit(pair, hint)?.is_break()
                 {
                     return Ok(());

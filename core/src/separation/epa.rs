@@ -46,7 +46,12 @@ const SAME_LEAD: f32 = 0.99;
 /// Improves `estimate`, starting from what GJK left. Returns whether the bounds met, and if not,
 /// adds to `leads`.
 #[inline(never)]
-pub(super) fn run(difference: &mut Difference, simplex: &Simplex, estimate: &mut Estimate, leads: &mut Leads) -> bool {
+pub(super) fn run(
+    difference: &mut Difference,
+    simplex: &Simplex,
+    estimate: &mut Estimate,
+    leads: &mut Leads,
+) -> bool {
     let mut polytope = Polytope { vertices: Vec::new(), faces: Vec::new(), rim: [0; MAX_VERTICES] };
     if polytope.start(difference, simplex, estimate).is_some() {
         let met = polytope.grow(difference, estimate).is_some();
@@ -162,11 +167,11 @@ impl Polytope {
             let index = last.checked_sub(seen.trailing_zeros() as usize)?;
             seen &= seen - 1;
             let moved = *self.faces.last()?;
-            let [a, b, c] = core::mem::replace(self.faces.get_mut(index)?, moved)
-                .corners.map(usize::from);
+            let [a, b, c] =
+                core::mem::replace(self.faces.get_mut(index)?, moved).corners.map(usize::from);
             self.faces.pop();
             for (from, to) in [(a, b), (b, c), (c, a)] {
- let (from, to) = (from % MAX_VERTICES, to % MAX_VERTICES);
+                let (from, to) = (from % MAX_VERTICES, to % MAX_VERTICES);
                 // An edge between two removed faces cancels. One met twice would leave a crack.
                 let reverse = self.rim[to] >> from & 1;
                 if self.rim[from] >> to & 1 != 0 {
@@ -196,7 +201,9 @@ impl Polytope {
             if leads.push(-nearest.normal).is_err() {
                 break;
             }
-            for face in self.faces.iter_mut().filter(|face| face.normal.dot(nearest.normal) > SAME_LEAD) {
+            for face in
+                self.faces.iter_mut().filter(|face| face.normal.dot(nearest.normal) > SAME_LEAD)
+            {
                 face.distance = f32::INFINITY;
             }
         }
@@ -227,7 +234,11 @@ impl Polytope {
 fn plane_normal(u: Vec3, v: Vec3) -> Option<Vec3> {
     let (uu, vv, plain) = (u.length_squared(), v.length_squared(), u.cross(v));
     let squared = plain.length_squared();
-    if squared > SLIVER * uu * vv + SAFE_SQUARES.start { Some(plain * (1.0 / sqrt(squared))) } else { sliver_normal(u, v) }
+    if squared > SLIVER * uu * vv + SAFE_SQUARES.start {
+        Some(plain * (1.0 / sqrt(squared)))
+    } else {
+        sliver_normal(u, v)
+    }
 }
 
 #[inline(never)]

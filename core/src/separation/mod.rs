@@ -69,7 +69,8 @@ impl Separation {
     }
 
     /// The separation from the union of two shapes, given that from each.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn least(self, other: Self) -> Self {
         use crate::math::min;
         let nearer = if other.value < self.value { other } else { self };

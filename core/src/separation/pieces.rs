@@ -7,7 +7,8 @@ use crate::shape::{Convex, Element, Placed};
 use crate::volume::{Aabb, ROUNDING};
 
 /// A lower bound of the separation of anything in one box from anything in the other.
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline)]
+#[cfg_attr(target_os = "none", inline(never))]
 pub(crate) fn box_gap(a: &Aabb, b: &Aabb) -> f32 {
     let gaps = a.gaps(b).min(Vec3::splat(f32::MAX));
     let largest = gaps.max_element();

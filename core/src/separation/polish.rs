@@ -26,7 +26,9 @@ const LEAST_GAIN: f32 = 1.0 / 16.0;
 const MAX_STRIDES: u32 = 64;
 
 #[cold]
-pub(super) fn run(difference: &mut Difference, estimate: &mut Estimate, leads: &[Vec3]) { climb(difference, estimate, leads); }
+pub(super) fn run(difference: &mut Difference, estimate: &mut Estimate, leads: &[Vec3]) {
+    climb(difference, estimate, leads);
+}
 
 /// `None` once the iterations have run out.
 fn climb(difference: &mut Difference, estimate: &mut Estimate, leads: &[Vec3]) -> Option<()> {
@@ -57,7 +59,8 @@ fn climb(difference: &mut Difference, estimate: &mut Estimate, leads: &[Vec3]) -
             (stride, heading) = (0.5 * stride, ahead + side);
         }
     }
-    project(difference, estimate.normal, estimate, tolerance).map(drop) }
+    project(difference, estimate.normal, estimate, tolerance).map(drop)
+}
 
 /// Finds the normal that `trial` leads to, and takes it unless its gap is narrower by `give`: its
 /// points lie along it, which those of a bare support point do not.
@@ -65,7 +68,8 @@ fn project(
     difference: &mut Difference,
     trial: Vec3,
     estimate: &mut Estimate,
-    give: f32) -> Option<Vec3> {
+    give: f32,
+) -> Option<Vec3> {
     let (_, gap) = difference.probe_rarely(trial, &mut { *estimate })?;
     let shift = trial * (CLEARANCE * difference.tolerance - gap);
     let mut moved = *difference;
@@ -80,5 +84,7 @@ fn project(
     let (_, gap) = difference.probe_rarely(found.normal, &mut { *estimate })?;
     estimate.upper = min(witness.point.length(), estimate.upper);
     if gap > estimate.gap - give {
-        estimate.settle(gap, found.normal, witness); } Some(found.normal)
+        estimate.settle(gap, found.normal, witness);
+    }
+    Some(found.normal)
 }

@@ -148,7 +148,8 @@ impl<'s> Convex<'s> {
     }
 
     /// The local box around the core.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn core_aabb(&self) -> Aabb {
         match self.core {
             Core::Hull(hull) => hull.bounds,
@@ -207,7 +208,11 @@ fn rim(radius: f32, y: f32, direction: Vec3) -> Vec3 {
     let squared = max(direction.x * direction.x + direction.z * direction.z, ON_AXIS);
     // The root and the division do not wait for each other.
     let (length, per_square) = (sqrt(squared), 1.0 / squared);
-    Vec3::new(direction.x * per_square * length * radius, y, direction.z * per_square * length * radius)
+    Vec3::new(
+        direction.x * per_square * length * radius,
+        y,
+        direction.z * per_square * length * radius,
+    )
 }
 
 /// The first of the points that are farthest along `direction`.

@@ -84,7 +84,8 @@ impl<'s> Placed<'s> {
     }
 
     /// `shape`, at `pose` in this frame.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn child<'c>(&self, shape: &'c Shape<'c>, pose: &Pose) -> Placed<'c> {
         Placed {
             shape,
@@ -94,7 +95,8 @@ impl<'s> Placed<'s> {
     }
 
     /// Only for what `parts` gives, which is never a compound.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn element(&self) -> Element<'s> {
         match self.shape {
             Shape::Solid(solid) => Element::Convex(Convex::solid(solid)),

@@ -76,7 +76,8 @@ impl Aabb {
     }
 
     /// The smallest box around both.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn union(&self, other: &Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
@@ -95,7 +96,8 @@ impl Aabb {
     }
 
     /// Whether the boxes share a point. It only compares, so it is exact.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn touches(&self, other: &Self) -> bool {
         let below = |a: Vec3, b: Vec3| (a.x <= b.x) & (a.y <= b.y) & (a.z <= b.z);
         below(self.min, other.max) & below(other.min, self.max)
@@ -106,7 +108,8 @@ impl Aabb {
         Self { min: point, max: point }
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn gaps(&self, other: &Self) -> Vec3 {
         (other.min - self.max).max(self.min - other.max)
     }
@@ -123,7 +126,8 @@ impl Aabb {
     }
 
     /// An eighth of the surface area: what the surface area heuristic compares.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn area(&self) -> f32 {
         let size = self.max - self.min;
         0.25 * (size.x * (size.y + size.z) + size.y * size.z)

@@ -36,7 +36,8 @@ impl Hit {
     pub(crate) fn new(ray: &Ray, hit: RayHit, body: BodyHandle, id: u64) -> Self {
         let RayHit { distance, point, normal, triangle, inside } = hit;
         // Dividing by an unlimited reach would give a denormal, which is slow.
-        let fraction = distance / if 0.0 < ray.reach && ray.reach < f32::MAX { ray.reach } else { f32::INFINITY };
+        let fraction = distance
+            / if 0.0 < ray.reach && ray.reach < f32::MAX { ray.reach } else { f32::INFINITY };
         Self { body, id, distance, fraction, point, normal, triangle, inside }
     }
 }

@@ -173,9 +173,7 @@ impl Lanes<8> for Avx2 {
     fn prefetch<T>(value: *const T) {
         const CACHE_LINE: usize = 64;
         for offset in (0..size_of::<T>()).step_by(CACHE_LINE) {
-            avx2!(_mm_prefetch::<_MM_HINT_T0>(
-                value.cast::<i8>().wrapping_add(offset)
-            ));
+            avx2!(_mm_prefetch::<_MM_HINT_T0>(value.cast::<i8>().wrapping_add(offset)));
         }
     }
 }

@@ -50,8 +50,6 @@ pub(super) struct Bundle<'s, 'a, const N: usize> {
     budget: usize,
 }
 
-
-
 impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
     pub fn new(scene: &'s WideScene<'a, N>, mask: Mask) -> Self {
         let (rows, room) = ([[0.0; N]; N], scene.most_waiting + N);
@@ -76,9 +74,15 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
     /// Gives one ray's answer, after `trace`. `reach` is what the ray began with.
     #[inline(always)]
     pub fn answer(&self, group: usize, lane: usize, reach: f32, answer: &mut impl Answer) {
-        let (instance, face) = (self.instances[group][lane].to_bits(), self.faces[group][lane].to_bits());
+        let (instance, face) =
+            (self.instances[group][lane].to_bits(), self.faces[group][lane].to_bits());
         let found = Found { distance: self.rays.reaches[group][lane], instance, face };
-        answer.set(self.scene, &self.rays.ray(group, lane, reach), found, &self.surfaces[group][lane]);
+        answer.set(
+            self.scene,
+            &self.rays.ray(group, lane, reach),
+            found,
+            &self.surfaces[group][lane],
+        );
     }
 
     /// Traces `self.rays`. `None` if they are better traced one by one.
@@ -142,7 +146,9 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
             let window =
                 (self.tasks[*len..].first_chunk_mut()?, self.entries[*len..].first_chunk_mut()?);
             let count = hit.pack(node.orders[frustum.octant % 8], (&node.children, entry), window);
-            self.tasks[*len..][..count].iter().for_each(|&task| prefetch::<L, N>(&tree.nodes, &tree.blocks, task));
+            self.tasks[*len..][..count]
+                .iter()
+                .for_each(|&task| prefetch::<L, N>(&tree.nodes, &tree.blocks, task));
             *len += count;
         }
         None
@@ -229,11 +235,14 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         while let Some(leaf) = self.next_leaf(tree, &frustum, far, base, &mut len) {
             let block = &tree.blocks[(leaf & INDEX) as usize];
             L::prefetch(tree.faces[(leaf & INDEX) as usize * N..].as_ptr().cast::<[Face; N]>());
-let corners = relative_corners(block, &frustum);
+            let corners = relative_corners(block, &frustum);
             let (mut work, mut changed) = (2, 0);
-            let all = [Vectors::load(&corners[0]), Vectors::load(&corners[1]), Vectors::load(&corners[2])];
+            let all = [
+                Vectors::load(&corners[0]),
+                Vectors::load(&corners[1]),
+                Vectors::load(&corners[2]),
+            ];
             for lane in set_bits(cull_triangles(all, slopes, L::splat(far)) & block.used) {
-                
                 let [a, b, c] = [0, 1, 2].map(|corner| {
                     Vec3::new(
                         corners[corner][0][lane],
@@ -280,8 +289,10 @@ let corners = relative_corners(block, &frustum);
     ) -> bool {
         let rays = frustum.groups[group];
         let edges = Edges::new(triangle, [rays.x, rays.y]);
-        if edges.agree.bits() == 0 { return false; }
-let (distances, sure) = edges.distances(rays.z);
+        if edges.agree.bits() == 0 {
+            return false;
+        }
+        let (distances, sure) = edges.distances(rays.z);
         let mut distances = sure.choose(distances, L::splat(f32::INFINITY));
         let doubtful = edges.agree.bits() & !sure.bits();
         if doubtful != 0 {

@@ -65,7 +65,8 @@ impl Found {
     /// Core's rule: the nearer hit, then the earlier instance.
     #[inline(always)]
     pub fn beats(&self, old: &Self) -> bool {
-        (self.distance < old.distance) | ((self.distance == old.distance) & (self.instance < old.instance))
+        (self.distance < old.distance)
+            | ((self.distance == old.distance) & (self.instance < old.instance))
     }
 }
 
@@ -74,7 +75,13 @@ pub(super) trait Answer: Send + Sized {
     const WANT: Want = Want::Closest;
 
     /// `surface` is the hit in the instance's frame, if it is not on a face.
-    fn set<const N: usize>(&mut self, scene: &WideScene<N>, ray: &Ray, found: Found, surface: &Surface);
+    fn set<const N: usize>(
+        &mut self,
+        scene: &WideScene<N>,
+        ray: &Ray,
+        found: Found,
+        surface: &Surface,
+    );
 }
 
 impl Answer for bool {
@@ -95,12 +102,23 @@ impl Answer for f32 {
 
 impl Answer for Option<Hit> {
     #[inline(always)]
-    fn set<const N: usize>(&mut self, scene: &WideScene<N>, ray: &Ray, found: Found, surface: &Surface) {
+    fn set<const N: usize>(
+        &mut self,
+        scene: &WideScene<N>,
+        ray: &Ray,
+        found: Found,
+        surface: &Surface,
+    ) {
         let Some(instance) = scene.instances.get(found.instance as usize) else {
             return *self = None;
         };
-        match scene.meshes[found.instance as usize].as_ref().and_then(|tree| tree.faces.get(found.face as usize)) {
-            Some(face) => *self = Some(instance.triangle_hit(ray, found.distance, face.triangle, face.normal)),
+        match scene.meshes[found.instance as usize]
+            .as_ref()
+            .and_then(|tree| tree.faces.get(found.face as usize))
+        {
+            Some(face) => {
+                *self = Some(instance.triangle_hit(ray, found.distance, face.triangle, face.normal))
+            }
             None => set_solid(self, instance, *ray, surface),
         }
     }
@@ -112,4 +130,5 @@ fn set_solid(hit: &mut Option<Hit>, instance: &Instance, ray: Ray, surface: &Sur
 }
 
 /// Fills the places for surfaces until there is a hit.
-pub(super) const NO_SURFACE: Surface = Surface { distance: 0.0, normal: standoff_core::Vec3::ZERO, triangle: None, inside: false };
+pub(super) const NO_SURFACE: Surface =
+    Surface { distance: 0.0, normal: standoff_core::Vec3::ZERO, triangle: None, inside: false };

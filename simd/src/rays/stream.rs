@@ -13,16 +13,14 @@ use standoff_core::internal::{self, ROUNDING, STEEPEST, Shear, Surface, Want};
 use standoff_core::{Mask, Ray, Shape, Vec3};
 
 use super::scene::{Answer, Found, NO_SURFACE, NOTHING, WideScene};
-use super::tree::{Block, DONE, Face, INDEX, INSTANCE, LEAVE, Node, TRIANGLES, Task, Tree, octant, prefetch};
+use super::tree::{
+    Block, DONE, Face, INDEX, INSTANCE, LEAVE, Node, TRIANGLES, Task, Tree, octant, prefetch,
+};
 use super::triangle::Edges;
 use crate::lanes::{IN_ORDER, Lanes, Vectors, set_bits};
 
 /// Enough rays to hide the ends of the loops, and few enough to stay in the first-level cache.
 const CROWD: usize = 64;
-
-
-
-
 
 /// A ray in flight, in the frame of the tree that it is in.
 #[derive(Clone, Copy)]
@@ -40,9 +38,9 @@ struct Flight<'s, const N: usize> {
     entry_planes: [u8; 3],
     octant: u8,
     /// The best hit in the mesh that the ray is in.
- face: u32,
- blocks: &'s [Block<N>],
- faces: &'s [Face],
+    face: u32,
+    blocks: &'s [Block<N>],
+    faces: &'s [Face],
     shear: Shear,
     instance: u32,
     ray: u32,
@@ -69,7 +67,7 @@ pub(super) struct Stream<'s, 'a, L, const N: usize> {
     mask: Mask,
     flights: [Flight<'s, N>; CROWD],
     found: [Found; CROWD],
- surfaces: [Surface; CROWD],
+    surfaces: [Surface; CROWD],
     stacks: Stacks,
     lanes: PhantomData<L>,
 }
@@ -91,7 +89,8 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             entry_planes: [0; 3],
             octant: 0,
             face: NOTHING,
-            blocks: &[], faces: &[],
+            blocks: &[],
+            faces: &[],
             shear: Shear { axes: standoff_core::Axis::ALL, origin: [0.0; 3], slope: [0.0; 3] },
             instance: 0,
             ray: 0,
@@ -100,7 +99,8 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             scene,
             mask,
             flights: [idle; CROWD],
-            found: [Found::MISS; CROWD], surfaces: [NO_SURFACE; CROWD],
+            found: [Found::MISS; CROWD],
+            surfaces: [NO_SURFACE; CROWD],
             stacks,
             lanes: PhantomData,
         }
@@ -190,10 +190,15 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                 }
             }
             if flight.task == DONE {
-                answers[flight.ray as usize].set(self.scene, ray, self.found[member], &self.surfaces[member]);
+                answers[flight.ray as usize].set(
+                    self.scene,
+                    ray,
+                    self.found[member],
+                    &self.surfaces[member],
+                );
                 self.launch(member, *launched, rays.get(*launched)?);
                 L::prefetch(&raw const answers[*launched]);
-*launched += 1;
+                *launched += 1;
             }
             let flight = &self.flights[member];
             match flight.task {
@@ -223,7 +228,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                 self.stacks.push(flight, LEAVE);
                 flight.aim(&local, tree);
                 (flight.blocks, flight.faces) = (&tree.blocks, &tree.faces);
-(flight.shear, flight.instance) = (Shear::new(&local), index);
+                (flight.shear, flight.instance) = (Shear::new(&local), index);
                 flight.task = tree.root.unwrap_or_else(|| self.stacks.pop(flight));
                 return;
             }
@@ -243,7 +248,8 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
 }
 
 impl<'s, const N: usize> Flight<'s, N> {
-    #[inline(always)] fn aim(&mut self, ray: &Ray, tree: &'s Tree<N>) {
+    #[inline(always)]
+    fn aim(&mut self, ray: &Ray, tree: &'s Tree<N>) {
         let octant = octant(ray.direction()) as u8;
         self.inverse = (Vec3::splat(1.0) / ray.direction())
             .max(Vec3::splat(-STEEPEST))
@@ -360,7 +366,9 @@ fn triangle_step<L: Lanes<N>, const N: usize>(
     flight.reach = least.lesser(L::splat(flight.reach)).store()[0];
     if want == Want::Closest {
         L::prefetch(flight.faces.as_ptr().wrapping_add(flight.face as usize * usize::from(hit)));
-stacks.prune::<L, N>(flight); } flight.task = select_unpredictable(want == Want::Any && hit, LEAVE, stacks.pop(flight));
+        stacks.prune::<L, N>(flight);
+    }
+    flight.task = select_unpredictable(want == Want::Any && hit, LEAVE, stacks.pop(flight));
     prefetch::<L, N>(flight.nodes, flight.blocks, flight.task);
     flight.task
 }

@@ -36,9 +36,9 @@ pub(super) struct Node<const N: usize> {
 pub(super) struct Block<const N: usize> {
     /// By axis, then by corner.
     pub coordinates: [[[f32; N]; 3]; 3],
- /// One bit for each lane in use.
- pub used: u32,
-    }
+    /// One bit for each lane in use.
+    pub used: u32,
+}
 
 /// What a hit reports of a triangle. Traversal never reads it, so it is kept out of the blocks.
 #[derive(Clone, Copy)]
@@ -76,7 +76,7 @@ impl<const N: usize> Tree<N> {
         // Leaves come out about three quarters full.
         let mut blocks = Vec::with_capacity(mesh.triangles().len() * 3 / (2 * N) + 1);
         let mut faces = Vec::with_capacity(N * blocks.capacity());
-let (vertices, triangles) = (mesh.vertices(), mesh.triangles());
+        let (vertices, triangles) = (mesh.vertices(), mesh.triangles());
         let tree = Self::gather(binary, N as u32, |subtree| {
             let (mut items, mut count) = ([0; N], 0);
             for node in subtree {
@@ -91,7 +91,10 @@ let (vertices, triangles) = (mesh.vertices(), mesh.triangles());
                     let [x, y, z] = &mut block.coordinates;
                     Vec3 { x: x[index][lane], y: y[index][lane], z: z[index][lane] } = corner;
                 }
-                faces.push(Face { normal: internal::triangle(corners).normal().unwrap_or(Vec3::Z), triangle });
+                faces.push(Face {
+                    normal: internal::triangle(corners).normal().unwrap_or(Vec3::Z),
+                    triangle,
+                });
             }
             blocks.push(block);
             TRIANGLES | (blocks.len() - 1) as u32
@@ -111,7 +114,13 @@ let (vertices, triangles) = (mesh.vertices(), mesh.triangles());
             children: [DONE; N],
             orders: [0; 8],
         };
-        let mut tree = Self { root: None, nodes: Vec::new(), blocks: Vec::new(), faces: Vec::new(), most_waiting: 1 };
+        let mut tree = Self {
+            root: None,
+            nodes: Vec::new(),
+            blocks: Vec::new(),
+            faces: Vec::new(),
+            most_waiting: 1,
+        };
         let mut unfilled = vec![];
         let mut task_for =
             |place: u32, waiting: usize, nodes: &mut Vec<Node<N>>, unfilled: &mut Vec<_>| {
@@ -189,12 +198,17 @@ pub(super) fn octant(direction: Vec3) -> usize {
 
 /// Asks for what `task` will read. In a large mesh, waiting for it is most of the cost.
 #[inline(always)]
-pub(super) fn prefetch<L: Lanes<N>, const N: usize>(nodes: &[Node<N>], blocks: &[Block<N>], task: Task) {
+pub(super) fn prefetch<L: Lanes<N>, const N: usize>(
+    nodes: &[Node<N>],
+    blocks: &[Block<N>],
+    task: Task,
+) {
     /// A mesh with no more bytes of triangles than this stays in the second-level cache.
     const CACHED_BYTES: usize = 1 << 20;
     if size_of_val(blocks) > CACHED_BYTES {
         let index = (task & INDEX) as usize * usize::from(task < INSTANCE);
-        let (node, block) = (nodes.as_ptr().wrapping_add(index), blocks.as_ptr().wrapping_add(index));
+        let (node, block) =
+            (nodes.as_ptr().wrapping_add(index), blocks.as_ptr().wrapping_add(index));
         L::prefetch(core::hint::select_unpredictable(task < TRIANGLES, node.cast(), block));
     }
 }
