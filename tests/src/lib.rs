@@ -8,3 +8,11 @@ pub mod shapes;
 mod rng;
 
 pub use rng::Rng;
+
+/// The manual's examples run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/queries.md")]
+#[doc = include_str!("../../docs/bulk.md")]
+#[doc = include_str!("../../docs/firmware.md")]
+struct Manual;
