@@ -95,3 +95,12 @@ fn simd() {
     check(|scene| Box::new(SimdCaster::new(scene).unwrap()));
     check(|scene| Box::new(SimdCaster::four_wide(scene).unwrap()));
 }
+
+#[cfg(feature = "gpu")]
+#[test]
+#[ignore = "needs STANDOFF_DATA and a GPU adapter"]
+fn gpu() {
+    use standoff_gpu::{Gpu, GpuCaster};
+    static GPU: std::sync::LazyLock<Gpu> = std::sync::LazyLock::new(|| Gpu::new().expect("no GPU adapter; on Debian, install mesa-vulkan-drivers"));
+    check(|scene| Box::new(GpuCaster::new(&GPU, scene).unwrap()));
+}
