@@ -4,6 +4,7 @@ mod cast;
 mod draw;
 mod files;
 mod queries;
+mod robot;
 mod scan;
 
 use std::path::{Path, PathBuf};

@@ -101,6 +101,8 @@ fn simd() {
 #[ignore = "needs STANDOFF_DATA and a GPU adapter"]
 fn gpu() {
     use standoff_gpu::{Gpu, GpuCaster};
-    static GPU: std::sync::LazyLock<Gpu> = std::sync::LazyLock::new(|| Gpu::new().expect("no GPU adapter; on Debian, install mesa-vulkan-drivers"));
+    static GPU: std::sync::LazyLock<Gpu> = std::sync::LazyLock::new(|| {
+        Gpu::new().expect("no GPU adapter; on Debian, install mesa-vulkan-drivers")
+    });
     check(|scene| Box::new(GpuCaster::new(&GPU, scene).unwrap()));
 }

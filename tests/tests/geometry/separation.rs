@@ -294,6 +294,23 @@ fn a_hull_holds_all_its_points_and_finds_the_farthest() {
 }
 
 #[test]
+fn a_hull_keeps_corners_that_share_a_plane() {
+    let rng = &mut Rng(9);
+    for _ in 0..2000 {
+        let points: Vec<_> = (0..4 + rng.below(8))
+            .map(|_| Vec3::from([(); 3].map(|()| rng.below(3) as f32)))
+            .collect();
+        let Ok(hull) = Hull::new(&points) else { continue };
+        assert!(
+            points
+                .iter()
+                .all(|&point| reference::implicit(&hull.clone().into(), wide(point)) < 1e-9),
+            "{points:?}"
+        );
+    }
+}
+
+#[test]
 fn closest_points_lie_on_the_surface_and_see_the_hole() {
     let rng = &mut Rng(8);
     let mut inside = 0;

@@ -1,0 +1,129 @@
+//! Motions against dense sampling.
+
+use standoff_core::robot::{Attachment, Checker, Item, Scope, Stop};
+use standoff_core::{Body, FixedWorld, Pose, Solid};
+use standoff_tests::Rng;
+
+use crate::{arm, random_pose, with_checker};
+
+const MARGIN: f32 = 0.01;
+/// `MOTION_SLOP` of the arm's reach, rounded up.
+const SLOP: f32 = 2.5e-4;
+
+fn between(from: &[f32], to: &[f32], share: f32) -> Vec<f32> {
+    from.iter().zip(to).map(|(from, to)| from + (to - from) * share).collect()
+}
+
+fn gap(checker: &mut Checker, joints: &[f32], scope: &Scope) -> f32 {
+    checker.clearance(joints, scope).unwrap().unwrap().separation.value
+}
+
+/// A plate 0.2 mm thick, standing in the XZ plane beside the arm.
+fn plate() -> FixedWorld<'static, 1> {
+    let mut cell = FixedWorld::new();
+    cell.add(Body::new(
+        Solid::cuboid([0.3, 1e-4, 0.5]).unwrap(),
+        Pose::at([0.6, 0.0, 0.4]).unwrap(),
+    ))
+    .unwrap();
+    cell
+}
+
+#[test]
+fn a_thin_plate_between_two_clear_poses_is_caught() {
+    let (model, cell) = (arm(), plate());
+    let (scope, from, to) =
+        (Scope::obstacles(&cell), [-1.0, 1.0, 0.5, 0.0, 0.0], [1.0, 1.0, 0.5, 0.0, 0.0]);
+    with_checker(&model.robot(), |checker| {
+        assert!(gap(checker, &from, &scope) > 0.1 && gap(checker, &to, &scope) > 0.1);
+        let motion = checker.check_motion(&from, &to, MARGIN, &scope, 200).unwrap();
+        assert!(
+            matches!(motion.stop, Some(Stop::Blocked([_, Item::Obstacle(_)])))
+                && motion.began_within.is_none()
+        );
+        assert!((MARGIN..MARGIN + SLOP).contains(&gap(
+            checker,
+            &between(&from, &to, motion.clear_until),
+            &scope
+        )));
+
+        let hurried = checker.check_motion(&from, &to, MARGIN, &scope, 2).unwrap();
+        assert!(
+            hurried.stop == Some(Stop::OutOfWork)
+                && 0.0 < hurried.clear_until
+                && hurried.clear_until < motion.clear_until
+        );
+        assert_eq!(checker.check_motion(&from, &to, MARGIN, &scope, 0).unwrap().clear_until, 0.0);
+    });
+}
+
+#[test]
+fn dense_sampling_never_contradicts_a_motion() {
+    let (model, cell, rng) = (arm(), plate(), &mut Rng(1));
+    let robot = model.robot();
+    let [palm, left, right] =
+        ["palm", "left_finger", "right_finger"].map(|name| robot.link(name).unwrap());
+    let tool =
+        [Attachment::new(palm, Solid::sphere(0.01).unwrap(), Pose::at([0.1, 0.0, 0.3]).unwrap())];
+    let excused = [left, right].map(|finger| [Item::Link(finger), Item::Attachment(0)]);
+    let scope = Scope::itself().and_obstacles(&cell).with_attachments(&tool).excusing(&excused);
+    let (mut clear, mut blocked) = (0, 0);
+    with_checker(&robot, |checker| {
+        for _ in 0..300 {
+            let (from, to) = (random_pose(&robot, rng), random_pose(&robot, rng));
+            let (motion, began) = (
+                checker.check_motion(&from, &to, MARGIN, &scope, 2000).unwrap(),
+                gap(checker, &from, &scope),
+            );
+            assert_eq!(
+                motion.began_within.is_some(),
+                checker.first_within(&from, MARGIN, &scope).unwrap().is_some()
+            );
+            let floor = if began > MARGIN + SLOP { MARGIN } else { began.min(MARGIN) - SLOP };
+            let gaps: Vec<_> = (0..=100)
+                .map(|step| {
+                    gap(
+                        checker,
+                        &between(&from, &to, motion.clear_until * step as f32 / 100.0),
+                        &scope,
+                    )
+                })
+                .collect();
+            assert!(gaps.iter().all(|&gap| gap > floor), "{from:?} {to:?} {motion:?}");
+            match motion.stop {
+                None => clear += 1,
+                Some(Stop::Blocked(_)) if motion.began_within.is_none() => {
+                    assert!(gaps[100] < MARGIN + 2.0 * SLOP, "stopped early: {motion:?}");
+                    blocked += 1;
+                }
+                Some(_) => {}
+            }
+        }
+    });
+    assert!(clear > 50 && blocked > 50, "{clear} clear, {blocked} blocked");
+}
+
+#[test]
+fn a_robot_inside_the_margin_backs_out_and_cannot_creep_in() {
+    let (model, cell) = (arm(), plate());
+    let (scope, pose) = (Scope::obstacles(&cell), |waist: f32| [waist, 1.0, 0.5, 0.0, 0.0]);
+    with_checker(&model.robot(), |checker| {
+        // Inside the margin, and then in contact.
+        for (start, touching) in [(-0.19, false), (-0.16, true)] {
+            let began = gap(checker, &pose(start), &scope);
+            assert!(began < MARGIN && (began < 0.0) == touching, "{began}");
+            let out = checker.check_motion(&pose(start), &pose(-1.0), MARGIN, &scope, 200).unwrap();
+            assert!(out.is_clear() && out.began_within.is_some(), "{out:?}");
+
+            let mut waist = start;
+            for _ in 0..1000 {
+                waist += 1e-4
+                    * checker
+                        .check_motion(&pose(waist), &pose(waist + 1e-4), MARGIN, &scope, 8)
+                        .unwrap()
+                        .clear_until;
+            }
+            assert_eq!(waist, start);
+        }
+    });
+}
