@@ -112,6 +112,8 @@ impl Draw {
             out,
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" stroke-width="1" stroke-linejoin="round">"#
         )?;
+        // The outline must stay a pixel wide when the picture is scaled down.
+        writeln!(out, "<style>polygon {{ vector-effect: non-scaling-stroke }}</style>")?;
         writeln!(out, r#"<rect width="100%" height="100%" fill="{}"/>"#, hex(BACKGROUND))?;
         let mut open = None;
         for (polygon, face) in polygons() {

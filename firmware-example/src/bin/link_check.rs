@@ -11,7 +11,10 @@ use core::hint::black_box;
 use standoff_core::bsp::{Affine, FixedBsp, Polygon};
 use standoff_core::robot::{Attachment, Checker, Scope, Slot};
 use standoff_core::*;
-use standoff_firmware_example::panda;
+// Not through the library, whose logger has panics of its own.
+mod panda {
+    include!("../../panda/model.rs");
+}
 
 // The sizes that `standoff robot bake` reports are this target's.
 const _: () = {
