@@ -7,7 +7,7 @@
 use heapless::Vec;
 
 use super::difference::{Difference, Estimate, Vertex};
-use super::simplex::Simplex;
+use super::simplex::{SLIVER, Simplex};
 use crate::math::{SAFE_SQUARES, Vec3, min, sqrt};
 
 /// One bit for each vertex in a `u64`. With their faces they take 4.5 KiB of stack.
@@ -18,9 +18,6 @@ const MAX_FACES: usize = 2 * MAX_VERTICES - 4;
 /// A new vertex sees a face only if it is this share of the tolerance above it, so that faces in
 /// one plane stay or go together.
 const COPLANAR: f32 = 1.0 / 32.0;
-
-/// Below this squared sine between two edges, their plain cross product has lost too many digits.
-const SLIVER: f32 = 1.0 / 64.0;
 
 #[derive(Clone, Copy)]
 struct Face {

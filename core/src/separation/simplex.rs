@@ -4,9 +4,14 @@
 //! normal is still turning. So features are chosen by signs and gaps, never by comparing distances,
 //! and the normal comes from the edges, not from the nearest point.
 
+use core::hint::select_unpredictable;
+
 use super::difference::Vertex;
 use crate::math::{Vec3, min};
 use crate::volume::ROUNDING;
+
+/// Below this squared sine between two edges, their plain products have lost too many digits.
+pub(super) const SLIVER: f32 = 1.0 / 64.0;
 
 /// The corner, edge or face of a simplex that is nearest to the origin.
 #[derive(Clone, Copy)]
@@ -35,14 +40,16 @@ impl Simplex {
     #[inline(never)]
     pub fn nearest_on([a, b, c]: [Vertex; 3]) -> (Vertex, Vec3) {
         let mut simplex = Self { vertices: [a, b, c, c], ..Self::EMPTY };
-        let feature = simplex.face([0, 1, 2]);
+        let feature = simplex.any_face([0, 1, 2]);
         simplex.keep(&feature);
         (simplex.witness(), feature.direction)
     }
 
     #[inline(always)]
     pub fn holds(&self, point: Vec3) -> bool {
-        self.vertices.iter().take(self.len.into()).any(|vertex| vertex.point == point)
+        // `keep` fills the first three places, repeating a vertex if it must.
+        let [a, b, c, _] = &self.vertices;
+        (self.len > 0) & ((a.point == point) | (b.point == point) | (c.point == point))
     }
 
     /// Adds a vertex and keeps the nearest feature, or all four vertices if they enclose the origin.
@@ -108,10 +115,39 @@ impl Simplex {
         Feature { corners: [i, j, j], len: 2, weights: [share, 0.0], point, direction }
     }
 
+    /// Solves for the weights along the two edges from the last corner. That is well conditioned
+    /// unless they are nearly parallel, and in GJK the answer is seldom beyond the third edge.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn face(&self, [i, j, k]: [u8; 3]) -> Feature {
+        let c = self.at(k);
+        let (u, v) = (self.at(i) - c, self.at(j) - c);
+        let (uu, uv, vv, cu, cv) = (u.dot(u), u.dot(v), v.dot(v), c.dot(u), c.dot(v));
+        let (area, along_u, along_v) = (uu * vv - uv * uv, uv * cv - vv * cu, uv * cu - uu * cv);
+        if !(area > SLIVER * uu * vv && along_u + along_v < area) {
+            self.any_face([i, j, k])
+        } else if along_u > 0.0 && along_v > 0.0 {
+            self.interior([k, i, j], [along_u / area, along_v / area], u.cross(v))
+        } else {
+            self.edge(k, select_unpredictable(along_u > 0.0 || (along_v <= 0.0 && cu < 0.0), i, j))
+        }
+    }
+
+    /// The point with these shares of the second and third corners, about which `normal` turns.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn interior(&self, [i, j, k]: [u8; 3], [of_j, of_k]: [f32; 2], normal: Vec3) -> Feature {
+        let a = self.at(i);
+        let point = a + (self.at(j) - a) * of_j + (self.at(k) - a) * of_k;
+        if normal.dot(a) < 0.0 {
+            Feature { corners: [i, k, j], len: 3, weights: [of_k, of_j], point, direction: -normal }
+        } else {
+            Feature { corners: [i, j, k], len: 3, weights: [of_j, of_k], point, direction: normal }
+        }
+    }
+
     /// With the longest edge as the base, one weight comes from the height above the base and the
     /// other from what is left along it. The point is then right to rounding even in a sliver.
-    #[inline]
-    fn face(&self, [i, j, k]: [u8; 3]) -> Feature {
+    #[inline(never)]
+    fn any_face(&self, [i, j, k]: [u8; 3]) -> Feature {
         let square = |from, to| (self.at(to) - self.at(from)).length_squared();
         let [i, j, k] = match Vec3::new(square(i, j), square(j, k), square(k, i)).max_axis() {
             crate::Axis::X => [i, j, k],
@@ -131,26 +167,7 @@ impl Simplex {
             (true, true) => (k, if c.dot(side) > 0.0 { i } else { j }),
             (true, false) => (k, i),
             (false, true) => (k, j),
-            (false, false) => {
-                let point = a + base * share_b + side * share_c;
-                return if normal.dot(a) < 0.0 {
-                    Feature {
-                        corners: [i, k, j],
-                        len: 3,
-                        weights: [share_c, share_b],
-                        point,
-                        direction: -normal,
-                    }
-                } else {
-                    Feature {
-                        corners: [i, j, k],
-                        len: 3,
-                        weights: [share_b, share_c],
-                        point,
-                        direction: normal,
-                    }
-                };
-            }
+            (false, false) => return self.interior([i, j, k], [share_b, share_c], normal),
         };
         self.edge(from, to)
     }
@@ -160,13 +177,24 @@ impl Simplex {
     #[inline(always)]
     fn tetrahedron(&self) -> Option<Feature> {
         let apex = self.at(3);
+        let [a, b, c] = [self.at(0) - apex, self.at(1) - apex, self.at(2) - apex];
+        let side = |u: Vec3, v: Vec3| {
+            (u.cross(v).dot(apex), ROUNDING * u.abs_sum() * v.abs_sum() * apex.abs_sum())
+        };
+        let (mut maybe_outside, mut outside) = (0u8, 0u8);
+        for (behind, rounding) in [side(a, c), side(c, b), side(b, a)] {
+            maybe_outside = maybe_outside << 1 | u8::from(!(behind > rounding));
+            outside = outside << 1 | u8::from(behind < -rounding);
+        }
+        let alone = maybe_outside == outside && outside.is_power_of_two();
         let (mut widest, mut best) = (0.0, None);
-        for (i, j) in [(1, 0), (2, 1), (0, 2)] {
-            let (u, v) = (self.at(i) - apex, self.at(j) - apex);
-            if u.cross(v).dot(apex) > ROUNDING * u.abs_sum() * v.abs_sum() * apex.abs_sum() {
-                continue;
+        while maybe_outside != 0 {
+            let j = maybe_outside.trailing_zeros() as u8;
+            maybe_outside &= maybe_outside - 1;
+            let feature = self.face([(j + 1) % 3, j, 3]);
+            if alone {
+                return Some(feature);
             }
-            let feature = self.face([i, j, 3]);
             let gaps = self.vertices.iter().map(|vertex| vertex.point.dot(feature.direction));
             let gap = gaps.fold(f32::MAX, min);
             // The square of the gap along the unit direction, with its sign.
