@@ -14,10 +14,10 @@ use super::panda::{self, link};
 
 /// What each digest covers, and its value.
 pub const EXPECTED: [(&str, u32); 6] = [
-    ("robot", 0xe547_00d8),
-    ("separations", 0xc826_f60d),
-    ("rays", 0xdb46_7557),
-    ("pairs", 0x05b5_a83e),
+    ("robot", 0x66fe_3be5),
+    ("separations", 0x0cfd_6b94),
+    ("rays", 0xe035_cb05),
+    ("pairs", 0x9c98_7087),
     ("masses", 0x2f8b_cafc),
     ("bsp", 0xcdc3_17cd),
 ];

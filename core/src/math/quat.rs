@@ -75,7 +75,8 @@ impl Quat {
     }
 
     /// Where the X, Y and Z axes are turned to: the columns of the rotation matrix.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn axes(self) -> [Vec3; 3] {
         let [x, y, z, w] = self.to_array();
         // Dividing by the squared length cancels what normalising left over.

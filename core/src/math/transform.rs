@@ -52,7 +52,8 @@ impl Transform {
 
     /// `other`, given in the outer frame, in this one. The origins are subtracted first, so the
     /// rounding does not depend on how far both are from the outer origin.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn local(&self, other: &Self) -> Self {
         let [x, y, z] = other.axes;
         Self {

@@ -101,7 +101,8 @@ impl Vec3 {
     }
 
     /// The length, also where its square would overflow or vanish.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn length(self) -> f32 {
         let squared = self.length_squared();
         if SAFE_SQUARES.contains(&squared) { sqrt(squared) } else { self.extreme_length() }

@@ -68,7 +68,8 @@ impl Simplex {
     }
 
     /// The nearest point, with the point of the first shape that it came from.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn witness(&self) -> Vertex {
         let [a, b, c, _] = self.vertices;
         let mix =

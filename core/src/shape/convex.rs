@@ -158,7 +158,8 @@ impl<'s> Convex<'s> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn core_size(&self) -> f32 {
         self.core_aabb().half_extents().max_element()
     }

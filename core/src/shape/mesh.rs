@@ -84,7 +84,8 @@ impl<'a> Mesh<'a> {
     }
 
     /// The corners of one triangle.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn triangle(&self, index: u32) -> Option<Triangle> {
         corners(&self.vertices, self.triangles.get(index as usize)?)
     }

@@ -134,7 +134,8 @@ impl Aabb {
     }
 
     /// Grown by at least `pad` on every side, and kept finite.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn padded(&self, pad: Vec3) -> Self {
         // The second term outweighs the rounding of the sum itself.
         let outward = |at: f32, by: f32| {
