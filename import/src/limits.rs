@@ -25,6 +25,9 @@ pub const MAX_BODIES: usize = 4_000_000;
 /// Levels of compounds within compounds, or of COLLADA nodes within nodes.
 pub const MAX_NESTING: usize = 48;
 
+/// Levels of elements within elements in a COLLADA, URDF or SRDF file.
+pub const MAX_XML_NESTING: usize = 128;
+
 /// Links in a robot. Choosing its pairs takes time in proportion to their square.
 pub const MAX_LINKS: usize = 1000;
 

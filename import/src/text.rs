@@ -3,12 +3,14 @@
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
 
 use crate::ImportError;
-use crate::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES};
+use crate::error::at_most;
+use crate::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, MAX_XML_NESTING};
 
 /// Opens a file of at most `limit` bytes, and gives its length.
 pub(crate) fn open(path: &Path, limit: u64) -> Result<(File, u64), ImportError> {
@@ -84,7 +86,17 @@ impl<R: Read, Edit: FnMut(&str, &mut String)> Read for Lines<'_, R, Edit> {
     }
 }
 
-/// An XML document.
+/// An XML document that is shallow enough for a parser that recurses, as that of URDF does.
 pub(crate) fn parse_xml(text: &str) -> Result<roxmltree::Document<'_>, ImportError> {
-    roxmltree::Document::parse(text).map_err(ImportError::new)
+    let document = roxmltree::Document::parse(text)
+        .map_err(|error| ImportError::new(format!("this is not well-formed XML: {error}")))?;
+    let mut open_until = Vec::new();
+    for element in document.descendants().filter(roxmltree::Node::is_element) {
+        let Range { start, end } = element.range();
+        while open_until.pop_if(|end| *end <= start).is_some() {}
+        open_until.push(end);
+        at_most(open_until.len(), MAX_XML_NESTING, "levels of XML elements")
+            .map_err(|error| error.at(format!("line {}", document.text_pos_at(start).row)))?;
+    }
+    Ok(document)
 }

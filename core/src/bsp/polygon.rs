@@ -84,9 +84,9 @@ impl<const CORNERS: usize> Polygon<CORNERS> {
         self.plane.normal
     }
 
-    /// The area.
+    /// The area, or infinity where it overflows.
     pub fn area(&self) -> f32 {
-        0.5 * self.twice_area(1.0).dot(self.plane.normal).abs()
+        crate::math::min(0.5 * self.twice_area(1.0).dot(self.plane.normal).abs(), f32::INFINITY)
     }
 
     /// Whether it came from a split.

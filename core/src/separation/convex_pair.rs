@@ -85,7 +85,8 @@ fn solve(a: &Piece, b: &Piece, hint: Vec3, goal: &Goal) -> Separation {
     let normal = a.frame.vector(estimate.normal);
     let on_a = a.frame.point(estimate.witness.on_a);
     let on_b = on_a + a.frame.vector(estimate.witness.point) * unit;
-    if !(value - slack).is_finite() {
+    // The points are sums of a few lengths, which must not overflow either.
+    if !(value - 4.0 * (lengths + radii)).is_finite() {
         return Separation::UNKNOWN;
     }
     Separation {

@@ -73,7 +73,7 @@ impl Solid {
                 let cylinder = round(r * r / 4.0, h * h / 3.0) * (2.0 * h / length);
                 let caps = round(r * r / 5.0, r * r / 5.0 + h * h + 0.75 * h * r)
                     * (4.0 / 3.0 * r / length);
-                (PI * r * r * length, cylinder + caps)
+                (PI * r * r * crate::math::min(length, f32::MAX), cylinder + caps)
             }
             SolidKind::Cuboid { half_extents: h } => (8.0 * h.x * h.y * h.z, h * h / 3.0),
             SolidKind::Cylinder { radius: r, half_height: h } => {

@@ -115,7 +115,7 @@ impl Ray {
         self.clip(span.0, span.1)
     }
 
-    /// The stretch of the ray in a ball, accurate from far away too.
+    /// The stretch of the ray in a ball, accurate from far away too, for radii from 1e-18 to 1e18.
     #[inline]
     pub fn sphere_span(&self, sphere: &Sphere) -> Option<RaySpan> {
         // Measuring the miss distance directly, not as a difference of two large squares, keeps its

@@ -42,7 +42,10 @@ impl Segment {
     #[inline]
     pub fn closest_points(&self, other: &Self) -> [Vec3; 2] {
         let approach = self.approach(other);
-        [self.at(approach.along_first), other.at(approach.along_second)]
+        // Ends too far apart to subtract give NaN, which the clamp turns into a number.
+        [(self, approach.along_first), (other, approach.along_second)].map(|(line, share)| {
+            line.at(share).max(line.start.min(line.end)).min(line.start.max(line.end))
+        })
     }
 
     #[inline]
