@@ -117,6 +117,8 @@ pub(crate) fn advance(
     let (floor, slop) = level.map_or((0.0, 0.0), |level| (level.began - level.slop, level.slop));
     let (mut distance, mut goal) = (0.0, Goal::EXACT);
     let mut contact = Separation::UNKNOWN;
+    // The first distance with no proven gap. A step from there can jump a shape thinner than rounding.
+    let mut doubt = None;
     for step in 1..=MAX_STEPS {
         let frame =
             Transform { origin: moving.frame.origin + direction * distance, ..moving.frame };
@@ -134,7 +136,10 @@ pub(crate) fn advance(
             contact.lower
         };
         if sure - closing * (limit - distance) > floor {
-            return None;
+            return doubt.map(|distance| (distance, contact));
+        }
+        if sure <= floor {
+            doubt = doubt.or(Some(distance));
         }
         let room = contact.value - floor;
         let next = min(distance + room / closing, limit);

@@ -22,7 +22,8 @@ impl<'s> Posed<'s> {
         self.pose
     }
 
-    /// A point that lies farthest along `direction`; `None` for a zero direction or an empty mesh.
+    /// A point that lies farthest along `direction`; `None` for a zero direction, an empty mesh,
+    /// or a point beyond the range of `f32`.
     pub fn support(&self, direction: impl Into<Vec3>) -> Option<Vec3> {
         let direction = direction.into().try_normalize()?;
         let mut best: Option<Vec3> = None;
@@ -38,13 +39,14 @@ impl<'s> Posed<'s> {
             let point = part.frame.point(point);
             best = best.filter(|best| best.dot(direction) >= point.dot(direction)).or(Some(point));
         }
-        Some(best? + self.pose.position)
+        (best? + self.pose.position).finite().ok()
     }
 
     /// The box along the world's axes, rounded outward. It is tight, except that a turned mesh gives
     /// the box around its local box.
     pub fn aabb(&self) -> Aabb {
-        self.placed(Vec3::ZERO).aabb()
+        // Padding covers the rounding of the position, which must not hide that of the parts.
+        Placed { travel: 0.0, ..self.placed(Vec3::ZERO) }.aabb()
     }
 
     /// The shape in the world's axes, with positions measured from `origin`.

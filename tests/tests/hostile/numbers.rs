@@ -34,9 +34,10 @@ pub struct Hostile {
     odd: usize,
 }
 
-/// Runs `count` cases, each with a seed of its own.
+/// Runs `count` cases, each with a seed of its own, times the variable `HOSTILE_ROUNDS` if it is set.
 pub fn cases(count: u64, mut case: impl FnMut(&mut Hostile)) {
-    for seed in 0..count {
+    let rounds = std::env::var("HOSTILE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    for seed in 0..count * rounds {
         let mut rng = Rng(seed);
         let (usual, odd) = (SIZES[1 + rng.below(SIZES.len() - 2)], [1, 4, 1000][rng.below(3)]);
         case(&mut Hostile { rng, usual, odd });

@@ -3,6 +3,7 @@
 use standoff_core::{Aabb, Compound, Hull, Mesh, Node, Pose, Shape, Solid, Solver, Support, Vec3};
 
 use crate::numbers::{cases, no_nan};
+use crate::probe::Probe;
 
 #[test]
 fn separations_keep_their_promises() {
@@ -33,18 +34,18 @@ fn a_stale_cache_or_a_bad_margin_proves_no_gap() {
     });
 }
 
+fn assert_box_holds(probe: &Probe) {
+    let aabb = probe.posed().aabb();
+    assert_eq!(Aabb::new(aabb.min(), aabb.max()), Ok(aabb), "{probe:?}");
+    for point in probe.held(Vec3::ZERO) {
+        let point = Vec3::from(point.as_vec3().to_array());
+        assert!(!point.is_finite() || aabb.closest_point(point) == point, "{aabb:?} {probe:?}");
+    }
+}
+
 #[test]
 fn boxes_hold_their_shapes() {
-    cases(20_000, |it| {
-        let probe = it.probe();
-        let aabb = no_nan(probe.posed().aabb(), &probe);
-        assert_eq!(Aabb::new(aabb.min(), aabb.max()), Ok(aabb), "{probe:?}");
-        for point in probe.held(Vec3::ZERO) {
-            let point = Vec3::from(point.as_vec3().to_array());
-            let inside = !point.is_finite() || aabb.closest_point(point) == point;
-            assert!(inside, "{aabb:?} {probe:?}");
-        }
-    });
+    cases(20_000, |it| assert_box_holds(&it.probe()));
 }
 
 #[test]
@@ -167,4 +168,31 @@ fn a_support_point_that_is_not_finite_proves_no_gap() {
             );
         });
     }
+}
+
+fn probe(kind: usize, half: [f32; 3], position: [f32; 3], rotation: [f32; 4]) -> Probe {
+    let pose = Pose::new(position, rotation.try_into().unwrap()).unwrap();
+    Probe::new(kind, half.into(), pose).unwrap()
+}
+
+const UPRIGHT: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+
+#[test]
+fn a_gap_that_vanishes_beside_a_huge_shape_is_not_overstated() {
+    let ring = probe(7, [5e19, 1e-45, 0.0], [0.0; 3], UPRIGHT);
+    ring.check_separation(&probe(3, [1e-45; 3], [0.0, 2.134313e-21, 0.0], UPRIGHT));
+}
+
+#[test]
+fn a_sweep_does_not_jump_a_shape_thinner_than_rounding() {
+    let sliver = probe(10, [5e-21, 1e-30, 1e-30], [0.0; 3], UPRIGHT);
+    let speck = probe(0, [1e-38; 3], [3.705812e-21, -5e-21, -0.5], UPRIGHT);
+    let impact = sliver.posed().sweep(speck.pose.position() * 2.0, &speck.posed()).unwrap();
+    assert!(impact.is_some_and(|impact| (impact.distance - 0.5).abs() < 1e-5), "{impact:?}");
+}
+
+#[test]
+fn a_far_position_does_not_hide_the_rounding_of_parts() {
+    let turn = [0.26848146, -0.396144, -0.69962215, 0.53058136];
+    assert_box_holds(&probe(12, [7.958205e-11, 5e-43, 1e-45], [0.0, 1e38, 0.0], turn));
 }
