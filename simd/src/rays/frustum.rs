@@ -73,7 +73,9 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
                 range[1][index] = WIDENING - (zero - slopes).least().store()[0];
             }
         }
-        if bundled.bits().count_ones() as usize != N {
+        // An origin that overflowed would pass every box, the unused ones too.
+        let origin = frame.local_point(origin);
+        if bundled.bits().count_ones() as usize != N || !origin.is_finite() {
             return None;
         }
         let (mut group_slopes, mut slopes, mut sides) =
@@ -95,7 +97,6 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
                 };
             }
         }
-        let origin = frame.local_point(origin);
         let origin = [origin[axes[0]], origin[axes[1]], origin[axes[2]]];
         Some(Self {
             axes,

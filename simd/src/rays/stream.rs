@@ -224,6 +224,8 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             (Shape::Mesh(mesh), _) if internal::mesh_contains(mesh, local.at(local.near())) => {
                 Some(Surface::start_of(&local))
             }
+            // An origin that overflowed would pass every box, the unused ones too.
+            (_, Some(_)) if !local.origin().is_finite() => None,
             (_, Some(tree)) => {
                 self.stacks.push(flight, LEAVE);
                 flight.aim(&local, tree);

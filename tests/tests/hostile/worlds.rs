@@ -2,10 +2,12 @@
 
 use standoff_core::bulk::{PairFinder, RayCaster, ScalarCaster, ScalarPairFinder};
 use standoff_core::{
-    Body, BodyHandle, Error, FixedWorld, Mask, Node, Scene, Sensor, World, find_pairs,
-    find_pairs_between,
+    Body, BodyHandle, Error, Filter, FixedWorld, Mask, Node, Pose, Scene, Sensor, Solid, Vec3,
+    World, find_pairs, find_pairs_between,
 };
 use standoff_simd::{SimdCaster, SimdPairFinder};
+
+use standoff_tests::shapes::blob;
 
 use crate::numbers::{Hostile, cases, no_nan};
 use crate::probe::Probe;
@@ -44,7 +46,7 @@ fn assert_twins_are_found(scene: &Scene, handles: &[BodyHandle], it: &mut Hostil
         let (posed, other) = (scene.body(a).unwrap().posed(), scene.body(b).unwrap());
         let mut overlaps = Vec::new();
         scene.overlaps(&posed, Mask::ALL, |body, _| overlaps.push(body));
-        let nearest = scene.nearest(&posed, standoff_core::Filter::new(Mask::ALL).ignoring(a));
+        let nearest = scene.nearest(&posed, Filter::new(Mask::ALL).ignoring(a));
         let found = [
             pairs.contains(&twins),
             between.contains(&twins),
@@ -136,4 +138,22 @@ fn no_pick_or_scan_is_nan() {
             no_nan(hits, &world);
         }
     });
+}
+
+#[test]
+fn a_mesh_too_far_away_to_subtract_hides_nothing() {
+    let (mut world, eye) = (World::new(), Pose::at([f32::MIN, 0.0, 0.0]).unwrap());
+    let far = Pose::at([f32::MAX, 0.0, 0.0]).unwrap();
+    world.add(Body::new(blob(5, Vec3::splat(1.0), 0.2), far)).unwrap();
+    let sensor = Sensor::camera(16, 16, 0.1).unwrap();
+    for expected in [f32::INFINITY, 0.0] {
+        for mut caster in
+            [SimdCaster::new(&world), SimdCaster::four_wide(&world)].map(Result::unwrap)
+        {
+            let mut ranges = [1.0; 256];
+            caster.scan(&sensor, eye, Mask::ALL, &mut ranges).unwrap();
+            assert_eq!(ranges, [expected; 256]);
+        }
+        world.add(Body::new(Solid::sphere(1.0).unwrap(), eye)).unwrap();
+    }
 }
