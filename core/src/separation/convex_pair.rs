@@ -66,22 +66,21 @@ fn solve(a: &Piece, b: &Piece, hint: Vec3, goal: &Goal) -> Separation {
     };
     let slack = ROUNDING * (lengths + radii) + f32::MIN_POSITIVE;
 
-    let (estimate, lower_slack) = if let Some(estimate) =
-        closed_form::solve(&difference, goal.holes)
-    {
-        (estimate, slack)
-    } else {
-        let centers =
-            || b_in_a.point(b.convex.core_aabb().center()) - a.convex.core_aabb().center();
-        let start = if hint == Vec3::ZERO { centers() } else { a.frame.local_vector(hint) };
-        let stop = ((goal.below + radii) * shrink, (goal.above + radii + 2.0 * slack) * shrink);
-        let estimate = iterate(&mut difference, start.try_normalize().unwrap_or(Vec3::Y), stop);
-        // A gap rounds only with the first shape's extent along the normal, so a wide floor costs
-        // nothing.
-        let along = estimate.normal.abs().dot(a.convex.reach);
-        // It can also vanish, once scaled.
-        (estimate, ROUNDING * (along + turned_lengths + radii) + f32::MIN_POSITIVE * (1.0 + unit))
-    };
+    let (estimate, lower_slack) =
+        if let Some(estimate) = closed_form::solve(&difference, goal.holes) {
+            (estimate, slack)
+        } else {
+            let centers =
+                || b_in_a.point(b.convex.core_aabb().center()) - a.convex.core_aabb().center();
+            let start = if hint == Vec3::ZERO { centers() } else { a.frame.local_vector(hint) };
+            let stop = ((goal.below + radii) * shrink, (goal.above + radii + 2.0 * slack) * shrink);
+            let estimate = iterate(&mut difference, start.try_normalize().unwrap_or(Vec3::Y), stop);
+            // A gap rounds only with the first shape's extent along the normal, so a wide floor costs
+            // nothing.
+            let along = estimate.normal.abs().dot(a.convex.reach);
+            let lost_in_scaling = f32::MIN_POSITIVE * (1.0 + unit);
+            (estimate, ROUNDING * (along + turned_lengths + radii) + lost_in_scaling)
+        };
 
     let value = estimate.gap * unit - radii;
     let normal = a.frame.vector(estimate.normal);
