@@ -35,7 +35,7 @@ pub(crate) fn for_each_pair(
         let Some(limit) = next else { return };
         let both = Both([Side::new(&a), Side::new(&b)]);
         let (b_in_a, a_in_b) = (a.frame.local(&b.frame), b.frame.local(&a.frame));
-        let rounding = Vec3::splat(ROUNDING * (a.travel + b.travel));
+        let rounding = Vec3::splat(ROUNDING * (a.travel + b.travel) + f32::MIN_POSITIVE);
         // A turned box grows, so the smaller one is turned.
         let cost = |places: [u32; 2]| match both.boxes(places) {
             [of_a, of_b] if extent(&of_a) >= extent(&of_b) => {

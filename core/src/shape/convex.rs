@@ -195,7 +195,7 @@ impl<'s> Convex<'s> {
         }
         let (low, high) = (Vec3::from(ends[0]), Vec3::from(ends[1]));
         let turned = Aabb { min: low.min(high), max: low.max(high) };
-        let rounding = ROUNDING * (self.reach.abs_sum() + self.radius) + f32::MIN_POSITIVE;
+        let rounding = ROUNDING * (self.reach.abs_sum() + self.radius);
         Aabb { min: turned.min + transform.origin, max: turned.max + transform.origin }
             .padded(Vec3::splat(rounding))
     }

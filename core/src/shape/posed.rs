@@ -124,7 +124,9 @@ impl<'s> Placed<'s> {
                 Element::Convex(convex) => convex.aabb(&part.frame),
                 Element::Mesh(mesh) => mesh.bounds().transformed(&part.frame),
             };
-            bounds.union(&own.padded(Vec3::splat(ROUNDING * (part.travel - self.travel))))
+            // Below the least normal number, rounding no longer shrinks with the size.
+            let rounding = ROUNDING * (part.travel - self.travel) + f32::MIN_POSITIVE;
+            bounds.union(&own.padded(Vec3::splat(rounding)))
         })
     }
 }

@@ -151,8 +151,7 @@ impl Aabb {
         let [x, y, z] = transform.axes;
         let half = self.half_extents();
         let spread = x.abs() * half.x + y.abs() * half.y + z.abs() * half.z;
-        let rounding =
-            ROUNDING * (self.reach().abs_sum() + transform.origin.abs_sum()) + f32::MIN_POSITIVE;
+        let rounding = ROUNDING * (self.reach().abs_sum() + transform.origin.abs_sum());
         Self::point(transform.point(self.center())).padded(spread + Vec3::splat(rounding))
     }
 }
