@@ -10,7 +10,7 @@ use super::{Counts, Polygon, Side, Storage, Thickness};
 use crate::Error;
 
 pub(super) struct Builder<'a, S, const CORNERS: usize> {
-    slots: &'a mut S,
+    storage: &'a mut S,
     thickness: Thickness,
     pub counts: Counts,
 }
@@ -26,8 +26,8 @@ impl List {
 }
 
 impl<'a, S: Storage<CORNERS>, const CORNERS: usize> Builder<'a, S, CORNERS> {
-    pub fn new(slots: &'a mut S, thickness: Thickness) -> Self {
-        Self { slots, thickness, counts: Counts::default() }
+    pub fn new(storage: &'a mut S, thickness: Thickness) -> Self {
+        Self { storage, thickness, counts: Counts::default() }
     }
 
     /// Gives the root.
@@ -45,7 +45,8 @@ impl<'a, S: Storage<CORNERS>, const CORNERS: usize> Builder<'a, S, CORNERS> {
         let root = self.sort(all.first, NONE)?;
         // Depth first, by the links to parents. `from` is the child just finished, if any.
         let (mut at, mut from, mut depth) = (root, NONE, 1);
-        while let Some(&Slot { parent, before, behind, .. }) = self.slots.get(at as usize) {
+        while let Some(&Slot { parent, before, behind, .. }) = self.storage.slots().get(at as usize)
+        {
             if from == NONE {
                 self.counts.depth = self.counts.depth.max(depth);
                 progress(&self.counts);
@@ -67,7 +68,7 @@ impl<'a, S: Storage<CORNERS>, const CORNERS: usize> Builder<'a, S, CORNERS> {
 
     /// Makes a node of the list that starts at `first`, leaving an unsorted list on either side.
     fn sort(&mut self, first: Link, parent: Link) -> Result<Link, Error> {
-        let node = match choose(self.slots, first, self.thickness) {
+        let node = match choose(self.storage.slots(), first, self.thickness) {
             None => return Ok(NONE),
             Some(Splitter::Polygon(link)) => link,
             Some(Splitter::Extra(plane)) => self.add(Polygon::empty(plane))?,
@@ -75,7 +76,7 @@ impl<'a, S: Storage<CORNERS>, const CORNERS: usize> Builder<'a, S, CORNERS> {
         let plane = self.slot(node)?.polygon.plane;
         let (mut group, mut before, mut behind) = (List::EMPTY, List::EMPTY, List::EMPTY);
         let mut at = first;
-        while let Some(slot) = self.slots.get(at as usize) {
+        while let Some(slot) = self.storage.slots().get(at as usize) {
             let next = slot.next;
             match slot.polygon.side(&plane, self.thickness) {
                 Side::Coplanar => {
@@ -132,7 +133,7 @@ impl<'a, S: Storage<CORNERS>, const CORNERS: usize> Builder<'a, S, CORNERS> {
 
     fn append(&mut self, list: &mut List, link: Link) -> Result<(), Error> {
         self.slot(link)?.next = NONE;
-        match self.slots.get_mut(list.last as usize) {
+        match self.storage.slots_mut().get_mut(list.last as usize) {
             Some(last) => last.next = link,
             None => list.first = link,
         }
@@ -146,13 +147,13 @@ impl<'a, S: Storage<CORNERS>, const CORNERS: usize> Builder<'a, S, CORNERS> {
     }
 
     fn add(&mut self, polygon: Polygon<CORNERS>) -> Result<Link, Error> {
-        let link = self.slots.len() as Link;
+        let link = self.storage.slots().len() as Link;
         let slot =
             Slot { polygon, next: NONE, group: NONE, parent: NONE, before: NONE, behind: NONE };
-        self.slots.append(slot).map(|()| link)
+        self.storage.append(slot).map(|()| link)
     }
 
     fn slot(&mut self, link: Link) -> Result<&mut Slot<CORNERS>, Error> {
-        self.slots.get_mut(link as usize).ok_or(Error::BadIndex)
+        self.storage.slots_mut().get_mut(link as usize).ok_or(Error::BadIndex)
     }
 }

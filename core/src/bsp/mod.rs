@@ -32,10 +32,10 @@ mod walk;
 pub use affine::Affine;
 pub use plane::{Side, Thickness};
 pub use polygon::{Pieces, Polygon};
+pub use storage::{Fixed, Storage};
 #[cfg(feature = "alloc")]
-pub use storage::MAX_POLYGONS;
-pub use storage::Storage;
+pub use storage::{Growable, MAX_POLYGONS};
 #[cfg(feature = "alloc")]
 pub use tree::Bsp;
-pub use tree::{Counts, FixedBsp, Tree};
+pub use tree::{BspIn, Counts, FixedBsp};
 pub use walk::{Group, Groups};

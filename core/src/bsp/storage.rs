@@ -37,44 +37,75 @@ pub(super) fn list<const CORNERS: usize>(
     })
 }
 
-/// The storage of a [`Tree`](super::Tree), fixed or growable. It cannot be implemented elsewhere.
+/// Where a tree keeps its polygons: [`Fixed`] or, with `alloc`, `Growable`. It cannot be implemented
+/// outside this crate.
 pub trait Storage<const CORNERS: usize>: Slots<CORNERS> {}
 
-impl<const CORNERS: usize, S: Slots<CORNERS>> Storage<CORNERS> for S {}
-
-pub trait Slots<const CORNERS: usize>: core::ops::DerefMut<Target = [Slot<CORNERS>]> {
+pub trait Slots<const CORNERS: usize> {
     const EMPTY: Self;
+    fn slots(&self) -> &[Slot<CORNERS>];
+    fn slots_mut(&mut self) -> &mut [Slot<CORNERS>];
     fn append(&mut self, slot: Slot<CORNERS>) -> Result<(), Error>;
     fn remove_all(&mut self);
 }
 
-impl<const CAPACITY: usize, const CORNERS: usize> Slots<CORNERS>
-    for heapless::Vec<Slot<CORNERS>, CAPACITY>
-{
-    const EMPTY: Self = Self::new();
+/// Room for `CAPACITY` polygons, with no allocator.
+#[derive(Clone, Debug)]
+pub struct Fixed<const CAPACITY: usize, const CORNERS: usize>(
+    heapless::Vec<Slot<CORNERS>, CAPACITY>,
+);
+
+impl<const CAPACITY: usize, const CORNERS: usize> Storage<CORNERS> for Fixed<CAPACITY, CORNERS> {}
+
+impl<const CAPACITY: usize, const CORNERS: usize> Slots<CORNERS> for Fixed<CAPACITY, CORNERS> {
+    const EMPTY: Self = Self(heapless::Vec::new());
+
+    fn slots(&self) -> &[Slot<CORNERS>] {
+        &self.0
+    }
+
+    fn slots_mut(&mut self) -> &mut [Slot<CORNERS>] {
+        &mut self.0
+    }
 
     fn append(&mut self, slot: Slot<CORNERS>) -> Result<(), Error> {
-        self.push(slot).map_err(|_| Error::Full)
+        self.0.push(slot).map_err(|_| Error::Full)
     }
 
     fn remove_all(&mut self) {
-        self.clear();
+        self.0.clear();
     }
 }
 
+/// Room for polygons on the heap.
 #[cfg(feature = "alloc")]
-impl<const CORNERS: usize> Slots<CORNERS> for alloc::vec::Vec<Slot<CORNERS>> {
-    const EMPTY: Self = Self::new();
+#[derive(Clone, Debug)]
+pub struct Growable<const CORNERS: usize>(alloc::vec::Vec<Slot<CORNERS>>);
+
+#[cfg(feature = "alloc")]
+impl<const CORNERS: usize> Storage<CORNERS> for Growable<CORNERS> {}
+
+#[cfg(feature = "alloc")]
+impl<const CORNERS: usize> Slots<CORNERS> for Growable<CORNERS> {
+    const EMPTY: Self = Self(alloc::vec::Vec::new());
+
+    fn slots(&self) -> &[Slot<CORNERS>] {
+        &self.0
+    }
+
+    fn slots_mut(&mut self) -> &mut [Slot<CORNERS>] {
+        &mut self.0
+    }
 
     fn append(&mut self, slot: Slot<CORNERS>) -> Result<(), Error> {
-        if self.len() == MAX_POLYGONS {
+        if self.0.len() == MAX_POLYGONS {
             return Err(Error::TooMany { limit: MAX_POLYGONS });
         }
-        self.push(slot);
+        self.0.push(slot);
         Ok(())
     }
 
     fn remove_all(&mut self) {
-        self.clear();
+        self.0.clear();
     }
 }

@@ -3,24 +3,24 @@
 use core::fmt;
 
 use super::build::Builder;
-use super::storage::{Link, NONE, Slot};
+use super::storage::{Link, NONE};
 use super::walk::{Step, Walk};
-use super::{Group, Groups, Polygon, Storage, Thickness};
+use super::{Fixed, Group, Groups, Polygon, Storage, Thickness};
 use crate::Error;
 use crate::math::Vec3;
 
 /// A tree with no allocator and room for `CAPACITY` polygons, pieces and extra planes included.
 pub type FixedBsp<const CAPACITY: usize, const CORNERS: usize = 8> =
-    Tree<heapless::Vec<Slot<CORNERS>, CAPACITY>, CORNERS>;
+    BspIn<Fixed<CAPACITY, CORNERS>, CORNERS>;
 
 /// A tree that grows, up to [`MAX_POLYGONS`](super::MAX_POLYGONS).
 #[cfg(feature = "alloc")]
-pub type Bsp<const CORNERS: usize = 8> = Tree<alloc::vec::Vec<Slot<CORNERS>>, CORNERS>;
+pub type Bsp<const CORNERS: usize = 8> = BspIn<super::Growable<CORNERS>, CORNERS>;
 
 /// A binary space partition in either storage; name it as [`FixedBsp`] or `Bsp`.
 #[derive(Clone, Debug)]
-pub struct Tree<S, const CORNERS: usize = 8> {
-    slots: S,
+pub struct BspIn<S, const CORNERS: usize = 8> {
+    storage: S,
     root: Link,
     thickness: Thickness,
 }
@@ -42,7 +42,7 @@ pub struct Counts {
     pub depth: usize,
 }
 
-impl<S: Storage<CORNERS>, const CORNERS: usize> Tree<S, CORNERS> {
+impl<S: Storage<CORNERS>, const CORNERS: usize> BspIn<S, CORNERS> {
     /// An empty tree with the default thickness.
     pub const fn new() -> Self {
         Self::with_thickness(Thickness::DEFAULT)
@@ -50,7 +50,7 @@ impl<S: Storage<CORNERS>, const CORNERS: usize> Tree<S, CORNERS> {
 
     /// An empty tree whose planes are this thick.
     pub const fn with_thickness(thickness: Thickness) -> Self {
-        Self { slots: S::EMPTY, root: NONE, thickness }
+        Self { storage: S::EMPTY, root: NONE, thickness }
     }
 
     /// Replaces the tree with one of `polygons`. If they or their pieces do not fit, it is empty.
@@ -68,46 +68,46 @@ impl<S: Storage<CORNERS>, const CORNERS: usize> Tree<S, CORNERS> {
         progress: impl FnMut(&Counts),
     ) -> Result<Counts, Error> {
         self.root = NONE;
-        self.slots.remove_all();
-        let mut builder = Builder::new(&mut self.slots, self.thickness);
+        self.storage.remove_all();
+        let mut builder = Builder::new(&mut self.storage, self.thickness);
         self.root = builder.build(polygons, progress)?;
         Ok(builder.counts)
     }
 
     /// The groups of coplanar polygons, each before any that could hide it from `eye`.
     pub fn back_to_front(&self, eye: impl Into<Vec3>) -> Groups<'_, CORNERS> {
-        Groups::new(Walk::new(&self.slots, self.root), eye.into(), false)
+        Groups::new(Walk::new(self.storage.slots(), self.root), eye.into(), false)
     }
 
     /// The groups of coplanar polygons, each after any that could hide it from `eye`.
     pub fn front_to_back(&self, eye: impl Into<Vec3>) -> Groups<'_, CORNERS> {
-        Groups::new(Walk::new(&self.slots, self.root), eye.into(), true)
+        Groups::new(Walk::new(self.storage.slots(), self.root), eye.into(), true)
     }
 }
 
-impl<S: Storage<CORNERS>, const CORNERS: usize> Default for Tree<S, CORNERS> {
+impl<S: Storage<CORNERS>, const CORNERS: usize> Default for BspIn<S, CORNERS> {
     fn default() -> Self {
         Self::new()
     }
 }
 
 /// One line a node: its depth, its side of its parent, and its polygons' ids, `'` marking a piece.
-impl<S: Storage<CORNERS>, const CORNERS: usize> fmt::Display for Tree<S, CORNERS> {
+impl<S: Storage<CORNERS>, const CORNERS: usize> fmt::Display for BspIn<S, CORNERS> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         /// Deeper lines are not indented further, or a chain would print in quadratic size.
         const MAX_INDENT: usize = 32;
-        let mut walk = Walk::new(&self.slots, self.root);
+        let mut walk = Walk::new(self.storage.slots(), self.root);
         let mut depth = 0;
         while let Some((step, link, node)) = walk.step(|_| true) {
             match step {
                 Step::Enter => {
-                    let side = match self.slots.get(node.parent as usize) {
+                    let side = match self.storage.slots().get(node.parent as usize) {
                         None => "root",
                         Some(parent) if parent.before == link => "before",
                         Some(_) => "behind",
                     };
                     write!(f, "{:1$}{depth} {side}:", "", 2 * depth.min(MAX_INDENT))?;
-                    for polygon in Group::new(&self.slots, node.group) {
+                    for polygon in Group::new(self.storage.slots(), node.group) {
                         write!(
                             f,
                             " {}{}",
