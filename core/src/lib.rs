@@ -44,6 +44,10 @@
 //! | `defmt` | `defmt::Format` for plain values and errors |
 //! | `mint` | conversions for [`Vec3`] and [`Quat`] |
 //! | `serde` | both ways for poses, volumes, rays and solids; reading goes through the constructors |
+//!
+//! A feature only adds, but with `alloc` a `no_std` program needs a global allocator to link. Of other
+//! crates' traits, `bytemuck::Pod` is implemented for [`Vec3`] and [`Pair`], whose layouts are fixed.
+//! Every type is `Send` and `Sync` but [`Filter`], which may borrow any closure.
 
 // Where `inline` depends on `target_os = "none"`, it keeps firmware images small.
 #![no_std]

@@ -24,7 +24,7 @@ pub const MAX_ITEMS: usize = 1 << 27;
 
 const LEAF: u32 = 1 << 31;
 
-/// Storage for a tree: fill an array with [`Node::EMPTY`], [`Node::needed`] long.
+/// Storage for the tree of a mesh or of the broad phase: fill an array with [`Node::EMPTY`], [`Node::needed`] long.
 //
 // Nodes lie depth first with one item to a leaf. The first child follows its parent, and a subtree
 // of k items takes 2k - 1 nodes.

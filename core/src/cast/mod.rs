@@ -12,7 +12,7 @@ use crate::sweep::advance;
 use crate::volume::{Ray, Shear};
 use span::Span;
 
-/// Where a ray meets a shape.
+/// Where a ray meets one shape. A scene gives a [`Hit`](crate::Hit), which also names the body.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]

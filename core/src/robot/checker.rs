@@ -13,6 +13,9 @@ use crate::{Pose, Vec3};
 ///
 /// Every query takes one position for each [joint](Robot::joints). A wrong count or a position that
 /// is not finite is an error, never "clear". No query depends on the ones before it.
+///
+/// Keep it beside the obstacles in a struct, with the storage outside that struct, and make a
+/// [`Scope`] for each query.
 #[derive(Debug)]
 pub struct Checker<'c> {
     pub(super) robot: &'c Robot<'c>,

@@ -17,6 +17,20 @@ pub(crate) enum Slice<'a, T> {
     Borrowed(&'a [T]),
     #[cfg(feature = "alloc")]
     Shared(Counted<Vec<T>>),
+    #[cfg(not(feature = "alloc"))]
+    #[expect(dead_code, reason = "only its destructor matters")]
+    Shared(Never),
+}
+
+/// Gives shapes a destructor without `alloc` too, at no cost. Otherwise a `const fn` could drop a
+/// shape until some other crate turned the feature on.
+#[cfg(not(feature = "alloc"))]
+#[derive(Clone)]
+pub(crate) enum Never {}
+
+#[cfg(not(feature = "alloc"))]
+impl Drop for Never {
+    fn drop(&mut self) {}
 }
 
 #[cfg(feature = "alloc")]
@@ -36,6 +50,8 @@ impl<T> Deref for Slice<'_, T> {
             Self::Borrowed(items) => items,
             #[cfg(feature = "alloc")]
             Self::Shared(items) => items,
+            #[cfg(not(feature = "alloc"))]
+            Self::Shared(never) => match *never {},
         }
     }
 }

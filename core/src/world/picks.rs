@@ -8,7 +8,7 @@ use crate::{Error, Pose, Ray, RayHit, Sensor, Vec3};
 /// A line pick shorter than this, in the world's units, picks nothing.
 pub const SHORTEST_PICK: f32 = 0.001;
 
-/// Where a ray meets a body.
+/// Where a ray meets a body of a scene. One shape gives a [`RayHit`](crate::RayHit).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]

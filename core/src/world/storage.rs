@@ -6,6 +6,17 @@ use super::{BodySlot, Entry, Scene};
 
 /// Where a world keeps its bodies: [`Fixed`] or, with `alloc`, `Growable`. It cannot be implemented
 /// outside this crate.
+///
+/// Code that only asks takes a [`Scene`]. Code that edits either kind of world is generic:
+///
+/// ```
+/// use standoff_core::{Body, BodyHandle, Error, FixedWorld, Pose, Scene, Solid, Storage, WorldIn};
+///
+/// fn add_floor<'a>(world: &mut WorldIn<impl Storage<Bodies = Scene<'a>>>) -> Result<BodyHandle, Error> {
+///     world.add(Body::new(Solid::cuboid([5.0, 5.0, 0.1])?, Pose::IDENTITY))
+/// }
+/// assert_eq!(add_floor(&mut FixedWorld::<0>::new()), Err(Error::Full));
+/// ```
 pub trait Storage: sealed::Slots {}
 
 mod sealed {
