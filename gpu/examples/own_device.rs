@@ -28,3 +28,9 @@ async fn run() -> Result<(), Box<dyn std::error::Error>> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     pollster::block_on(run())
 }
+
+#[test]
+#[ignore = "needs a GPU adapter: on Debian, install mesa-vulkan-drivers and libvulkan1"]
+fn runs() {
+    main().expect("no adapter? On Debian, install mesa-vulkan-drivers and libvulkan1");
+}

@@ -4,8 +4,17 @@
 //! and are there when the future resolves; one that is too small is [`BulkError::TooLarge`].
 //!
 //! ```no_run
-#![doc = include_str!("../examples/own_device.rs")]
+//! use standoff_core::{Mask, Pose, Sensor, World};
+//! use standoff_gpu::{GpuCaster, interop, wgpu};
+//!
+//! async fn depth(device: &wgpu::Device, queue: &wgpu::Queue, world: &World<'_>, target: &wgpu::Buffer)
+//! -> Result<(), standoff_core::bulk::BulkError> {
+//!     let mut caster = GpuCaster::new_async(&interop::from_device(device, queue)?, world).await?;
+//!     interop::scan(&mut caster, &Sensor::camera(640, 480, 1.0)?, Pose::IDENTITY, Mask::ALL, target).await
+//! }
 //! ```
+//!
+//! The example `own_device` is a whole program.
 
 use bytemuck::{Pod, Zeroable};
 use standoff_core::bulk::BulkError;

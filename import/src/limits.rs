@@ -1,7 +1,13 @@
 //! The most that the readers accept. A later release may raise these.
 //!
 //! ```
-//! assert!(standoff_import::limits::MAX_TRIANGLES >= 5_000_000);
+//! use standoff_import::{SceneReader, limits::MAX_NESTING};
+//!
+//! let nested = |levels: usize| {
+//!     let (open, close) = (r#"{"shape": "compound", "parts": ["#.repeat(levels), "]}".repeat(levels));
+//!     SceneReader::new(".").body(&format!(r#"{open}{{"shape": "sphere", "radius": 1}}{close}"#))
+//! };
+//! assert!(nested(MAX_NESTING).is_ok() && nested(MAX_NESTING + 1).is_err());
 //! ```
 
 /// Bytes in an OBJ or STL file, which is read as a stream.

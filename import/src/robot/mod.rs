@@ -4,7 +4,12 @@
 //! use standoff_core::robot::{Checker, Scope, Slot};
 //! use standoff_import::robot::RobotReader;
 //!
-//! # let urdf = concat!(env!("CARGO_MANIFEST_DIR"), "/../samples/arm.urdf");
+//! # let folder = tempfile::tempdir()?;
+//! # let urdf = folder.path().join("arm.urdf");
+//! # std::fs::write(&urdf, r#"<robot name="arm"><link name="base"/>
+//! #   <link name="hand"><collision><geometry><sphere radius="0.1"/></geometry></collision></link>
+//! #   <joint name="wrist" type="continuous"><parent link="base"/><child link="hand"/></joint>
+//! # </robot>"#)?;
 //! let model = RobotReader::new().read(urdf)?;
 //! let robot = model.robot();
 //! let mut storage = vec![Slot::EMPTY; robot.slots_needed()];
