@@ -63,7 +63,7 @@ impl<'a> Hull<'a> {
         }
     }
 
-    /// The corners, without the interior points that [`Self::new`] was given.
+    /// The corners, without the interior points that `new` was given.
     #[inline]
     pub fn vertices(&self) -> &[Vec3] {
         &self.vertices
