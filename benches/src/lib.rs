@@ -73,8 +73,9 @@ impl Stage {
             }
         };
         let pose = Pose::new(eye, Quat::looking(forward, Vec3::Z).unwrap()).unwrap();
-        let lidar =
-            Sensor::lidar(2048, 128, -0.4, 0.4).and_then(|lidar| lidar.with_sweep(sweep)).unwrap();
+        let lidar = Sensor::lidar(2048, 128, -0.4, 0.4)
+            .and_then(|lidar| lidar.with_field_of_view(sweep))
+            .unwrap();
         let (rng, spread) = (&mut Rng(1), if inside.is_some() { 1.0 } else { 1.5 });
         let ray = |_| {
             let origin = center + half * rng.vector(-spread, spread);

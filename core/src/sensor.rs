@@ -80,7 +80,7 @@ impl<'a> Sensor<'a> {
     }
 
     /// Narrows a lidar's columns to an angle of up to a full circle, centred on straight ahead.
-    pub fn with_sweep(mut self, angle: f32) -> Result<Self, Error> {
+    pub fn with_field_of_view(mut self, angle: f32) -> Result<Self, Error> {
         match &mut self.optics {
             Optics::Rings { sweep, .. } | Optics::Table { sweep, .. }
                 if 0.0 < angle && angle <= TAU =>

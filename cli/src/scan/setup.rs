@@ -147,7 +147,7 @@ impl Setup {
                 let sweep = self.fov.unwrap_or(360.0).to_radians();
                 lidar
                     .map_err(too_large)?
-                    .with_sweep(sweep)
+                    .with_field_of_view(sweep)
                     .context("a lidar's --fov is at most 360")?
             }
         };

@@ -156,7 +156,7 @@ fn sensors_look_along_x_and_start_at_the_top_left() {
         [0.0, 1.0, -1.0],
     );
     assert_along(
-        lidar.with_sweep(2.0 * FRAC_PI_2).unwrap().ray(Pose::IDENTITY, 1, 1).unwrap(),
+        lidar.with_field_of_view(2.0 * FRAC_PI_2).unwrap().ray(Pose::IDENTITY, 1, 1).unwrap(),
         [1.0, (FRAC_PI_4 / 2.0).tan(), 0.0],
     );
 

@@ -70,7 +70,7 @@ fn sensors_give_as_many_unit_rays_as_they_say() {
             Sensor::lidar_with_elevations(columns, &angles[..it.rng.below(3)]),
         ];
         for sensor in sensors.into_iter().flatten() {
-            let sensor = sensor.with_sweep(it.number()).unwrap_or(sensor);
+            let sensor = sensor.with_field_of_view(it.number()).unwrap_or(sensor);
             let sensor = sensor.with_range(it.number(), it.number()).unwrap_or(sensor);
             let sensor = sensor.rows(it.rng.below(3) as u32..rows).unwrap_or(sensor);
             let rays: Vec<_> = sensor.rays(it.pose()).take(50).collect();
