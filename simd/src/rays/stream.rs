@@ -113,8 +113,8 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             || {
                 let mut queues = Queues([Queue { members: [0; CROWD], len: 0 }; 3]);
                 let mut launched = rays.len().min(CROWD);
-                for member in 0..launched {
-                    self.launch(member, member, &rays[member]);
+                for (member, ray) in rays[..launched].iter().enumerate() {
+                    self.launch(member, member, ray);
                     queues.0[2].members[member] = member as u8;
                 }
                 queues.0[2].len = launched;

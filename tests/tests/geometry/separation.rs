@@ -254,12 +254,12 @@ fn support_points_and_boxes_are_tight() {
 #[test]
 fn a_hull_holds_all_its_points_and_finds_the_farthest() {
     let rng = &mut Rng(7);
-    let clouds: [&mut dyn FnMut(&mut Rng, usize) -> Vec3; 5] = [
-        &mut |rng, _| rng.direction(),
-        &mut |rng, _| rng.vector(-1.0, 1.0) * Vec3::new(1.0, 1e-5, 30.0),
-        &mut |rng, _| [(); 3].map(|()| rng.below(4) as f32).into(),
-        &mut |_, i| Vec3::new(((i / 2) as f32).cos(), (i % 2) as f32, ((i / 2) as f32).sin()),
-        &mut |rng, _| {
+    let clouds: [fn(&mut Rng, usize) -> Vec3; 5] = [
+        |rng, _| rng.direction(),
+        |rng, _| rng.vector(-1.0, 1.0) * Vec3::new(1.0, 1e-5, 30.0),
+        |rng, _| [(); 3].map(|()| rng.below(4) as f32).into(),
+        |_, i| Vec3::new(((i / 2) as f32).cos(), (i % 2) as f32, ((i / 2) as f32).sin()),
+        |rng, _| {
             Quat::new(1.0, 2.0, 3.0, 4.0)
                 .unwrap()
                 .rotate(rng.vector(-2.0, 2.0).max(Vec3::splat(-1.0)).min(Vec3::splat(1.0)))

@@ -56,7 +56,7 @@ mod building {
                 neighbors[from as usize].push(vertices[to as usize]);
             }
         }
-        let side = (vertices.len() / 6).isqrt().max(2).min(MAX_SIDE);
+        let side = (vertices.len() / 6).isqrt().clamp(2, MAX_SIDE);
         let mut cells = vec![Vec::new(); 6 * side * side];
         for (index, (&vertex, neighbors)) in (0..).zip(vertices.iter().zip(&neighbors)) {
             let some = neighbors.iter().step_by(neighbors.len().div_ceil(MAX_NEIGHBORS).max(1));
