@@ -83,3 +83,20 @@ fn a_held_shape_that_meets_an_obstacle_is_never_clear() {
         assert!(checker.clearance(&[], &scope).is_err());
     });
 }
+
+#[test]
+fn a_swing_through_an_obstacle_of_any_size_is_not_clear() {
+    cases(2000, |it| {
+        // At a quarter turn, this point is inside the rod.
+        let (obstacle, mut cell) = (it.probe_at(Vec3::new(0.0, 0.6, 0.0)), World::new());
+        cell.add(Body::new(obstacle.shape.clone(), obstacle.pose)).unwrap();
+        let mut storage = [Slot::EMPTY; pendulum::SLOTS];
+        let mut checker = Checker::new(&pendulum::ROBOT, &mut storage).unwrap();
+        let motion =
+            checker.check_motion(&[0.0], &[3.0], 0.0, &Scope::obstacles(&cell), 100).unwrap();
+        assert!(
+            motion.clear_until < 0.53 || motion.began_within.is_some(),
+            "{motion:?} {obstacle:?}"
+        );
+    });
+}

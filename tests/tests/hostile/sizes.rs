@@ -1,10 +1,11 @@
 //! The range of sizes within which answers keep their accuracy.
 
 use standoff_core::bulk::RayCaster;
-use standoff_core::{Body, Mask, Pose, Ray, Sphere, Vec3, World};
+use standoff_core::{Body, Mask, Pose, Ray, SWEEP_SLOP, Sensor, Sphere, Vec3, World};
 use standoff_simd::SimdCaster;
-use standoff_tests::Rng;
+use standoff_tests::{Rng, shapes};
 
+use crate::numbers::cases;
 use crate::probe::{KINDS, Probe};
 
 /// The answers to one seeded set of questions, asked at `scale` and divided by it. A miss is -1.
@@ -53,4 +54,57 @@ fn answers_from_1e_minus_30_to_1e30_are_those_at_unit_size() {
         }
     }
     assert!((200..580).contains(&hits), "{hits}");
+}
+
+/// Each half size is anywhere within six powers of ten, which makes needles, sheets and specks.
+fn lopsided(kind: usize, pose: Pose, rng: &mut Rng) -> Option<Probe> {
+    Probe::new(kind, [(); 3].map(|()| 10f32.powf(rng.range(-3.0, 3.0))).into(), pose)
+}
+
+#[test]
+fn needles_sheets_and_specks_are_never_passed() {
+    let mut apart = 0;
+    cases(10_000, |it| {
+        let rng = &mut it.rng;
+        let spread = 10f32.powf(rng.range(-3.0, 5.0));
+        let moving = lopsided(rng.below(KINDS), rng.rotation().into(), rng);
+        let Some((moving, fixed)) = moving.zip(lopsided(rng.below(KINDS), rng.pose(spread), rng))
+        else {
+            return;
+        };
+        moving.check_separation(&fixed);
+        let (a, b, motion) = (moving.posed(), fixed.posed(), fixed.pose.position() * 2.0);
+        // A shape that starts within the slop counts as in contact, and may pass one thinner than that.
+        if a.separation(&b).lower > (0.1 * spread).max(SWEEP_SLOP * 2e3) {
+            apart += 1;
+            let impact = a.sweep(motion, &b).unwrap();
+            assert!(
+                impact.is_some_and(|it| it.fraction <= 0.5001),
+                "{impact:?} {moving:?} {fixed:?}"
+            );
+        }
+    });
+    assert!(apart > 2000, "{apart}");
+}
+
+#[test]
+fn no_ray_leaves_a_closed_mesh_of_any_promised_size() {
+    let rng = &mut Rng(1);
+    for scale in [1e-30, 1e-20, 1e-12, 1e12, 1e20, 1e30] {
+        let mesh = shapes::blob(8, Vec3::splat(scale), 0.2);
+        let rays = shapes::rays_at_seams(&mesh, rng.vector(-0.3, 0.3) * scale);
+        let world = shapes::world_of(mesh);
+        let mut blocked = vec![false; rays.len()];
+        SimdCaster::new(&world).unwrap().any_hit(&rays, Mask::ALL, &mut blocked).unwrap();
+        assert!(!blocked.contains(&false), "{scale:e}");
+        assert!(rays.iter().all(|ray| world.any_hit(ray, Mask::ALL)), "{scale:e}");
+
+        let (sensor, mut ranges) = (Sensor::camera(64, 64, 0.2).unwrap(), vec![0.0; 64 * 64]);
+        let pose = rng.rotation().into();
+        SimdCaster::new(&world).unwrap().scan(&sensor, pose, Mask::ALL, &mut ranges).unwrap();
+        for (ray, range) in sensor.rays(pose).zip(ranges) {
+            let expected = world.cast(&ray, Mask::ALL).unwrap().distance;
+            assert!((range - expected).abs() < 1e-5 * scale, "{range:e}, not {expected:e}");
+        }
+    }
 }
