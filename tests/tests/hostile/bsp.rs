@@ -20,7 +20,7 @@ fn every_accepted_polygon_is_painted() {
         polygons.extend_from_within(..polygons.len() / 4);
         let thickness = Thickness::new(it.number()).unwrap_or_default();
         for pair in polygons.windows(2) {
-            no_nan((pair[0].area(), pair[0].barycenter(), pair[0].normal()), &pair[0]);
+            no_nan((pair[0].area(), pair[0].barycenter(), pair[0].normal()), pair);
             no_nan(pair[0].split(&pair[1], thickness).ok(), pair);
         }
 
