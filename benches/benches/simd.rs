@@ -18,7 +18,11 @@ const ITEMS: usize = 512;
 const PROBES: usize = 256;
 
 /// A bar's label, and its speed-up over two baselines or with two widths.
-type Bars = Vec<(String, [f64; 2])>;
+type Bar = (String, [f64; 2]);
+type Bars = Vec<Bar>;
+
+/// A caster with an output of its own.
+type Path<T> = (Box<dyn RayCaster<'static> + Send>, Vec<T>);
 
 /// Times one kernel three ways, each writing one number for each item. "One at a time" is an inlined
 /// call with `black_box` on each input; the plain loop may be vectorised by the compiler.
@@ -28,7 +32,7 @@ fn kernel<P: Sync, T: Copy + Sync, P4, T4: Sync>(
     scalar: impl Fn(&P, &T) -> f32 + Sync,
     (splat, pack): (impl Fn(&P) -> P4 + Sync, impl Fn([T; 4]) -> T4),
     wide: impl Fn(&P4, &T4) -> [f32; 4] + Sync,
-) -> (String, [f64; 2]) {
+) -> Bar {
     let packed: Vec<_> = items.as_chunks().0.iter().copied().map(pack).collect();
     let [mut a, mut b, mut c] = [[0.0; ITEMS]; 3];
     let each_probe = |out: &mut [f32; ITEMS], run: &dyn Fn(&P, &mut [f32; ITEMS])| {
@@ -137,7 +141,7 @@ fn bulk_row<P: Send + ?Sized>(
     count: usize,
     paths: [Box<P>; 4],
     work: impl Fn(&mut P) + Sync,
-) -> (String, [f64; 2]) {
+) -> Bar {
     let ([mut scalar, mut four, mut widest, mut threaded], one, two) =
         (paths, threads(1), threads(2));
     let times = race(&mut [
@@ -163,11 +167,11 @@ fn bulk() -> Bars {
     let mut bars = Bars::new();
     for stage in Stage::all() {
         let world = shapes::world_of(stage.mesh.clone());
-        // Each path keeps an output of its own.
+
         fn paths<T: Clone>(
             world: &standoff_core::Scene<'static>,
             output: Vec<T>,
-        ) -> [Box<(Box<dyn RayCaster<'static> + Send>, Vec<T>)>; 4] {
+        ) -> [Box<Path<T>>; 4] {
             let [four, widest, threaded] =
                 [SimdCaster::four_wide, SimdCaster::new, SimdCaster::new]
                     .map(|new| Box::new(new(world).unwrap()));
@@ -210,7 +214,7 @@ fn pairs() -> Bars {
     Layout::ALL.into_iter().map(row).collect()
 }
 
-fn chart(groups: [(&str, [&str; 2], &[(String, [f64; 2])]); 2]) -> Result<String, std::fmt::Error> {
+fn chart(groups: [(&str, [&str; 2], &[Bar]); 2]) -> Result<String, std::fmt::Error> {
     const COLORS: [&str; 2] = ["#1f5fa8", "#e39a2d"];
     const LEFT: f64 = 200.0;
     let (mut body, mut y) = (String::new(), 10);
@@ -259,6 +263,7 @@ fn main() {
     let kernels = if wanted("kernels") { kernels() } else { Bars::new() };
     let mut bulk = if wanted("rays") { bulk() } else { Bars::new() };
     if wanted("pairs") {
+        // The chart has room for one layout.
         bulk.extend(pairs().into_iter().take(1));
     }
     if let Some(file) = std::env::var_os("STANDOFF_CHART") {
