@@ -149,7 +149,8 @@ fn divide(items: &mut [Node]) -> u32 {
     let sample = items.iter().step_by((items.len() / SAMPLE).max(1));
     let centers = center_bounds(sample.clone());
     let best = match items.len() {
-        count if count <= BLOCK as usize => None,
+        // So few that the middle plane is as good as any.
+        count if count <= 2 * BLOCK as usize => None,
         count if count <= 2 * MAX_BINS => best_plane::<{ MAX_BINS / 4 }>(sample, &centers),
         _ => best_plane::<MAX_BINS>(sample, &centers),
     };

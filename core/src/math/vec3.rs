@@ -1,5 +1,6 @@
 //! A point or a direction.
 
+use core::hint::select_unpredictable;
 use core::ops::{Add, AddAssign, Div, Index, Mul, Neg, Sub, SubAssign};
 
 use super::{max, min, power_of_two_below, sqrt};
@@ -20,6 +21,14 @@ pub enum Axis {
 impl Axis {
     /// The three axes in order.
     pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
+
+    /// The other two axes in right-handed order, then this one. A table, so that there is no branch.
+    #[inline(always)]
+    pub(crate) const fn last(self) -> [Self; 3] {
+        const ORDERS: [[Axis; 3]; 3] =
+            [[Axis::Y, Axis::Z, Axis::X], [Axis::Z, Axis::X, Axis::Y], Axis::ALL];
+        ORDERS[self as usize]
+    }
 
     /// The unit vector along this axis.
     #[inline]
@@ -170,13 +179,8 @@ impl Vec3 {
     /// The axis of the largest coordinate; the first of equals.
     #[inline]
     pub(crate) fn max_axis(self) -> Axis {
-        if self.x >= self.y && self.x >= self.z {
-            Axis::X
-        } else if self.y >= self.z {
-            Axis::Y
-        } else {
-            Axis::Z
-        }
+        let of_the_others = select_unpredictable(self.y >= self.z, Axis::Y, Axis::Z);
+        select_unpredictable((self.x >= self.y) & (self.x >= self.z), Axis::X, of_the_others)
     }
 
     /// The sum of the absolute coordinates: a cheap upper bound of the length.

@@ -96,11 +96,7 @@ impl Shear {
     /// Prepares `ray`.
     #[inline]
     pub fn new(ray: &Ray) -> Self {
-        let axes = match ray.direction.abs().max_axis() {
-            Axis::X => [Axis::Y, Axis::Z, Axis::X],
-            Axis::Y => [Axis::Z, Axis::X, Axis::Y],
-            Axis::Z => [Axis::X, Axis::Y, Axis::Z],
-        };
+        let axes = ray.direction.abs().max_axis().last();
         let pick = |vector: &Vec3| [vector[axes[0]], vector[axes[1]], vector[axes[2]]];
         let [x, y, z] = pick(&ray.direction);
         Self { axes, origin: pick(&ray.origin), slope: [x / z, y / z, 1.0 / z] }

@@ -2,10 +2,12 @@
 
 use alloc::{vec, vec::Vec};
 
-use standoff_core::internal::{self, collapse};
+use standoff_core::internal::{self, SAFE_SQUARES, collapse};
 use standoff_core::{Mesh, Triangle, Vec3};
 
-use crate::lanes::Lanes;
+use wide::f32x4;
+
+use crate::lanes::{Lanes, Vectors};
 
 /// What a traversal does next: a kind in the top two bits, and an index.
 pub(super) type Task = u32;
@@ -54,6 +56,34 @@ impl<const N: usize> Block<N> {
         let corner = |corner: usize| Vec3::new(x[corner][lane], y[corner][lane], z[corner][lane]);
         internal::triangle([corner(0), corner(1), corner(2)])
     }
+
+    /// Core's normals, four at a time unless a triangle's size is extreme.
+    fn normals(&self) -> impl Iterator<Item = Vec3> {
+        (0..N).step_by(4).flat_map(|first| {
+            let four = |lanes: &[f32; N]| {
+                f32x4::from_array(core::array::from_fn(|lane| lanes[first + lane]))
+            };
+            let [x, y, z] = &self.coordinates;
+            let [a, b, c] = [0, 1, 2].map(|corner| Vectors {
+                x: four(&x[corner]),
+                y: four(&y[corner]),
+                z: four(&z[corner]),
+            });
+            let (u, v) = (b.minus(a), c.minus(a));
+            let cross = Vectors {
+                x: u.y * v.z - u.z * v.y,
+                y: u.z * v.x - u.x * v.z,
+                z: u.x * v.y - u.y * v.x,
+            };
+            let squared = cross.dot(cross);
+            let [x, y, z] =
+                [cross.x, cross.y, cross.z].map(|part| (part / squared.sqrt()).to_array());
+            [0, 1, 2, 3].map(|lane| match SAFE_SQUARES.contains(&squared.as_array()[lane]) {
+                true => Vec3::new(x[lane], y[lane], z[lane]),
+                false => self.triangle(first + lane).normal().unwrap_or(Vec3::Z),
+            })
+        })
+    }
 }
 
 pub(super) struct Tree<const N: usize> {
@@ -85,17 +115,18 @@ impl<const N: usize> Tree<N> {
             }
             let mut block = Block { coordinates: [[[0.0; N]; 3]; 3], used: (1 << count) - 1 };
             for lane in 0..N {
-                let triangle = items[lane.min(count - 1)];
-                let corners = triangles[triangle as usize].map(|vertex| vertices[vertex as usize]);
+                let corners = triangles[items[lane.min(count - 1)] as usize]
+                    .map(|vertex| vertices[vertex as usize]);
                 for (index, corner) in corners.into_iter().enumerate() {
                     let [x, y, z] = &mut block.coordinates;
                     Vec3 { x: x[index][lane], y: y[index][lane], z: z[index][lane] } = corner;
                 }
-                faces.push(Face {
-                    normal: internal::triangle(corners).normal().unwrap_or(Vec3::Z),
-                    triangle,
-                });
             }
+            faces.extend(
+                (0..N)
+                    .zip(block.normals())
+                    .map(|(lane, normal)| Face { normal, triangle: items[lane] }),
+            );
             blocks.push(block);
             TRIANGLES | (blocks.len() - 1) as u32
         });

@@ -7,18 +7,15 @@
 //! The table is the cells along a face's side; then where each cell's list starts, and where the
 //! last one ends; then the lists. Baked models store it, so this layout is part of their version 1.
 
-use crate::{Axis, Vec3};
+use crate::Vec3;
 
 /// The vertices to try for `direction`, or `None` to try them all.
 #[inline(always)]
 pub(super) fn candidates(table: &[u16], direction: Vec3) -> Option<&[u16]> {
     let side = u32::from(*table.first()?);
-    let Vec3 { x, y, z } = direction;
-    let (axis, major, u, v) = match direction.abs().max_axis() {
-        Axis::X => (0, x, y, z),
-        Axis::Y => (1, y, z, x),
-        Axis::Z => (2, z, x, y),
-    };
+    let axes = direction.abs().max_axis().last();
+    let (axis, major, u, v) =
+        (axes[2] as u32, direction[axes[2]], direction[axes[0]], direction[axes[1]]);
     let half = 0.5 * side as f32;
     let per_unit = half / major.abs();
     let step = |across: f32| ((across * per_unit + half) as u32).min(side.saturating_sub(1));
