@@ -5,7 +5,7 @@
 use std::fmt::Write;
 use std::hint::black_box;
 
-use standoff_benches::{Stage, race, threads, wanted};
+use standoff_benches::{Stage, race, rounds, threads, wanted};
 use standoff_core::bulk::{PairFinder, RayCaster, ScalarCaster, ScalarPairFinder};
 use standoff_core::{Aabb, Mask, RaySpan, Sphere};
 use standoff_simd::{Aabb4, Ray4, SimdCaster, SimdPairFinder, Sphere4};
@@ -144,25 +144,29 @@ fn bulk_row<P: Send + ?Sized>(
 ) -> Bar {
     let ([mut scalar, mut four, mut widest, mut threaded], one, two) =
         (paths, threads(1), threads(2));
+    let mut run_widest = || one.install(|| work(&mut widest));
     let times = race(&mut [
         &mut || work(&mut scalar),
         &mut || one.install(|| work(&mut four)),
-        &mut || one.install(|| work(&mut widest)),
-        &mut || two.install(|| work(&mut threaded)),
+        &mut run_widest,
     ]);
-    let [scalar, four, widest, threaded] =
-        [0, 1, 2, 3].map(|path| count as f64 / times[path] / 1e6);
+    // A best time on two cores needs both to be undisturbed at once, so best times would understate
+    // the gain. The median of side-by-side runs does not.
+    let pairs = rounds(&mut [&mut run_widest, &mut || two.install(|| work(&mut threaded))], 21);
+    let mut gains: Vec<_> = pairs.iter().map(|round| round[0] / round[1]).collect();
+    gains.sort_by(f64::total_cmp);
+    let [scalar, four, widest] = [0, 1, 2].map(|path| count as f64 / times[path] / 1e6);
     println!(
-        "| {name} | {scalar:.1} | {four:.1} | {widest:.1} | {:.1} | {threaded:.1} | {:.2} |",
+        "| {name} | {scalar:.1} | {four:.1} | {widest:.1} | {:.1} | {:.2} |",
         widest / scalar,
-        threaded / widest
+        gains[gains.len() / 2]
     );
     (name, [widest / scalar, four / scalar])
 }
 
 fn bulk() -> Bars {
     println!(
-        "\n| work, millions a second | scalar | four lanes | widest lanes | × scalar | two threads | × one thread |\n|---|---|---|---|---|---|---|"
+        "\n| work, millions a second | scalar | four lanes | widest lanes | × scalar | two threads × one |\n|---|---|---|---|---|---|"
     );
     let mut bars = Bars::new();
     for stage in Stage::all() {

@@ -5,21 +5,28 @@ use std::time::{Duration, Instant};
 use standoff_core::{Aabb, Mesh, Pose, Quat, Ray, Sensor, Vec3};
 use standoff_tests::{Rng, data, shapes};
 
-/// The best time, in seconds, of each contender. They take turns, so that a machine whose speed
-/// drifts treats all alike.
+/// The best time, in seconds, of each contender.
 pub fn race(contenders: &mut [&mut (dyn FnMut() + Send)]) -> Vec<f64> {
-    const FEWEST_ROUNDS: u32 = 3;
+    let rounds = rounds(contenders, 3);
+    (0..contenders.len())
+        .map(|contender| rounds.iter().map(|round| round[contender]).fold(f64::MAX, f64::min))
+        .collect()
+}
+
+/// Each contender's time in each of at least `fewest` rounds. They take turns, so that a machine whose
+/// speed drifts treats all alike.
+pub fn rounds(contenders: &mut [&mut (dyn FnMut() + Send)], fewest: usize) -> Vec<Vec<f64>> {
     const TIME_EACH: Duration = Duration::from_millis(250);
-    let (start, mut best, mut rounds) = (Instant::now(), vec![f64::MAX; contenders.len()], 0);
-    while rounds < FEWEST_ROUNDS || start.elapsed() < TIME_EACH * contenders.len() as u32 {
-        for (run, best) in contenders.iter_mut().zip(&mut best) {
+    let (start, mut rounds) = (Instant::now(), Vec::new());
+    while rounds.len() < fewest || start.elapsed() < TIME_EACH * contenders.len() as u32 {
+        let time = |run: &mut &mut (dyn FnMut() + Send)| {
             let start = Instant::now();
             run();
-            *best = best.min(start.elapsed().as_secs_f64());
-        }
-        rounds += 1;
+            start.elapsed().as_secs_f64()
+        };
+        rounds.push(contenders.iter_mut().map(time).collect());
     }
-    best
+    rounds
 }
 
 /// A pool for the SIMD path to run in.
