@@ -14,10 +14,10 @@ use super::panda::{self, link};
 
 /// What each digest covers, and its value.
 pub const EXPECTED: [(&str, u32); 6] = [
-    ("robot", 0x66fe_3be5),
-    ("separations", 0x0cfd_6b94),
-    ("rays", 0xe035_cb05),
-    ("pairs", 0x9c98_7087),
+    ("robot", 0x7575_e253),
+    ("separations", 0xe653_f078),
+    ("rays", 0xd0a6_7ddf),
+    ("pairs", 0x4214_928c),
     ("masses", 0x2f8b_cafc),
     ("bsp", 0xcdc3_17cd),
 ];

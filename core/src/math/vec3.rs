@@ -126,19 +126,15 @@ impl Vec3 {
     /// The unit vector this way, or `None` for a vector that is zero or not finite.
     #[cfg_attr(not(target_os = "none"), inline)]
     #[cfg_attr(target_os = "none", inline(never))]
-    pub fn try_normalize(self) -> Option<Self> {
-        let squared = self.length_squared();
-        if SAFE_SQUARES.contains(&squared) {
-            Some(self / sqrt(squared))
-        } else {
-            self.extreme_normalize()
+    pub fn try_normalize(mut self) -> Option<Self> {
+        if !SAFE_SQUARES.contains(&self.length_squared()) {
+            core::hint::cold_path();
+            if !self.is_finite() || self == Self::ZERO {
+                return None;
+            }
+            self = self / power_of_two_below(self.abs().max_element());
         }
-    }
-
-    #[cold]
-    fn extreme_normalize(self) -> Option<Self> {
-        let scaled = self / power_of_two_below(self.abs().max_element());
-        (self.is_finite() && self != Self::ZERO).then(|| scaled / sqrt(scaled.length_squared()))
+        Some(self / sqrt(self.length_squared()))
     }
 
     /// Whether no coordinate is NaN or infinite.

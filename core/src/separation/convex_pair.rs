@@ -72,9 +72,10 @@ fn solve(a: &Piece, b: &Piece, hint: Vec3, goal: &Goal) -> Separation {
         } else {
             let centers =
                 || b_in_a.point(b.convex.core_aabb().center()) - a.convex.core_aabb().center();
-            let start = if hint == Vec3::ZERO { centers() } else { a.frame.local_vector(hint) };
+            let start =
+                if hint == Vec3::ZERO { centers() * shrink } else { a.frame.local_vector(hint) };
             let stop = ((goal.below + radii) * shrink, (goal.above + radii + 2.0 * slack) * shrink);
-            let estimate = iterate(&mut difference, start.try_normalize().unwrap_or(Vec3::Y), stop);
+            let estimate = iterate(&mut difference, start, stop);
             // A gap rounds only with the first shape's extent along the normal, so a wide floor costs
             // nothing.
             let along = estimate.normal.abs().dot(a.convex.reach);

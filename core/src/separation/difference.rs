@@ -1,7 +1,7 @@
 //! The Minkowski difference of two cores, which all the solvers search.
 
-use crate::math::{Transform, Vec3};
-use crate::shape::Convex;
+use crate::math::{Transform, Vec3, sqrt};
+use crate::shape::{Convex, SUPPORT_SQUARES};
 
 /// Every point of core `b` minus every point of core `a`, in `a`'s frame and scaled by `shrink`.
 #[derive(Clone, Copy)]
@@ -25,6 +25,32 @@ pub(super) struct Vertex {
 
 impl Vertex {
     pub const ZERO: Self = Self { point: Vec3::ZERO, on_a: Vec3::ZERO };
+}
+
+/// A direction to search along. The search starts from `direction`, and so need not wait for the
+/// root and the division that `normal` takes.
+#[derive(Clone, Copy)]
+pub(super) struct Heading {
+    direction: Vec3,
+    pub normal: Vec3,
+}
+
+impl Heading {
+    #[inline(always)]
+    pub fn unit(normal: Vec3) -> Self {
+        Self { direction: normal, normal }
+    }
+
+    #[inline(always)]
+    pub fn new(direction: Vec3) -> Option<Self> {
+        let squared = direction.length_squared();
+        if SUPPORT_SQUARES.contains(&squared) {
+            Some(Self { direction, normal: direction / sqrt(squared) })
+        } else {
+            core::hint::cold_path();
+            direction.try_normalize().map(Self::unit)
+        }
+    }
 }
 
 /// What is known so far, in the difference's units and before rounding is allowed for.
@@ -53,20 +79,24 @@ impl Estimate {
 }
 
 impl Difference<'_> {
-    /// The point that is least along the unit `normal`.
+    /// The point that is least along `direction`.
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub fn support(&self, normal: Vec3) -> Vertex {
-        let on_a = self.a.support(normal);
-        let on_b = self.b_in_a.point(self.b.support(-self.b_in_a.local_vector(normal)));
+    fn support(&self, direction: Vec3) -> Vertex {
+        let on_a = self.a.support(direction);
+        let on_b = self.b_in_a.point(self.b.support(-self.b_in_a.local_vector(direction)));
         Vertex { point: (on_b - on_a) * self.shrink, on_a }
     }
 
     /// The support point and the gap along `normal`, which `estimate` keeps if it is the widest yet.
     /// `None` once the iterations have run out.
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub fn probe(&mut self, normal: Vec3, estimate: &mut Estimate) -> Option<(Vertex, f32)> {
+    pub fn probe(
+        &mut self,
+        Heading { direction, normal }: Heading,
+        estimate: &mut Estimate,
+    ) -> Option<(Vertex, f32)> {
         self.iterations = self.iterations.checked_sub(1)?;
-        let vertex = self.support(normal);
+        let vertex = self.support(direction);
         let gap = vertex.point.dot(normal);
         if gap > estimate.gap {
             estimate.settle(gap, normal, vertex);
@@ -77,6 +107,6 @@ impl Difference<'_> {
     /// `probe` for the paths that are rarely taken, which share one copy of the support code.
     #[inline(never)]
     pub fn probe_rarely(&mut self, normal: Vec3, estimate: &mut Estimate) -> Option<(Vertex, f32)> {
-        self.probe(normal, estimate)
+        self.probe(Heading::unit(normal), estimate)
     }
 }

@@ -6,7 +6,7 @@
 
 use heapless::Vec;
 
-use super::difference::{Difference, Estimate, Vertex};
+use super::difference::{Difference, Estimate, Heading, Vertex};
 use super::simplex::{SLIVER, Simplex};
 use crate::math::{SAFE_SQUARES, Vec3, min, sqrt};
 
@@ -73,7 +73,7 @@ impl Polytope {
         simplex: &Simplex,
         estimate: &mut Estimate,
     ) -> Option<()> {
-        self.vertices.extend_from_slice(simplex.vertices.get(..simplex.len.into())?).ok()?;
+        simplex.vertices().try_for_each(|vertex| self.vertices.push(vertex)).ok()?;
         for _ in simplex.len..4 {
             let first = self.vertices.first()?.point;
             let across = match *self.vertices {
@@ -111,7 +111,7 @@ impl Polytope {
             if depth > 0.0 {
                 estimate.upper = min(-depth, estimate.upper);
             }
-            let (vertex, gap) = difference.probe(-face.normal, estimate)?;
+            let (vertex, gap) = difference.probe(Heading::unit(-face.normal), estimate)?;
             if -gap - depth <= tolerance {
                 let witness = self.witness(&face, tolerance)?;
                 estimate.upper = min(witness.point.length(), estimate.upper);

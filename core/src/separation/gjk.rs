@@ -1,7 +1,7 @@
 //! The distance from the origin to the difference (Gilbert, Johnson and Keerthi, "A Fast Procedure
 //! for Computing the Distance Between Complex Objects in Three-Dimensional Space", 1988).
 
-use super::difference::{Difference, Estimate};
+use super::difference::{Difference, Estimate, Heading};
 use super::simplex::Simplex;
 use crate::math::{Vec3, min, sqrt};
 
@@ -16,26 +16,27 @@ pub(super) enum Ending {
     Unsettled,
 }
 
-/// Searches from the unit direction `normal`, and stops early once the distance is known to be at
+/// Searches from `start`, and stops early once the distance is known to be at
 /// most `below` or more than `above`.
 #[inline(never)]
 pub(super) fn run(
     difference: &mut Difference,
     simplex: &mut Simplex,
-    mut normal: Vec3,
+    start: Vec3,
     (below, above): (f32, f32),
 ) -> (Estimate, Ending) {
     let tolerance = difference.tolerance;
     let mut estimate = Estimate::NOTHING;
     let mut distance = f32::INFINITY;
+    let mut heading = Heading::new(start).unwrap_or(Heading::unit(Vec3::Y));
     for _ in 0..MAX_STEPS {
-        let Some((vertex, gap)) = difference.probe(normal, &mut estimate) else { break };
+        let Some((vertex, gap)) = difference.probe(heading, &mut estimate) else { break };
         if gap > above {
             return (estimate, Ending::Done);
         }
         // Only the simplex's own direction ends the search, so that the points lie along the normal.
         if distance - gap <= tolerance {
-            estimate.settle(gap, normal, simplex.witness());
+            estimate.settle(gap, heading.normal, simplex.witness());
             return (estimate, Ending::Done);
         }
         // A vertex seen before would give the same step again.
@@ -57,8 +58,8 @@ pub(super) fn run(
             estimate.witness = simplex.witness();
             return (estimate, Ending::Done);
         }
-        let Some(next) = nearest.direction.try_normalize() else { break };
-        normal = next;
+        let Some(next) = Heading::new(nearest.direction) else { break };
+        heading = next;
     }
     (estimate, Ending::Unsettled)
 }

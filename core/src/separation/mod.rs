@@ -20,7 +20,7 @@ pub(crate) use convex_pair::{Piece, convex_pair};
 pub(crate) use enclosed::enclosed;
 pub(crate) use pieces::{box_gap, for_each_pair};
 
-use crate::shape::{Element, Placed, Posed, Shape, Support};
+use crate::shape::{Convex, Placed, Posed, Shape, Support};
 use crate::{Error, Pose, Vec3};
 
 /// How far apart two shapes are, or how deeply they overlap.
@@ -217,9 +217,10 @@ static POINT: Shape = Shape::Custom(&Origin);
 /// The separation of any two shapes in one frame.
 #[inline]
 pub(crate) fn solve(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
-    match (Piece::whole(a), Piece::whole(b)) {
-        (Some(a), Some(b)) => convex_pair(&a, &b, goal),
-        _ => solve_composite(a, b, goal),
+    if a.is_convex() && b.is_convex() {
+        convex_pair(&Piece::whole(a), &Piece::whole(b), goal)
+    } else {
+        solve_composite(a, b, goal)
     }
 }
 
@@ -246,14 +247,9 @@ fn between_surfaces(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
 }
 
 impl<'s> Piece<'s> {
-    /// The shape as one convex piece, if it is one.
-    #[inline]
-    pub(crate) fn whole(placed: &Placed<'s>) -> Option<Self> {
-        match (placed.shape, placed.element()) {
-            (Shape::Compound(_), _) | (_, Element::Mesh(_)) => None,
-            (_, Element::Convex(convex)) => {
-                Some(Self { convex, frame: placed.frame, travel: placed.travel })
-            }
-        }
+    /// A convex shape as one piece.
+    #[inline(always)]
+    fn whole(placed: &Placed<'s>) -> Self {
+        Self { convex: Convex::of(placed.shape), frame: placed.frame, travel: placed.travel }
     }
 }

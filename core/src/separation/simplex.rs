@@ -16,7 +16,8 @@ pub(super) const SLIVER: f32 = 1.0 / 64.0;
 /// The corner, edge or face of a simplex that is nearest to the origin.
 #[derive(Clone, Copy)]
 pub(super) struct Feature {
-    /// Which vertices; a face runs anticlockwise about `direction`.
+    /// Which vertices, the last repeated if there are fewer than three. A face runs anticlockwise
+    /// about `direction`.
     corners: [u8; 3],
     len: u8,
     /// The shares of the second and third vertices.
@@ -26,15 +27,19 @@ pub(super) struct Feature {
     pub direction: Vec3,
 }
 
+/// A vertex stays where it was put: moving it so soon after it was written would stall the CPU.
 #[derive(Clone, Copy)]
 pub(super) struct Simplex {
-    pub vertices: [Vertex; 4],
+    vertices: [Vertex; 4],
+    /// As in `Feature`. A tetrahedron also has the vertex that is left.
+    corners: [u8; 3],
     pub len: u8,
     weights: [f32; 2],
 }
 
 impl Simplex {
-    pub const EMPTY: Self = Self { vertices: [Vertex::ZERO; 4], len: 0, weights: [0.0; 2] };
+    pub const EMPTY: Self =
+        Self { vertices: [Vertex::ZERO; 4], corners: [0; 3], len: 0, weights: [0.0; 2] };
 
     /// The point of a triangle that is nearest to the origin, and the direction to it.
     #[inline(never)]
@@ -45,23 +50,28 @@ impl Simplex {
         (simplex.witness(), feature.direction)
     }
 
+    pub fn vertices(&self) -> impl Iterator<Item = Vertex> {
+        let [i, j, k] = self.corners;
+        [i, j, k, self.spare()].into_iter().take(self.len.into()).map(|index| *self.vertex(index))
+    }
+
     #[inline(always)]
     pub fn holds(&self, point: Vec3) -> bool {
-        // `keep` fills the first three places, repeating a vertex if it must.
-        let [a, b, c, _] = &self.vertices;
-        (self.len > 0) & ((a.point == point) | (b.point == point) | (c.point == point))
+        let [i, j, k] = self.corners;
+        (self.len > 0) & ((self.at(i) == point) | (self.at(j) == point) | (self.at(k) == point))
     }
 
     /// Adds a vertex and keeps the nearest feature, or all four vertices if they enclose the origin.
     #[inline(always)]
     pub fn add(&mut self, vertex: Vertex) -> Option<Feature> {
-        self.vertices[usize::from(self.len) % 4] = vertex;
+        let ([i, j, _], new) = (self.corners, self.spare());
+        self.vertices[usize::from(new) % 4] = vertex;
         self.len += 1;
         let feature = match self.len {
-            1 => self.corner(0),
-            2 => self.edge(1, 0),
-            3 => self.face([0, 1, 2]),
-            _ => self.tetrahedron()?,
+            1 => self.corner(new),
+            2 => self.edge(new, i),
+            3 => self.face([i, j, new]),
+            _ => self.tetrahedron(new)?,
         };
         self.keep(&feature);
         Some(feature)
@@ -71,22 +81,32 @@ impl Simplex {
     #[cfg_attr(not(target_os = "none"), inline)]
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn witness(&self) -> Vertex {
-        let [a, b, c, _] = self.vertices;
+        let [a, b, c] = self.corners.map(|index| self.vertex(index));
         let mix =
             |a: Vec3, b: Vec3, c: Vec3| a + (b - a) * self.weights[0] + (c - a) * self.weights[1];
         Vertex { point: mix(a.point, b.point, c.point), on_a: mix(a.on_a, b.on_a, c.on_a) }
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn keep(&mut self, feature: &Feature) {
-        let at = |slot: usize| self.vertices[usize::from(feature.corners[slot]) % 4];
-        [self.vertices[0], self.vertices[1], self.vertices[2]] = [at(0), at(1), at(2)];
-        (self.len, self.weights) = (feature.len, feature.weights);
+        (self.corners, self.len, self.weights) = (feature.corners, feature.len, feature.weights);
+    }
+
+    /// A vertex that is not among the corners.
+    #[inline(always)]
+    fn spare(&self) -> u8 {
+        let [i, j, k] = self.corners;
+        (1u32 << (i % 4) | 1 << (j % 4) | 1 << (k % 4)).trailing_ones() as u8
+    }
+
+    #[inline(always)]
+    fn vertex(&self, index: u8) -> &Vertex {
+        &self.vertices[usize::from(index) % 4]
     }
 
     #[inline(always)]
     fn at(&self, index: u8) -> Vec3 {
-        self.vertices[usize::from(index) % 4].point
+        self.vertex(index).point
     }
 
     #[inline(always)]
@@ -111,8 +131,7 @@ impl Simplex {
         if share >= 1.0 {
             return self.corner(j);
         }
-        let point = a + along * share;
-        let direction = point - along * (point.dot(along) * per_square);
+        let (point, direction) = (a + along * share, along.cross(a).cross(along) * per_square);
         Feature { corners: [i, j, j], len: 2, weights: [share, 0.0], point, direction }
     }
 
@@ -147,7 +166,8 @@ impl Simplex {
 
     /// With the longest edge as the base, one weight comes from the height above the base and the
     /// other from what is left along it. The point is then right to rounding even in a sliver.
-    #[inline(never)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn any_face(&self, [i, j, k]: [u8; 3]) -> Feature {
         let square = |from, to| (self.at(to) - self.at(from)).length_squared();
         let [i, j, k] = match Vec3::new(square(i, j), square(j, k), square(k, i)).max_axis() {
@@ -176,9 +196,9 @@ impl Simplex {
     /// Of the new faces that the origin may be outside of, the one with the widest gap to all four
     /// vertices. `None` if no gap is positive.
     #[inline(always)]
-    fn tetrahedron(&self) -> Option<Feature> {
-        let apex = self.at(3);
-        let [a, b, c] = [self.at(0) - apex, self.at(1) - apex, self.at(2) - apex];
+    fn tetrahedron(&self, new: u8) -> Option<Feature> {
+        let (apex, [i, j, k]) = (self.at(new), self.corners);
+        let [a, b, c] = [self.at(i) - apex, self.at(j) - apex, self.at(k) - apex];
         let side = |u: Vec3, v: Vec3| {
             (u.cross(v).dot(apex), ROUNDING * u.abs_sum() * v.abs_sum() * apex.abs_sum())
         };
@@ -190,10 +210,10 @@ impl Simplex {
         let alone = maybe_outside == outside && outside.is_power_of_two();
         let (mut widest, mut best) = (0.0, None);
         while maybe_outside != 0 {
-            let j = maybe_outside.trailing_zeros() as u8;
+            let side = maybe_outside.trailing_zeros() as usize % 3;
             maybe_outside &= maybe_outside - 1;
-            let feature = self.face([(j + 1) % 3, j, 3]);
-            if alone {
+            let feature = self.face([[j, k, i][side], [i, j, k][side], new]);
+            if alone || (feature.len == 3 && outside >> side & 1 == 1) {
                 return Some(feature);
             }
             let gaps = self.vertices.iter().map(|vertex| vertex.point.dot(feature.direction));

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{Hull, Solid, SolidKind};
+use super::{Hull, Shape, Solid, SolidKind};
 use crate::math::{Axis, Transform, Vec3, max, min, sqrt};
 use crate::volume::{Aabb, ROUNDING, Triangle};
 
@@ -19,6 +19,10 @@ impl fmt::Debug for dyn Support + Sync + '_ {
         f.write_str("dyn Support")
     }
 }
+
+/// The squared lengths that `Convex::support` takes. Its products then cannot overflow, and lose less
+/// than `f32::MIN_POSITIVE` of a gap by underflow.
+pub(crate) const SUPPORT_SQUARES: core::ops::Range<f32> = 1e-10..4.0;
 
 /// The first five have the half extents that `Convex::reach` holds.
 #[derive(Clone, Copy)]
@@ -55,7 +59,19 @@ impl<'s> Convex<'s> {
     pub const POINT: Self =
         Self { core: Core::Cuboid(Flatness::Point), radius: 0.0, reach: Vec3::ZERO };
 
-    #[inline]
+    /// A point, if `shape` is not convex.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
+    pub fn of(shape: &'s Shape<'s>) -> Self {
+        match shape {
+            Shape::Solid(solid) => Self::solid(solid),
+            Shape::Hull(hull) => Self::hull(hull),
+            Shape::Custom(shape) => Self::custom(*shape),
+            Shape::Mesh(_) | Shape::Compound(_) => Self::POINT,
+        }
+    }
+
+    #[inline(always)]
     pub fn solid(solid: &Solid) -> Self {
         let round = |radius, half_height| Vec3::new(radius, half_height, radius);
         let (core, reach, radius) = match solid.0 {
@@ -117,7 +133,7 @@ impl<'s> Convex<'s> {
         matches!(self.core, Core::Cuboid(Flatness::Segment))
     }
 
-    /// A point of the core that is farthest along the unit `direction`.
+    /// A point of the core that is farthest along `direction`; see `SUPPORT_SQUARES`.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn support(&self, direction: Vec3) -> Vec3 {
         let half = self.reach;
@@ -130,14 +146,15 @@ impl<'s> Convex<'s> {
             Core::Cuboid(_) => half.zip(direction, f32::copysign),
             Core::Cylinder => rim(half.x, half.y.copysign(direction.y), direction),
             Core::Cone => apex_or(rim(half.x, -half.y, direction), 0.0),
-            Core::Ellipsoid => half * (half * direction).try_normalize().unwrap_or(direction),
+            Core::Ellipsoid => half * (half * direction).try_normalize().unwrap_or(Vec3::ZERO),
             Core::Wedge => {
                 let z = half.z.copysign(direction.z);
                 apex_or(Vec3::new(half.x.copysign(direction.x), -half.y, z), z)
             }
             Core::Hull(hull) => hull.support(direction),
             Core::Triangle(triangle) => farthest(triangle.corners.iter(), direction),
-            Core::Custom(shape) => shape.support(direction),
+            // Without the sum, every kind's point would be returned through memory, as this one is.
+            Core::Custom(shape) => shape.support(direction / direction.length()) + Vec3::ZERO,
         }
     }
 
@@ -205,7 +222,7 @@ impl<'s> Convex<'s> {
 #[cfg_attr(not(target_os = "none"), inline(always))]
 fn rim(radius: f32, y: f32, direction: Vec3) -> Vec3 {
     // So near the axis, the centre is as far along as the rim, to far below rounding.
-    const ON_AXIS: f32 = 1e-30;
+    const ON_AXIS: f32 = 1e-37;
     let squared = max(direction.x * direction.x + direction.z * direction.z, ON_AXIS);
     // The root and the division do not wait for each other.
     let (length, per_square) = (sqrt(squared), 1.0 / squared);

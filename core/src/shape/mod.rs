@@ -11,7 +11,7 @@ mod solid;
 
 pub use compound::{Compound, Part};
 pub use convex::Support;
-pub(crate) use convex::{Convex, Core};
+pub(crate) use convex::{Convex, Core, SUPPORT_SQUARES};
 pub use hull::{Hull, Plane};
 pub use mass::MassProperties;
 pub use mesh::{Interior, Mesh, PROBE_DIRECTIONS};

@@ -101,12 +101,14 @@ impl<'s> Placed<'s> {
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn element(&self) -> Element<'s> {
         match self.shape {
-            Shape::Solid(solid) => Element::Convex(Convex::solid(solid)),
-            Shape::Hull(hull) => Element::Convex(Convex::hull(hull)),
             Shape::Mesh(mesh) => Element::Mesh(mesh),
-            Shape::Custom(shape) => Element::Convex(Convex::custom(*shape)),
-            Shape::Compound(_) => Element::Convex(Convex::POINT),
+            shape => Element::Convex(Convex::of(shape)),
         }
+    }
+
+    #[inline]
+    pub fn is_convex(&self) -> bool {
+        !matches!(self.shape, Shape::Mesh(_) | Shape::Compound(_))
     }
 
     /// Half the longest side of the largest part's own box.

@@ -16,7 +16,10 @@ use alloc::vec::Vec;
 pub(crate) enum Slice<'a, T> {
     Borrowed(&'a [T]),
     #[cfg(feature = "alloc")]
-    Shared(Counted<Vec<T>>),
+    Shared(Counted<[T]>),
+    /// Too large to copy, so a step farther away.
+    #[cfg(feature = "alloc")]
+    Large(Counted<Vec<T>>),
     #[cfg(not(feature = "alloc"))]
     #[expect(dead_code, reason = "only its destructor matters")]
     Shared(Never),
@@ -36,8 +39,12 @@ impl Drop for Never {
 #[cfg(feature = "alloc")]
 impl<T> From<Vec<T>> for Slice<'_, T> {
     fn from(mut items: Vec<T>) -> Self {
+        const LARGE_BYTES: usize = 1 << 16;
+        if size_of_val(&*items) < LARGE_BYTES {
+            return Self::Shared(items.into());
+        }
         items.shrink_to_fit();
-        Self::Shared(Counted::new(items))
+        Self::Large(Counted::new(items))
     }
 }
 
@@ -50,6 +57,8 @@ impl<T> Deref for Slice<'_, T> {
             Self::Borrowed(items) => items,
             #[cfg(feature = "alloc")]
             Self::Shared(items) => items,
+            #[cfg(feature = "alloc")]
+            Self::Large(items) => items,
             #[cfg(not(feature = "alloc"))]
             Self::Shared(never) => match *never {},
         }

@@ -89,7 +89,7 @@ impl<'a> Hull<'a> {
         self.triangles.iter().filter_map(|indices| corners(&self.vertices, indices))
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn support(&self, direction: Vec3) -> Vec3 {
         let vertices = &*self.vertices;
         match table::candidates(&self.table, direction) {
