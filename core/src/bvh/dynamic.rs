@@ -7,7 +7,7 @@
 //! n items need n - 1 forks, so each slot lends one. The first slot's is the header: its first
 //! branch is the root, and its second heads the list of spare forks.
 
-use super::{LEAF, MAX_DEPTH, MISS, Next, Tree, search};
+use super::{LEAF, MAX_DEPTH, Next, Tree, search};
 use crate::Aabb;
 
 /// Sibling heights differ by at most this. A tree of height h then has at least N(h) = N(h - 1) +
@@ -28,7 +28,7 @@ const ROOT: Place = 0;
 const SPARE: Place = 1;
 
 #[derive(Clone, Copy, Debug)]
-struct Branch {
+pub(crate) struct Branch {
     bounds: Aabb,
     /// `LEAF` and an item's slot, or a fork's slot.
     target: u32,
@@ -37,7 +37,6 @@ struct Branch {
 /// What a search reads at one step: one cache line on a desktop.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(target_pointer_width = "64", repr(align(64)))]
-
 struct Fork {
     branches: [Branch; 2],
     heights: [u8; 2],
@@ -51,10 +50,6 @@ pub(crate) struct Slot<T> {
     /// The branch that leads to this slot's item.
     leaf: Place,
     pub value: T,
-    /// A world's slot would be four cache lines long, and its forks would then all compete for a
-    /// quarter of the cache. Five lines spread them evenly.
-    #[cfg(target_pointer_width = "64")]
-    _spacer: [u8; 64],
 }
 
 impl<T> Slot<T> {
@@ -64,8 +59,6 @@ impl<T> Slot<T> {
             fork: Fork { branches: [unused; 2], heights: [0; 2], parent: NONE },
             leaf: NONE,
             value,
-            #[cfg(target_pointer_width = "64")]
-            _spacer: [0; 64],
         }
     }
 }
@@ -131,12 +124,12 @@ pub(crate) fn leaf_bounds<T>(slots: &[Slot<T>], item: u32) -> Option<&Aabb> {
 
 /// The box around every item.
 pub(crate) fn bounds<T>(slots: &[Slot<T>]) -> Option<Aabb> {
-    Some(branch(slots, slots.root()?)?.bounds)
+    Some(slots.root()?.bounds)
 }
 
 pub(crate) fn insert<T>(slots: &mut [Slot<T>], item: u32, bounds: Aabb) -> Option<()> {
     let leaf = Subtree { branch: Branch { bounds, target: LEAF | item }, height: 0 };
-    if slots.root().is_none() {
+    if (&*slots).root().is_none() {
         return hang(slots, ROOT, leaf);
     }
     let place = best_sibling(slots, &bounds)?;
@@ -270,18 +263,18 @@ fn best_swap<T>(slots: &[Slot<T>], fork: u32, old_height: u8) -> Option<[Place; 
     best
 }
 
-impl<T> Tree for [Slot<T>] {
-    type Place = Place;
+impl<'s, T> Tree for &'s [Slot<T>] {
+    type Place = &'s Branch;
 
     #[inline]
-    fn root(&self) -> Option<Place> {
-        (branch(self, ROOT)?.target != NONE).then_some(ROOT)
+    fn root(&self) -> Option<&'s Branch> {
+        branch(self, ROOT).filter(|root| root.target != NONE)
     }
 
+    /// A leaf's target is beyond every slot.
     #[inline(always)]
-    fn children(&self, place: Place) -> Option<[Place; 2]> {
-        let target = branch(self, place)?.target;
-        (target & LEAF == 0).then(|| [2 * target, 2 * target + 1])
+    fn children(&self, branch: &Branch) -> Option<[&'s Branch; 2]> {
+        Some(self.get(branch.target as usize)?.fork.branches.each_ref())
     }
 }
 
@@ -294,11 +287,10 @@ pub(crate) fn search_items<T>(
     mut visit: impl FnMut(u32, f32) -> Next,
 ) {
     search::<_, MAX_DEPTH>(
-        slots,
+        &slots,
         limit,
         #[inline(always)]
-        |place| {
-            let Some(branch) = branch(slots, place) else { return MISS };
+        |branch| {
             // Reading ahead starts the next level on its way from memory while this box is tested.
             #[cfg(target_pointer_width = "64")]
             core::hint::black_box(
@@ -306,7 +298,7 @@ pub(crate) fn search_items<T>(
             );
             cost(&branch.bounds)
         },
-        |place, limit| visit(branch(slots, place)?.target & !LEAF, limit),
+        |branch, limit| visit(branch.target & !LEAF, limit),
     );
 }
 

@@ -39,10 +39,7 @@ pub(crate) fn search<T: Tree + ?Sized, const DEPTH: usize>(
                 let (first, second) = ((first, cost(first)), (second, cost(second)));
                 let swap = second.1 < first.1;
                 let near = (select_unpredictable(swap, second.0, first.0), min(second.1, first.1));
-                let far = (
-                    select_unpredictable(swap, first.0, second.0),
-                    if swap { first.1 } else { second.1 },
-                );
+                let far = (select_unpredictable(swap, first.0, second.0), max(first.1, second.1));
                 // Pushing in any case and taking it back leaves no branch to mispredict.
                 let (len, pushed) = (waiting.len(), waiting.push(far));
                 debug_assert!(pushed.is_ok(), "one branch waits for each level");
@@ -67,7 +64,10 @@ pub(crate) fn overlap_cost(region: &Aabb, aabb: &Aabb) -> f32 {
 /// A slab test that errs towards a hit, as a tree needs (Ize, "Robust BVH Ray Traversal", 2013).
 pub(crate) struct RayProbe {
     origin: Vec3,
-    inverse: Vec3,
+    /// The inverse direction, made a little smaller for the entry and a little larger for the exit.
+    inverses: [Vec3; 2],
+    /// For each axis, whether the ray enters by the high side.
+    backwards: [bool; 3],
     near: f32,
 }
 
@@ -78,17 +78,31 @@ impl RayProbe {
     #[inline]
     pub fn new(ray: &Ray) -> Self {
         let inverse = ray.direction.map(|d| clamp(1.0 / d, -STEEPEST, STEEPEST));
-        Self { origin: ray.origin, inverse, near: ray.near * (1.0 - ROUNDING) }
+        Self {
+            origin: ray.origin,
+            inverses: [inverse * (1.0 - ROUNDING), inverse],
+            backwards: ray.direction.to_array().map(f32::is_sign_negative),
+            near: ray.near * (1.0 - ROUNDING),
+        }
     }
 
     /// A distance not beyond the ray's entry into `aabb`, or `MISS`.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn entry(&self, aabb: &Aabb) -> f32 {
-        let low = (aabb.min - self.origin) * self.inverse;
-        let high = (aabb.max - self.origin) * self.inverse;
-        let entry = max(low.min(high).max_element() * (1.0 - ROUNDING), self.near);
-        // Adding keeps the compiler from a branch here, which would be mispredicted half the time.
-        entry + f32::from_bits(MISS.to_bits() * u32::from(entry > low.max(high).min_element()))
+        let crossings = |exit: bool| {
+            let [x, y, z] = self
+                .backwards
+                .map(|backwards| select_unpredictable(backwards != exit, &aabb.max, &aabb.min));
+            (Vec3::new(x.x, y.y, z.z) - self.origin) * self.inverses[usize::from(exit)]
+        };
+        let (enters, leaves) = (crossings(false), crossings(true));
+        let entry = max(max(enters.x, enters.y), max(enters.z, self.near));
+        // Chosen as bits, or the compiler makes a branch that is mispredicted half the time.
+        f32::from_bits(select_unpredictable(
+            entry > leaves.min_element(),
+            MISS.to_bits(),
+            entry.to_bits(),
+        ))
     }
 }
