@@ -126,13 +126,21 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                     queues.serve::<0>(
                         #[inline(always)]
                         |member| {
-                            Some(node_step::<L, N>(&mut self.flights[member], &mut self.stacks))
+                            Some(node_step::<L, N>(
+                                &mut self.flights[member],
+                                &mut self.stacks,
+                                A::WANT,
+                            ))
                         },
                     );
                     queues.serve::<0>(
                         #[inline(always)]
                         |member| {
-                            Some(node_step::<L, N>(&mut self.flights[member], &mut self.stacks))
+                            Some(node_step::<L, N>(
+                                &mut self.flights[member],
+                                &mut self.stacks,
+                                A::WANT,
+                            ))
                         },
                     );
                     queues.serve::<1>(
@@ -318,7 +326,11 @@ impl Stacks {
 
 /// Core's conservative slab test on `N` boxes. Those that are hit wait, the nearest on top.
 #[inline(always)]
-fn node_step<L: Lanes<N>, const N: usize>(flight: &mut Flight<N>, stacks: &mut Stacks) -> Task {
+fn node_step<L: Lanes<N>, const N: usize>(
+    flight: &mut Flight<N>,
+    stacks: &mut Stacks,
+    want: Want,
+) -> Task {
     let node = &flight.nodes[flight.task as usize];
     let (origin, inverse) = (flight.origin.to_array(), flight.inverse.to_array());
     let (mut entry, mut exit) = (L::splat(flight.near), L::splat(flight.reach));
@@ -329,7 +341,9 @@ fn node_step<L: Lanes<N>, const N: usize>(flight: &mut Flight<N>, stacks: &mut S
         exit = ((L::load(&node.planes[2 * axis + (side ^ 1)]) - origin) * inverse).lesser(exit);
     }
     let entry = entry * L::splat(1.0 - ROUNDING);
-    let order = node.orders[usize::from(flight.octant) % 8];
+    // Where any hit will do, the nearest first gains less than ordering costs.
+    let order =
+        if want == Want::Any { IN_ORDER } else { node.orders[usize::from(flight.octant) % 8] };
     flight.top +=
         entry.at_most(exit).pack(order, (&node.children, entry), stacks.window(flight.top)) as u32;
     flight.task = stacks.pop(flight);
@@ -360,17 +374,22 @@ fn triangle_step<L: Lanes<N>, const N: usize>(
     if doubtful != 0 {
         distances = L::load(&settle(block, shear, doubtful, distances.store()));
     }
-    let distances = L::splat(flight.near).at_most(distances).choose(distances, miss);
-    let least = distances.least();
-    let (distance, lane) = (least.store()[0], distances.at_most(least).bits().trailing_zeros());
-    let hit = distance <= flight.reach;
-    flight.face = select_unpredictable(hit, index * N as u32 + lane, flight.face);
-    flight.reach = least.lesser(L::splat(flight.reach)).store()[0];
-    if want == Want::Closest {
+    let (beyond_near, reach) = (L::splat(flight.near).at_most(distances), L::splat(flight.reach));
+    if want == Want::Any {
+        let hit = (beyond_near & distances.at_most(reach)).bits() != 0;
+        flight.face = select_unpredictable(hit, index * N as u32, NOTHING);
+        flight.task = select_unpredictable(hit, LEAVE, stacks.pop(flight));
+    } else {
+        let distances = beyond_near.choose(distances, miss);
+        let least = distances.least();
+        let (hit, lane) =
+            (least.store()[0] <= flight.reach, distances.at_most(least).bits().trailing_zeros());
+        flight.face = select_unpredictable(hit, index * N as u32 + lane, flight.face);
+        flight.reach = least.lesser(reach).store()[0];
         L::prefetch(flight.faces.as_ptr().wrapping_add(flight.face as usize * usize::from(hit)));
         stacks.prune::<L, N>(flight);
+        flight.task = stacks.pop(flight);
     }
-    flight.task = select_unpredictable(want == Want::Any && hit, LEAVE, stacks.pop(flight));
     prefetch::<L, N>(flight.nodes, flight.blocks, flight.task);
     flight.task
 }
