@@ -9,14 +9,14 @@ use alloc::{vec, vec::Vec};
 use standoff_core::internal::{self, ROUNDING, Shear, Surface, Transform, Want};
 use standoff_core::{Mask, Ray, Shape, Vec3};
 
-use super::frustum::{Frustum, cull_triangles};
+use super::frustum::Frustum;
 use super::scene::{Answer, Found, NO_SURFACE, NOTHING, WideScene};
 use super::tree::{Block, Face, INDEX, INSTANCE, TRIANGLES, Task, Tree, prefetch};
 use super::triangle::Edges;
 use crate::lanes::{Lanes, Vectors, set_bits};
 
 /// The work allowed for each ray, in tests of one register: about what tracing it alone would take.
-const BUDGET_PER_RAY: usize = 10;
+const BUDGET_PER_RAY: usize = 28;
 
 /// The rays, by group and lane.
 pub(super) struct Rays<const N: usize> {
@@ -197,8 +197,8 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
 
     #[inline(never)]
     fn cast_each(&mut self, index: u32) -> Option<()> {
-        // A solid takes about two registers' worth of work for each ray.
-        self.spend(2 * N * N)?;
+        // A solid takes about five registers' worth of work for each ray.
+        self.spend(5 * N * N)?;
         let instance = &self.scene.instances[index as usize];
         for (group, lane) in (0..N * N).map(|ray| (ray / N, ray % N)) {
             let reach = self.rays.reaches[group][lane];
@@ -228,50 +228,38 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
             &self.rays.directions,
             &self.scene.instances[instance as usize].frame,
         )?;
-        let [[x_low, x_high], [y_low, y_high]] = frustum.slopes;
-        let slopes = [[L::splat(x_low), L::splat(x_high)], [L::splat(y_low), L::splat(y_high)]];
-        let mut depths = self.depths(&frustum);
-        let (mut far, mut len) = (greatest(depths), self.start(tree, base));
+        let mut depths = self.depths(&frustum).store();
+        let (mut far, mut len) = (greatest(L::load(&depths)), self.start(tree, base));
         while let Some(leaf) = self.next_leaf(tree, &frustum, far, base, &mut len) {
             let block = &tree.blocks[(leaf & INDEX) as usize];
             L::prefetch(tree.faces[(leaf & INDEX) as usize * N..].as_ptr().cast::<[Face; N]>());
             let corners = relative_corners(block, &frustum);
-            let (mut work, mut changed) = (2, 0);
             let all = [
                 Vectors::load(&corners[0]),
                 Vectors::load(&corners[1]),
                 Vectors::load(&corners[2]),
             ];
-            for lane in set_bits(cull_triangles(all, slopes, L::splat(far)) & block.used) {
-                let [a, b, c] = [0, 1, 2].map(|corner| {
-                    Vec3::new(
-                        corners[corner][0][lane],
-                        corners[corner][1][lane],
-                        corners[corner][2][lane],
-                    )
-                });
-                let triangle = [Vectors::splat(a), Vectors::splat(b), Vectors::splat(c)];
-                let groups = cull_triangles(triangle, frustum.group_slopes, depths);
-                work += 1 + groups.count_ones() as usize;
-                for group in set_bits(groups) {
-                    let place = (leaf & INDEX) * N as u32 + lane as u32;
-                    changed |= u32::from(self.test_group(
-                        &frustum,
-                        group,
-                        triangle,
-                        (instance, place),
-                        block,
-                    )) << group;
-                }
+            let kept = frustum.cull_triangles(all, far) & block.used;
+            if kept == 0 {
+                self.spend(2)?;
+                continue;
             }
-            self.spend(work)?;
+            let (mut tests, mut changed) = (frustum.cull_by_group(all, kept, &depths), 0);
+            self.spend(4 + tests.count_ones() as usize)?;
+            // One loop, so that its end is the only branch to mispredict.
+            while tests != 0 {
+                let (group, lane) =
+                    (tests.trailing_zeros() as usize / N % N, tests.trailing_zeros() as usize % N);
+                tests &= tests - 1;
+                let place = (leaf & INDEX) * N as u32 + lane as u32;
+                let triangle = splat(&corners, lane);
+                changed |=
+                    u32::from(self.test_group(&frustum, group, triangle, (instance, place), block))
+                        << group;
+            }
             if changed != 0 {
-                let mut each = depths.store();
-                for group in set_bits(changed) {
-                    each[group] = self.depth(&frustum, group);
-                }
-                depths = L::load(&each);
-                far = greatest(depths);
+                set_bits(changed).for_each(|group| depths[group] = self.depth(&frustum, group));
+                far = greatest(L::load(&depths));
             }
         }
         self.spend(0)
@@ -292,6 +280,7 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         if edges.agree.bits() == 0 {
             return false;
         }
+
         let (distances, sure) = edges.distances(rays.z);
         let mut distances = sure.choose(distances, L::splat(f32::INFINITY));
         let doubtful = edges.agree.bits() & !sure.bits();
@@ -330,6 +319,16 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
 #[inline(always)]
 fn greatest<L: Lanes<N>, const N: usize>(values: L) -> f32 {
     -(L::splat(0.0) - values).least().store()[0]
+}
+
+/// One triangle's corners, in every lane.
+#[inline(always)]
+fn splat<L: Lanes<N>, const N: usize>(
+    corners: &[[[f32; N]; 3]; 3],
+    lane: usize,
+) -> [Vectors<L>; 3] {
+    let [a, b, c] = corners.each_ref().map(|[x, y, z]| Vec3::new(x[lane], y[lane], z[lane]));
+    [Vectors::splat(a), Vectors::splat(b), Vectors::splat(c)]
 }
 
 /// By corner, then by the frustum's axes, measured from its origin.

@@ -14,8 +14,11 @@ const WIDENING: f32 = 4.0 * ROUNDING;
 /// Rays that lean farther than this from the depth axis are not a bundle.
 const MAX_SLOPE: f32 = 2.0;
 
+/// Depths whose inverses are normal numbers.
+const SAFE_DEPTHS: core::ops::Range<f32> = 1e-37..1e37;
+
 /// The least and the greatest slope on each of the two axes across.
-pub(super) type Slopes<T> = [[T; 2]; 2];
+type Slopes<T> = [[T; 2]; 2];
 
 /// `N` groups of `N` rays, in the frame of one tree.
 pub(super) struct Frustum<L, const N: usize> {
@@ -28,9 +31,9 @@ pub(super) struct Frustum<L, const N: usize> {
     pub octant: usize,
     /// For each group: its rays' slopes, and their distance for each unit of depth.
     pub groups: [Vectors<L>; N],
-    /// One group to a lane.
-    pub group_slopes: Slopes<L>,
-    pub slopes: Slopes<f32>,
+    /// By group, last.
+    group_slopes: Slopes<[f32; N]>,
+    slopes: Slopes<f32>,
     /// For each side: the inverse of its slope, and what to add so that it bounds only the entry or
     /// only the exit.
     sides: Slopes<[f32; 3]>,
@@ -78,11 +81,10 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
         if bundled.bits().count_ones() as usize != N || !origin.is_finite() {
             return None;
         }
-        let (mut group_slopes, mut slopes, mut sides) =
-            ([[zero; 2]; 2], [[0.0; 2]; 2], [[[0.0; 3]; 2]; 2]);
+        let (mut slopes, mut sides) = ([[0.0; 2]; 2], [[[0.0; 3]; 2]; 2]);
         for axis in 0..2 {
             let [low, high] = [L::load(&ranges[axis][0]), L::load(&ranges[axis][1])];
-            group_slopes[axis] = [low, high];
+
             slopes[axis] = [low.least().store()[0], -(zero - high).least().store()[0]];
             for side in 0..2 {
                 // The low side must not pass the box's high plane, and the other way round.
@@ -104,7 +106,7 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
             sign,
             octant: octant(middle),
             groups,
-            group_slopes,
+            group_slopes: ranges,
             slopes,
             sides,
         })
@@ -132,23 +134,52 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
         let entry = entry * L::splat(1.0 - ROUNDING);
         (entry, entry.at_most(exit))
     }
-}
 
-/// The lanes in which a triangle is neither beyond `far` nor wholly outside one side.
-#[inline(always)]
-pub(super) fn cull_triangles<L: Lanes<N>, const N: usize>(
-    [a, b, c]: [Vectors<L>; 3],
-    slopes: Slopes<L>,
-    far: L,
-) -> u32 {
-    let zero = L::splat(0.0);
-    let mut kept = (a.z.lesser(b.z).lesser(c.z) * L::splat(1.0 - ROUNDING)).at_most(far);
-    for ([low, high], [at_a, at_b, at_c]) in
-        [(slopes[0], [a.x, b.x, c.x]), (slopes[1], [a.y, b.y, c.y])]
-    {
-        let past_low = (at_a - low * a.z).greater(at_b - low * b.z).greater(at_c - low * c.z);
-        let past_high = (at_a - high * a.z).lesser(at_b - high * b.z).lesser(at_c - high * c.z);
-        kept = kept & zero.at_most(past_low) & past_high.at_most(zero);
+    /// The lanes in which a triangle is neither beyond `far` nor wholly outside one side.
+    #[inline(always)]
+    pub fn cull_triangles(&self, [a, b, c]: [Vectors<L>; 3], far: f32) -> u32 {
+        let zero = L::splat(0.0);
+        let mut kept =
+            (a.z.lesser(b.z).lesser(c.z) * L::splat(1.0 - ROUNDING)).at_most(L::splat(far));
+        for (slopes, [at_a, at_b, at_c]) in
+            self.slopes.iter().zip([[a.x, b.x, c.x], [a.y, b.y, c.y]])
+        {
+            let (low, high) = (L::splat(slopes[0]), L::splat(slopes[1]));
+            let past_low = (at_a - low * a.z).greater(at_b - low * b.z).greater(at_c - low * c.z);
+            let past_high = (at_a - high * a.z).lesser(at_b - high * b.z).lesser(at_c - high * c.z);
+            kept = kept & zero.at_most(past_low) & past_high.at_most(zero);
+        }
+        kept.bits()
     }
-    kept.bits()
+
+    /// For one group after another, `N` bits: those of the `kept` triangles that it may hit by its depth.
+    #[inline(always)]
+    pub fn cull_by_group(&self, [a, b, c]: [Vectors<L>; 3], kept: u32, depths: &[f32; N]) -> u64 {
+        let (nearest, farthest) = (a.z.lesser(b.z).lesser(c.z), a.z.greater(b.z).greater(c.z));
+        // A triangle that reaches behind the origin has no least or greatest slope.
+        let ahead =
+            L::splat(SAFE_DEPTHS.start).below(nearest) & farthest.below(L::splat(SAFE_DEPTHS.end));
+        let (one, mut outlines) = (L::splat(1.0), [[nearest; 2]; 2]);
+        let per_depth = [one / a.z, one / b.z, one / c.z];
+        for (outline, [at_a, at_b, at_c]) in
+            outlines.iter_mut().zip([[a.x, b.x, c.x], [a.y, b.y, c.y]])
+        {
+            let [a, b, c] = [at_a * per_depth[0], at_b * per_depth[1], at_c * per_depth[2]];
+            *outline = [
+                ahead.choose(a.lesser(b).lesser(c), L::splat(f32::MIN)),
+                ahead.choose(a.greater(b).greater(c), L::splat(f32::MAX)),
+            ];
+        }
+        let (nearest, mut tests) = (nearest * L::splat(1.0 - ROUNDING), 0);
+        for (group, &depth) in depths.iter().enumerate() {
+            let mut meets = nearest.at_most(L::splat(depth));
+            for ([least, greatest], [low, high]) in outlines.into_iter().zip(&self.group_slopes) {
+                meets = meets
+                    & least.at_most(L::splat(high[group]))
+                    & L::splat(low[group]).at_most(greatest);
+            }
+            tests |= u64::from(meets.bits() & kept) << (group * N);
+        }
+        tests
+    }
 }
