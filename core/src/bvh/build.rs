@@ -6,7 +6,7 @@
 //! reaches the next item, at n - 1 + p.
 
 use super::{LEAF, MAX_DEPTH, MAX_ITEMS, Node, Tree};
-use crate::math::{max, min, power_of_two_below};
+use crate::math::{min, power_of_two_below};
 use crate::{Aabb, Error, Vec3};
 
 /// More bins than this build more slowly and trace no faster.
@@ -88,35 +88,40 @@ fn zip(a: Lanes, b: Lanes, f: impl Fn(f32, f32) -> f32) -> Lanes {
     [f(a[0], b[0]), f(a[1], b[1]), f(a[2], b[2]), f(a[3], b[3])]
 }
 
+/// The high corner is negated, so that a union is one `min`. Given `max` too, the compiler mixes both
+/// in one register at three times the latency.
 #[derive(Clone, Copy)]
-#[repr(align(16))]
+#[repr(C, align(32))]
 struct Bounds {
     low: Lanes,
-    high: Lanes,
+    minus_high: Lanes,
 }
 
 impl Bounds {
-    const EMPTY: Self = Self { low: [f32::MAX; 4], high: [f32::MIN; 4] };
+    const EMPTY: Self = Self { low: [f32::MAX; 4], minus_high: [f32::MAX; 4] };
 
     #[inline(always)]
     fn of(node: &Node) -> Self {
         let Aabb { min, max } = node.bounds;
-        Self { low: [min.x, min.y, min.z, max.x], high: [max.x, max.y, max.z, min.z] }
+        Self { low: [min.x, min.y, min.z, max.x], minus_high: [-max.x, -max.y, -max.z, -min.z] }
     }
 
     #[inline(always)]
     fn center(&self) -> Lanes {
-        zip(self.low, self.high, |low, high| 0.5 * low + 0.5 * high)
+        zip(self.low, self.minus_high, |low, minus_high| 0.5 * low - 0.5 * minus_high)
     }
 
     #[inline(always)]
     fn add(&mut self, other: &Self) {
-        *self = Self { low: zip(self.low, other.low, min), high: zip(self.high, other.high, max) };
+        *self = Self {
+            low: zip(self.low, other.low, min),
+            minus_high: zip(self.minus_high, other.minus_high, min),
+        };
     }
 
     #[inline(always)]
     fn size(&self) -> Vec3 {
-        let [x, y, z, _] = zip(self.high, self.low, |high, low| high - low);
+        let [x, y, z, _] = zip(self.low, self.minus_high, |low, minus_high| -minus_high - low);
         Vec3::new(x, y, z)
     }
 
@@ -129,7 +134,7 @@ impl Bounds {
 
     fn aabb(&self) -> Aabb {
         let corner = |[x, y, z, _]: Lanes| Vec3::new(x, y, z);
-        Aabb { min: corner(self.low), max: corner(self.high) }
+        Aabb { min: corner(self.low), max: -corner(self.minus_high) }
     }
 }
 
@@ -138,7 +143,7 @@ impl Bounds {
 fn center_bounds<'n>(items: impl Iterator<Item = &'n Node>) -> Bounds {
     let mut centers = Bounds::EMPTY;
     for center in items.map(|item| Bounds::of(item).center()) {
-        centers.add(&Bounds { low: center, high: center });
+        centers.add(&Bounds { low: center, minus_high: zip(center, center, |center, _| -center) });
     }
     centers
 }
@@ -212,8 +217,8 @@ fn best_plane<'n, const BINS: usize>(
     // Adding 1.5 × 2²³ leaves the nearest whole number in the low bits.
     const ROUND: f32 = 12_582_912.0;
     // A little short of the last bin's end, so that no centre needs clamping.
-    let per_length = zip(centers.high, centers.low, |high, low| {
-        min((BINS as f32 - 0.01) / (high - low), f32::MAX)
+    let per_length = zip(centers.minus_high, centers.low, |minus_high, low| {
+        min((BINS as f32 - 0.01) / (-minus_high - low).abs(), f32::MAX)
     });
     let mut boxes = [[Bounds::EMPTY; BINS]; 3];
     let (mut counts, total) = ([[0u32; BINS]; 3], items.len());
