@@ -258,7 +258,9 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
                         << group;
             }
             if changed != 0 {
-                set_bits(changed).for_each(|group| depths[group] = self.depth(&frustum, group));
+                for group in set_bits(changed) {
+                    depths[group] = self.depth(&frustum, group);
+                }
                 far = greatest(L::load(&depths));
             }
         }
