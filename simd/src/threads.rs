@@ -13,7 +13,8 @@ pub(crate) fn for_each<J: Send, S>(
     // Waking a thread costs more than one job is worth.
     #[cfg(feature = "std")]
     if jobs.len() > 1 && rayon::current_num_threads() > 1 {
-        return jobs.into_par_iter().for_each_init(scratch, work);
+        // Each thread takes the next job. Splitting the list instead leaves one idle near the end.
+        return jobs.into_iter().par_bridge().for_each_init(scratch, work);
     }
     let mut scratch = scratch();
     jobs.into_iter().for_each(|job| work(&mut scratch, job));
