@@ -16,7 +16,7 @@ pub fn race(contenders: &mut [&mut (dyn FnMut() + Send)]) -> Vec<f64> {
 /// Each contender's time in each of at least `fewest` rounds. They take turns, so that a machine whose
 /// speed drifts treats all alike.
 pub fn rounds(contenders: &mut [&mut (dyn FnMut() + Send)], fewest: usize) -> Vec<Vec<f64>> {
-    const TIME_EACH: Duration = Duration::from_millis(250);
+    const TIME_EACH: Duration = Duration::from_millis(750);
     let (start, mut rounds) = (Instant::now(), Vec::new());
     while rounds.len() < fewest || start.elapsed() < TIME_EACH * contenders.len() as u32 {
         let time = |run: &mut &mut (dyn FnMut() + Send)| {
