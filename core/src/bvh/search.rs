@@ -64,7 +64,7 @@ pub(crate) fn overlap_cost(region: &Aabb, aabb: &Aabb) -> f32 {
 /// A slab test that errs towards a hit, as a tree needs (Ize, "Robust BVH Ray Traversal", 2013).
 pub(crate) struct RayProbe {
     origin: Vec3,
-    /// The inverse direction, made a little smaller for the entry and a little larger for the exit.
+    /// The inverse direction, for the entry and for the exit. The first is a little smaller.
     inverses: [Vec3; 2],
     /// For each axis, whether the ray enters by the high side.
     backwards: [bool; 3],

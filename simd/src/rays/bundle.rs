@@ -282,7 +282,6 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         if edges.agree.bits() == 0 {
             return false;
         }
-
         let (distances, sure) = edges.distances(rays.z);
         let mut distances = sure.choose(distances, L::splat(f32::INFINITY));
         let doubtful = edges.agree.bits() & !sure.bits();

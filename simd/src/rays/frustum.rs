@@ -84,7 +84,6 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
         let (mut slopes, mut sides) = ([[0.0; 2]; 2], [[[0.0; 3]; 2]; 2]);
         for axis in 0..2 {
             let [low, high] = [L::load(&ranges[axis][0]), L::load(&ranges[axis][1])];
-
             slopes[axis] = [low.least().store()[0], -(zero - high).least().store()[0]];
             for side in 0..2 {
                 // The low side must not pass the box's high plane, and the other way round.

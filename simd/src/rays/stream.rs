@@ -123,26 +123,8 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                         #[inline(always)]
                         |member| self.change_level(member, rays, answers, &mut launched),
                     );
-                    queues.serve::<0>(
-                        #[inline(always)]
-                        |member| {
-                            Some(node_step::<L, N>(
-                                &mut self.flights[member],
-                                &mut self.stacks,
-                                A::WANT,
-                            ))
-                        },
-                    );
-                    queues.serve::<0>(
-                        #[inline(always)]
-                        |member| {
-                            Some(node_step::<L, N>(
-                                &mut self.flights[member],
-                                &mut self.stacks,
-                                A::WANT,
-                            ))
-                        },
-                    );
+                    self.serve_nodes(&mut queues, A::WANT);
+                    self.serve_nodes(&mut queues, A::WANT);
                     queues.serve::<1>(
                         #[inline(always)]
                         |member| {
@@ -155,6 +137,14 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                     );
                 }
             },
+        );
+    }
+
+    #[inline(always)]
+    fn serve_nodes(&mut self, queues: &mut Queues, want: Want) {
+        queues.serve::<0>(
+            #[inline(always)]
+            |member| Some(node_step::<L, N>(&mut self.flights[member], &mut self.stacks, want)),
         );
     }
 
