@@ -127,8 +127,12 @@ pub(crate) fn advance(
             fixed,
             &goal,
         );
-        goal.hint = contact.normal;
         let closing = max(direction.dot(contact.normal), 0.0);
+        // Rounding can carry a shape with no thickness through the other, which turns the normal round.
+        if closing == 0.0 && step > 1 {
+            contact.normal = goal.hint;
+        }
+        goal.hint = contact.normal;
         // The slop already allows for rounding; with none, only a proven gap lets the shape pass.
         let sure = if level.is_some() && contact.lower.is_finite() {
             contact.value

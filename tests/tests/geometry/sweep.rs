@@ -1,6 +1,6 @@
 //! Sweeps.
 
-use standoff_core::{Mesh, Pose, Shape, Solid, Vec3};
+use standoff_core::{Mesh, Pose, Quat, Shape, Solid, Vec3};
 use standoff_tests::Rng;
 use standoff_tests::shapes::{self, CONVEX_KINDS};
 
@@ -108,4 +108,21 @@ fn a_sliding_shape_stops_at_a_wall_of_the_same_mesh() {
         .unwrap();
     assert_near(impact.distance, 3.0, 1e-5);
     assert_near(impact.normal.x, 1.0, 1e-6);
+}
+
+#[test]
+fn a_needle_that_rounding_carries_through_another_keeps_its_normal() {
+    let needle = |tip: Vec3| Shape::from(Mesh::new(vec![tip, -tip], vec![[0, 1, 1]]).unwrap());
+    let long = needle(Vec3::new(866.99084, 0.0027035007, 698.2345));
+    let short = needle(Vec3::new(0.0013628589, 0.06444125, 0.0016555822));
+    let turn = |[x, y, z, w]: [f32; 4]| Quat::new(x, y, z, w).unwrap();
+    let place = Vec3::new(-0.23277026, 0.28420454, 0.014682591);
+    let long = long.at(turn([-0.6926681, 0.49573314, 0.2202817, 0.4753269]).into());
+    let short = short.at(Pose::new(
+        place,
+        turn([0.15781026, -0.20001201, -0.92278165, 0.28907633]),
+    )
+    .unwrap());
+    let impact = long.sweep(place * 2.0, &short).unwrap().unwrap();
+    assert!((impact.normal - Vec3::new(0.6329, 0.6426, 0.4318)).length() < 1e-3, "{impact:?}");
 }

@@ -1,7 +1,7 @@
 //! The range of sizes within which answers keep their accuracy.
 
 use standoff_core::bulk::RayCaster;
-use standoff_core::{Body, Mask, Pose, Ray, SWEEP_SLOP, Sensor, Sphere, Vec3, World};
+use standoff_core::{Body, Impact, Mask, Pose, Ray, SWEEP_SLOP, Sensor, Sphere, Vec3, World};
 use standoff_simd::SimdCaster;
 use standoff_tests::{Rng, shapes};
 
@@ -78,10 +78,13 @@ fn needles_sheets_and_specks_are_never_passed() {
         if a.separation(&b).lower > (0.1 * spread).max(SWEEP_SLOP * 2e3) {
             apart += 1;
             let impact = a.sweep(motion, &b).unwrap();
-            assert!(
-                impact.is_some_and(|it| it.fraction <= 0.5001),
-                "{impact:?} {moving:?} {fixed:?}"
-            );
+            // They meet by half way, to within the rounding of their own coordinates.
+            let size = a.aabb().half_extents().length() + b.aabb().half_extents().length();
+            let in_time = |it: Impact| {
+                let closing = motion.dot(it.normal);
+                closing >= 0.0 && (it.fraction - 0.5001) * closing <= f32::EPSILON * size
+            };
+            assert!(impact.is_some_and(in_time), "{impact:?} {moving:?} {fixed:?}");
         }
     });
     assert!(apart > 2000, "{apart}");
