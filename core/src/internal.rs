@@ -22,6 +22,12 @@ pub fn mesh_key(mesh: &Mesh) -> MeshKey {
     (mesh.nodes.as_ptr().addr(), mesh.nodes.len())
 }
 
+/// The axes of the triangle test for a ray this way: the two across, then the depth.
+#[inline(always)]
+pub fn shear_axes(direction: Vec3) -> [crate::Axis; 3] {
+    direction.abs().max_axis().last()
+}
+
 /// The mesh's tree. Its boxes are already wide enough for the watertight test, given a slab test
 /// that is conservative by `ROUNDING` of the distance.
 pub fn mesh_nodes<'m>(mesh: &'m Mesh) -> &'m [Node] {

@@ -244,13 +244,11 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
                 self.spend(2)?;
                 continue;
             }
-            let (mut tests, mut changed) = (frustum.cull_by_group(all, kept, &depths), 0);
+            let (tests, mut changed) = (frustum.cull_by_group(all, kept, &depths), 0);
             self.spend(4 + tests.count_ones() as usize)?;
             // One loop, so that its end is the only branch to mispredict.
-            while tests != 0 {
-                let (group, lane) =
-                    (tests.trailing_zeros() as usize / N % N, tests.trailing_zeros() as usize % N);
-                tests &= tests - 1;
+            for test in set_bits(tests) {
+                let (group, lane) = (test / N % N, test % N);
                 let place = (leaf & INDEX) * N as u32 + lane as u32;
                 let triangle = splat(&corners, lane);
                 changed |=

@@ -2,7 +2,7 @@
 //!
 //! As in core's triangle test, one axis is the depth, and a ray is a slope on each of the other two.
 
-use standoff_core::internal::{ROUNDING, Transform};
+use standoff_core::internal::{ROUNDING, Transform, shear_axes};
 use standoff_core::{Axis, Vec3};
 
 use super::tree::{Node, octant};
@@ -45,19 +45,13 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
     pub fn new(origin: Vec3, directions: &[[[f32; N]; 3]; N], frame: &Transform) -> Option<Self> {
         let [x, y, z] = &directions[N / 2];
         let middle = frame.local_vector(Vec3::new(x[0], y[0], z[0]));
-        let size = middle.abs();
-        let depth = if size.x >= size.y && size.x >= size.z {
-            0
-        } else {
-            2 - usize::from(size.y >= size.z)
-        };
-        let axes = [Axis::ALL[(depth + 1) % 3], Axis::ALL[(depth + 2) % 3], Axis::ALL[depth]];
+        let axes = shear_axes(middle);
         let sign = 1f32.copysign(middle[axes[2]]);
         let across = [
             Vectors::<L>::splat(frame.axes[axes[0] as usize]),
             Vectors::splat(frame.axes[axes[1] as usize]),
         ];
-        let along = Vectors::<L>::splat(frame.axes[depth] * sign);
+        let along = Vectors::<L>::splat(frame.axes[axes[2] as usize] * sign);
 
         let zero = L::splat(0.0);
         let (mut groups, mut ranges) =
