@@ -81,8 +81,8 @@ fn needles_sheets_and_specks_are_never_passed() {
             // They meet by half way, to within the rounding of their own coordinates.
             let size = a.aabb().half_extents().length() + b.aabb().half_extents().length();
             let in_time = |it: Impact| {
-                let closing = motion.dot(it.normal);
-                closing >= 0.0 && (it.fraction - 0.5001) * closing <= f32::EPSILON * size
+                motion.dot(it.normal) >= 0.0
+                    && (it.fraction - 0.5001) * motion.length() <= f32::EPSILON * size
             };
             assert!(impact.is_some_and(in_time), "{impact:?} {moving:?} {fixed:?}");
         }
