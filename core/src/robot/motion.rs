@@ -2,9 +2,12 @@
 //! Collision Checking of Robot Paths", 2004).
 //!
 //! No point of a link moves faster, relative to another link, than the sum over the joints between
-//! them of the joint's speed times the point's greatest distance from it. So a pair with some room
-//! to spare is safe for room / speed more of the path, and the next pose to look at is the nearest
-//! such limit.
+//! them of the joint's speed times the point's greatest distance from it. A pair's *room* is how much
+//! nearer it may get. So the pair is safe for room / speed more of the path, and the next pose to
+//! look at is the nearest such limit.
+//!
+//! An approach to the margin would take ever smaller steps and never end, so it is stopped a little
+//! short. The *slop* is the most that it may be short by, and the constants here divide it up.
 
 use core::ops::ControlFlow;
 
@@ -20,6 +23,39 @@ use crate::volume::ROUNDING;
 /// starts inside the margin may dip this much on its way out.
 pub const MOTION_SLOP: f32 = 2e-4;
 
+/// The slop is never less than this many times the rounding of one link's position. A pair has two
+/// sides, so rounding then takes no more than a quarter of the slop from its gap.
+const LEAST_SLOP: f32 = 8.0 * ROUNDING;
+
+/// A pair is *near* once its proven gap is within this share of the slop from the margin, and a pair
+/// that comes near blocks the motion. The last quarter is for rounding, by which the true gap is wider.
+const NEAR: f32 = 0.75;
+
+/// Steps aim to leave a pair this share of the slop from the margin. It is less than `NEAR`, so an
+/// approach comes near in a finite number of steps.
+const AIM: f32 = 0.5;
+
+/// Within this share of the slop from the margin, a pair may not end nearer than it began, so that
+/// many small motions cannot creep in. It is less than `AIM` by what rounding can take, so a robot
+/// that was stopped is outside it and can still move along the obstacle.
+const NO_CREEP: f32 = 0.25;
+
+/// A pair that starts inside the margin may dip by this share of the slop. As with `NEAR`, the rest
+/// is for rounding.
+const DIP: f32 = 0.75;
+
+/// A dip leaves at least this share of the gap that the pair began with, so it never makes contact.
+const GAP_KEPT: f32 = 0.5;
+
+/// A near pair blocks the motion once it has only this share left of the room that it began with.
+/// Using up the rest would take ever smaller steps.
+const ROOM_KEPT: f32 = 0.125;
+
+/// A pair that starts no more than this outside the margin, as a share of the lengths that place a
+/// link, counts as inside it. Its gap wavers by as much from pose to pose, so with no leave to dip
+/// it could never be proven to back out.
+const ON_THE_MARGIN: f32 = 4.0 * f32::EPSILON;
+
 /// How much of a motion is proven clear.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -29,8 +65,8 @@ pub struct Motion {
     pub clear_until: f32,
     /// Why the rest is not proven; `None` if there is no rest.
     pub stop: Option<Stop>,
-    /// A pair that was within the margin from the start. For such pairs "clear" means that they end
-    /// no nearer than they began.
+    /// A pair that was within the margin from the start, or on it to within rounding. For such pairs
+    /// "clear" means that they end no nearer than they began. All others keep the margin throughout.
     pub began_within: Option<[Item; 2]>,
 }
 
@@ -66,8 +102,7 @@ impl Checker<'_> {
     ) -> Result<Motion, Error> {
         let (margin, [now, start]) = (error::size(margin)?, &mut self.slots);
         let start = Posture::new(self.robot, self.extent, scope.base, [from, to], 0.0, start)?;
-        // Rounding eats into a gap from both sides, and the slop must leave room for it.
-        let slop = max(MOTION_SLOP * self.extent.reach, 8.0 * ROUNDING * start.travel);
+        let slop = max(MOTION_SLOP * self.extent.reach, LEAST_SLOP * start.travel);
         let mut motion =
             Motion { clear_until: 0.0, stop: Some(Stop::OutOfWork), began_within: None };
         let mut share = 0.0;
@@ -94,7 +129,7 @@ impl Checker<'_> {
             if let Some(pair) = blocked.or(nearer.filter(|_| rest == 0.0)) {
                 return Ok(Motion { stop: Some(Stop::Blocked(pair)), ..motion });
             }
-            // A pair near the margin must be seen again at the end.
+            // A near pair must be measured at the last pose too, where it may not have got nearer.
             if step.stride >= rest && (rest == 0.0 || !near) {
                 return Ok(Motion { clear_until: 1.0, stop: None, ..motion });
             }
@@ -103,10 +138,11 @@ impl Checker<'_> {
             } else {
                 max((share + step.stride).next_down(), share)
             };
+            // With a near pair, the next pose counts as clear only once it has been measured.
             if !near {
                 motion.clear_until = share;
             }
-            // If the work ends here, a pair that is closing in is the reason, and more would not help.
+            // If this was the last pose allowed and a pair is closing in, more poses would not help.
             motion.stop = Some(nearer.map_or(Stop::OutOfWork, Stop::Blocked));
         }
         Ok(motion)
@@ -116,14 +152,17 @@ impl Checker<'_> {
 /// What one pose showed.
 #[derive(Default)]
 struct Findings {
-    /// Some pair is within the slop of the margin, or nearer.
+    /// Whether some pair is near the margin, or inside it.
     near: bool,
+    /// A pair that began inside the margin.
     within: Option<[Item; 2]>,
-    /// A pair that is nearer than it began, and than it may end.
+    /// A pair that is nearer than it began, so that the motion may not end at this pose.
     nearer: Option<[Item; 2]>,
+    /// A pair that lets the motion go no farther.
     blocked: Option<[Item; 2]>,
 }
 
+/// Measures the pairs at one pose, and finds how far ahead the path is safe.
 struct Step<'s> {
     start: Posture<'s>,
     now: Posture<'s>,
@@ -131,6 +170,7 @@ struct Step<'s> {
     ends: [&'s [f32]; 2],
     margin: f32,
     slop: f32,
+    /// Whether this is the pose that the motion starts from.
     first: bool,
     /// The share of the path ahead that is safe for every pair so far.
     stride: f32,
@@ -145,7 +185,8 @@ impl Step<'_> {
             sides[1] = self.now.frame_and_reach(b, self.scope).ok()?;
         }
         let mut speed = 0.0;
-        // Parents come first, so stepping the later frame up meets the common one.
+        // A parent has a lower index than its children. So moving the side with the higher index up
+        // to its parent, again and again, ends at the frame that carries both.
         while sides[0].0 != sides[1].0 {
             let (index, reach) = &mut sides[usize::from(sides[1].0 > sides[0].0)];
             let frame = self.now.robot.chain(*index).next()?;
@@ -165,31 +206,32 @@ impl Step<'_> {
         Some(speed * (1.0 + ROUNDING * (1.0 + self.now.tilt)))
     }
 
-    /// The room of a pair that is within the slop of the margin, or nearer.
+    /// The gap below which a pair is near.
+    fn near_gap(&self) -> f32 {
+        self.margin + NEAR * self.slop
+    }
+
+    /// The room of a pair that is near the margin or inside it, which depends on where it began.
     fn room_when_near(&mut self, pair: [Item; 2], now: &Separation) -> Result<f32, Error> {
         let (margin, slop) = (self.margin, self.slop);
         let began = if self.first {
             *now
         } else {
-            self.start.separation(pair, self.scope, &Goal::up_to(margin + slop))?
+            self.start.separation(pair, self.scope, &Goal::up_to(self.near_gap()))?
         };
         self.found.near = true;
-        if !(began.lower > margin) {
+        let least_gap = if began.lower > margin + ON_THE_MARGIN * self.start.travel {
+            margin
+        } else {
             self.found.within.get_or_insert(pair);
-        }
-        // A pair with a quarter of the slop to spare keeps to the margin. Any other may dip, but
-        // never from a gap into contact, and never to end nearer: many motions cannot creep in.
-        let spare = margin + 0.25 * slop;
-        let floor = match began.lower {
-            began if began > spare => margin,
-            began if began > 0.0 => max(began - slop, 0.5 * began),
-            began => began - slop,
+            let dipped = began.lower - DIP * slop;
+            if began.lower > 0.0 { max(dipped, GAP_KEPT * began.lower) } else { dipped }
         };
-        if now.lower <= spare && now.value < began.value {
+        if now.lower <= margin + NO_CREEP * slop && now.value < began.value {
             self.found.nearer = Some(pair);
         }
-        let room = now.lower - floor;
-        if began.lower >= margin + slop || !(room > 0.125 * (began.lower - floor)) {
+        let (room, first_room) = (now.lower - least_gap, began.lower - least_gap);
+        if began.lower >= self.near_gap() || !(room > ROOM_KEPT * first_room) {
             self.found.blocked = Some(pair);
         }
         Ok(room)
@@ -198,14 +240,12 @@ impl Step<'_> {
 
 impl Visitor for Step<'_> {
     fn limit(&self, a: Item, b: Option<Item>) -> f32 {
-        min(
-            self.margin + self.slop + self.speed(a, b).unwrap_or(f32::INFINITY) * self.stride,
-            f32::MAX,
-        )
+        min(self.near_gap() + self.speed(a, b).unwrap_or(f32::INFINITY) * self.stride, f32::MAX)
     }
 
     fn visit(&mut self, pair @ [a, b]: [Item; 2], hint: Vec3) -> Result<ControlFlow<()>, Error> {
         let speed = self.speed(a, Some(b)).ok_or(Error::BadIndex)?;
+        // A pair that does not move is measured once, to see whether it began inside the margin.
         if speed == 0.0 && !self.first {
             return Ok(ControlFlow::Continue(()));
         }
@@ -214,9 +254,8 @@ impl Visitor for Step<'_> {
             self.scope,
             &Goal { hint, ..Goal::up_to(self.limit(a, Some(b))) },
         )?;
-        // Aiming half the slop short of the margin makes the approach end.
-        let room = if now.lower >= self.margin + self.slop {
-            now.lower - self.margin - 0.5 * self.slop
+        let room = if now.lower >= self.near_gap() {
+            now.lower - self.margin - AIM * self.slop
         } else {
             self.room_when_near(pair, &now)?
         };

@@ -1,10 +1,11 @@
 //! Motions against dense sampling.
 
-use standoff_core::robot::{Attachment, Checker, Item, Scope, Stop};
+use standoff_core::robot::{Attachment, Checker, Item, MOTION_SLOP, Scope, Stop};
 use standoff_core::{Body, FixedWorld, Pose, Solid};
+use standoff_import::robot::RobotReader;
 use standoff_tests::Rng;
 
-use crate::{arm, random_pose, with_checker};
+use crate::{arm, ball, joint, random_pose, urdf, with_checker};
 
 const MARGIN: f32 = 0.01;
 /// `MOTION_SLOP` of the arm's reach, rounded up.
@@ -79,7 +80,7 @@ fn dense_sampling_never_contradicts_a_motion() {
                 motion.began_within.is_some(),
                 checker.first_within(&from, MARGIN, &scope).unwrap().is_some()
             );
-            let floor = if began > MARGIN + SLOP { MARGIN } else { began.min(MARGIN) - SLOP };
+            let floor = motion.began_within.map_or(MARGIN, |_| began.min(MARGIN) - SLOP);
             let gaps: Vec<_> = (0..=100)
                 .map(|step| {
                     gap(
@@ -93,7 +94,7 @@ fn dense_sampling_never_contradicts_a_motion() {
             match motion.stop {
                 None => clear += 1,
                 Some(Stop::Blocked(_)) if motion.began_within.is_none() => {
-                    assert!(gaps[100] < MARGIN + 2.0 * SLOP, "stopped early: {motion:?}");
+                    assert!(gaps[100] < MARGIN + SLOP, "stopped early: {motion:?}");
                     blocked += 1;
                 }
                 Some(_) => {}
@@ -126,4 +127,51 @@ fn a_robot_inside_the_margin_backs_out_and_cannot_creep_in() {
             assert_eq!(waist, start);
         }
     });
+}
+
+/// A ball of radius 0.1 slides along X past a fixed ball of the same size, so gaps have a closed form.
+#[test]
+fn only_a_pair_that_starts_inside_the_margin_may_dip() {
+    let parts = [
+        r#"<link name="rail"/>"#.into(),
+        ball("slider"),
+        joint("x", "prismatic", ["rail", "slider"], r#"<origin xyz="0 0 1"/><axis xyz="1 0 0"/>"#),
+    ];
+    let model = RobotReader::new().read_str(&urdf(&parts), ".").unwrap();
+    let (margin, slop) = (f64::from(MARGIN), 1.1 * f64::from(MOTION_SLOP));
+    let rng = &mut Rng(2);
+    let (mut passed, mut dipped, mut blocked) = (0, 0, 0);
+    for round in 0..2000 {
+        // The gap is least at x = 0. The first round starts 10.03 mm away and passes at 9.90 mm.
+        let mut near_margin = |most: f32| margin + slop * f64::from(rng.range(-1.0, most));
+        let (one, other) = (near_margin(1.0), near_margin(2.0));
+        let (least, began) =
+            if round == 0 { (0.0099, 0.01003) } else { (one.min(other), one.max(other)) };
+        let side = (0.2 + least) as f32;
+        let start = -((0.2 + began).powi(2) - (0.2 + least).powi(2)).sqrt() as f32;
+        let gap_at = |x: f32| f64::from(x).hypot(side.into()) - 2.0 * f64::from(0.1f32);
+        let mut cell = FixedWorld::<1>::new();
+        let post = Body::new(Solid::sphere(0.1).unwrap(), Pose::at([0.0, side, 1.0]).unwrap());
+        cell.add(post).unwrap();
+        let scope = Scope::obstacles(&cell);
+        let [past, back] = [0.5, -0.5].map(|end| {
+            with_checker(&model.robot(), |checker| {
+                checker.check_motion(&[start], &[end], MARGIN, &scope, 20_000).unwrap()
+            })
+        });
+        assert!(back.is_clear(), "round {round} cannot back out: {back:?}");
+
+        let end = start + (0.5 - start) * past.clear_until;
+        let nearest = gap_at(end.min(0.0));
+        if past.began_within.is_some() {
+            assert!(began < margin + 0.1 * slop && nearest > began - slop, "round {round}");
+            dipped += usize::from(past.is_clear());
+        } else {
+            assert!(nearest > margin, "round {round} dips to {nearest}: {past:?}");
+            assert!(past.is_clear() || gap_at(end) < margin + slop, "round {round} stops early");
+            passed += usize::from(past.is_clear());
+            blocked += usize::from(!past.is_clear());
+        }
+    }
+    assert!(passed.min(dipped).min(blocked) > 100, "{passed}, {dipped} and {blocked}");
 }
