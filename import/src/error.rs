@@ -1,4 +1,4 @@
-//! Why a file was refused.
+//! Why a file was refused, and what was doubtful in one that was read.
 
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
@@ -25,6 +25,11 @@ impl ImportError {
             (None, Some(inner)) => Self { place: Some(format!("{place}, {inner}")), ..self },
             (None, None) => Self { place: Some(place.to_string()), ..self },
         }
+    }
+
+    /// Adds a line's number around any place that is known.
+    pub(crate) fn at_line(self, line: usize) -> Self {
+        self.at(format_args!("line {line}"))
     }
 
     /// Names the file, unless one is named already.
@@ -72,6 +77,23 @@ impl From<std::io::Error> for ImportError {
 impl From<standoff_core::Error> for ImportError {
     fn from(error: standoff_core::Error) -> Self {
         Self::new(error)
+    }
+}
+
+/// Something in a file that was left out, moved or guessed at. It prints as `file: place: cause`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning(pub(crate) ImportError);
+
+impl Warning {
+    /// Names the file, unless one is named already.
+    pub(crate) fn in_file(self, file: &Path) -> Self {
+        Self(self.0.in_file(file))
+    }
+}
+
+impl Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 

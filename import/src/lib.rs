@@ -2,6 +2,7 @@
 //!
 //! Every reader refuses bad input with an [`ImportError`] that names the file, the place and the
 //! cause, and refuses input beyond the [`limits`] before it has used much time or memory.
+//! Whatever a reader leaves out, moves or has to guess at is named in a [`Warning`].
 //!
 //! ```
 //! # let folder = tempfile::tempdir()?;
@@ -20,10 +21,13 @@ pub mod robot;
 pub mod view;
 
 mod error;
+mod hull;
 mod mesh;
+mod precision;
 mod scene;
 mod text;
+mod xml;
 
-pub use error::ImportError;
+pub use error::{ImportError, Warning};
 pub use mesh::{MeshData, read_mesh};
 pub use scene::{SceneFile, SceneReader, read_scene};

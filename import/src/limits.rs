@@ -10,13 +10,13 @@
 //! assert!(nested(MAX_NESTING).is_ok() && nested(MAX_NESTING + 1).is_err());
 //! ```
 
-/// Bytes in an OBJ or STL file, which is read as a stream.
+/// Bytes in an OBJ, STL or PLY file, which is read as a stream, or in all of a glTF file's buffers.
 pub const MAX_FILE_BYTES: u64 = 4 << 30;
 
-/// Bytes in a COLLADA, scene, URDF or SRDF file, which is held in memory while it is read.
+/// Bytes in a COLLADA, glTF, GLB, scene, URDF or SRDF file, which is held in memory while it is read.
 pub const MAX_DOCUMENT_BYTES: u64 = 1 << 30;
 
-/// Bytes in one line of an OBJ or STL file: room for the largest face.
+/// Bytes in one line of an OBJ, STL or PLY file: room for the largest face.
 pub const MAX_LINE_BYTES: u64 = 1 << 20;
 
 /// Corners in one face. Cutting it into triangles can take time in proportion to their square.
@@ -25,10 +25,10 @@ pub const MAX_CORNERS: usize = 50_000;
 /// Triangles in one mesh with every instance counted, or in all of a scene's different mesh files.
 pub const MAX_TRIANGLES: usize = 50_000_000;
 
-/// Bodies and parts in a scene, or nodes in a COLLADA file with every instance counted.
+/// Bodies and parts in a scene, or nodes in a COLLADA or glTF file with every instance counted.
 pub const MAX_BODIES: usize = 4_000_000;
 
-/// Levels of compounds within compounds, or of COLLADA nodes within nodes.
+/// Levels of compounds within compounds, or of COLLADA or glTF nodes within nodes.
 pub const MAX_NESTING: usize = 48;
 
 /// Levels of elements within elements in a COLLADA, URDF or SRDF file.

@@ -1,16 +1,14 @@
-//! Opening files within the size limits, and turning their bytes into text.
+//! Opening files within the size limits, and turning their bytes into text and numbers.
 
-use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::ops::Range;
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
+use std::str::FromStr;
 
 use encoding_rs_io::DecodeReaderBytes;
 
 use crate::ImportError;
-use crate::error::at_most;
-use crate::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, MAX_XML_NESTING};
+use crate::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES};
 
 /// Opens a file of at most `limit` bytes, and gives its length.
 pub(crate) fn open(path: &Path, limit: u64) -> Result<(File, u64), ImportError> {
@@ -26,77 +24,81 @@ fn too_long(limit: u64) -> ImportError {
     ImportError::new(format!("the file is too large: the limit is {} GiB", limit >> 30))
 }
 
-/// A whole file as UTF-8, less its byte-order mark. Bytes that are not UTF-8 are left as they are.
+/// The bytes of a file that is held in memory while it is read.
 pub(crate) fn read_document(path: &Path) -> Result<Vec<u8>, ImportError> {
     let (file, length) = open(path, MAX_DOCUMENT_BYTES)?;
     let mut bytes = Vec::with_capacity(length as usize);
     // A pipe has no length to check beforehand.
-    DecodeReaderBytes::new(file).take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes)?;
+    file.take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_DOCUMENT_BYTES {
         return Err(too_long(MAX_DOCUMENT_BYTES));
     }
     Ok(bytes)
 }
 
-/// A whole file as text. The error names the file.
-pub(crate) fn read_text(path: &Path) -> Result<String, ImportError> {
-    let text = read_document(path).and_then(|bytes| {
-        String::from_utf8(bytes)
-            .map_err(|error| ImportError::new(format!("{error}: save the file as UTF-8")))
-    });
-    text.map_err(|error| error.in_file(path))
-}
-
-/// Hands a parser one edited line for each `read`, so that `number` is the line it is working on.
-pub(crate) struct Lines<'a, R, Edit> {
-    source: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
-    number: &'a Cell<usize>,
-    edit: Edit,
-    raw: Vec<u8>,
-    edited: Cursor<String>,
-}
-
-impl<'a, R: Read, Edit: FnMut(&str, &mut String)> Lines<'a, R, Edit> {
-    /// `edit` gets each line, trimmed, and writes what the parser should see of it.
-    pub fn new(source: R, number: &'a Cell<usize>, edit: Edit) -> Self {
-        let source = BufReader::new(DecodeReaderBytes::new(source));
-        Self { source, number, edit, raw: Vec::new(), edited: Cursor::default() }
-    }
-}
-
-impl<R: Read, Edit: FnMut(&str, &mut String)> Read for Lines<'_, R, Edit> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.edited.fill_buf()?.is_empty() {
-            self.raw.clear();
-            let length =
-                (&mut self.source).take(MAX_LINE_BYTES).read_until(b'\n', &mut self.raw)?;
-            if length == 0 {
-                return Ok(0);
-            }
-            self.number.set(self.number.get() + 1);
-            if length as u64 == MAX_LINE_BYTES {
-                return Err(io::Error::other("the line is longer than 1 MiB"));
-            }
-            self.edited.set_position(0);
-            self.edited.get_mut().clear();
-            // Only names and comments can be in another encoding, and those are not used.
-            (self.edit)(String::from_utf8_lossy(&self.raw).trim(), self.edited.get_mut());
+/// Bytes as text: UTF-8, or what their byte-order mark says.
+pub(crate) fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, ImportError> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        (text, _, true) => {
+            let line = text.split('\u{fffd}').next().unwrap_or_default().split('\n').count();
+            Err(ImportError::new("this is not UTF-8: save the file as UTF-8").at_line(line))
         }
-        self.edited.read(buffer)
     }
 }
 
-/// An XML document that is shallow enough for a parser that recurses, as that of URDF does.
-pub(crate) fn parse_xml(text: &str) -> Result<roxmltree::Document<'_>, ImportError> {
-    let document = roxmltree::Document::parse(text)
-        .map_err(|error| ImportError::new(format!("this is not well-formed XML: {error}")))?;
-    let mut open_until = Vec::new();
-    for element in document.descendants().filter(roxmltree::Node::is_element) {
-        let Range { start, end } = element.range();
-        while open_until.pop_if(|end| *end <= start).is_some() {}
-        open_until.push(end);
-        at_most(open_until.len(), MAX_XML_NESTING, "levels of XML elements")
-            .map_err(|error| error.at(format!("line {}", document.text_pos_at(start).row)))?;
+/// One number. The error quotes it, and says so if it has a decimal comma.
+pub(crate) fn number<T: FromStr>(word: &str) -> Result<T, ImportError> {
+    word.parse().map_err(|_| {
+        let shown: String = word.chars().take(40).collect();
+        ImportError::new(if word.replace(',', ".").parse::<T>().is_ok() {
+            format!("{shown:?} has a decimal comma: write it with a point")
+        } else {
+            format!("{shown:?} is not a valid number here")
+        })
+    })
+}
+
+/// The next three words as the coordinates of a vertex.
+pub(crate) fn vertex<'w>(
+    words: &mut impl Iterator<Item = &'w str>,
+) -> Result<glam::DVec3, ImportError> {
+    let mut next =
+        || number(words.next().ok_or_else(|| ImportError::new("a vertex needs three numbers"))?);
+    Ok(glam::DVec3::new(next()?, next()?, next()?))
+}
+
+/// Calls `each` with the number and the text of every line, which may end in LF, CR LF or CR.
+/// The first line has the number given, and an error gets its line as its place.
+pub(crate) fn each_line(
+    source: impl Read,
+    mut number: usize,
+    mut each: impl FnMut(usize, &str) -> Result<(), ImportError>,
+) -> Result<(), ImportError> {
+    let mut source = BufReader::with_capacity(1 << 16, DecodeReaderBytes::new(source));
+    let (mut line, mut after_return) = (Vec::new(), false);
+    loop {
+        let buffer = source.fill_buf()?;
+        if std::mem::take(&mut after_return) && buffer.first() == Some(&b'\n') {
+            source.consume(1);
+            continue;
+        }
+        let end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+        line.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
+        if line.len() as u64 >= MAX_LINE_BYTES {
+            return Err(ImportError::new("the line is longer than 1 MiB").at_line(number));
+        }
+        if end.is_some() || buffer.is_empty() {
+            // Only names and comments can be in another encoding, so damage to those is allowed.
+            each(number, &String::from_utf8_lossy(&line)).map_err(|error| error.at_line(number))?;
+            line.clear();
+            number += 1;
+        }
+        if buffer.is_empty() {
+            return Ok(());
+        }
+        after_return = end.is_some_and(|end| buffer[end] == b'\r');
+        let used = end.map_or(buffer.len(), |end| end + 1);
+        source.consume(used);
     }
-    Ok(document)
 }

@@ -1,21 +1,35 @@
-//! Triangles from OBJ, STL and COLLADA files.
+//! Triangles from OBJ, STL, PLY, COLLADA and glTF files.
+//!
+//! Each format's reader gives an [`Assembly`] in `f64`. Placing its instances, rounding, welding
+//! and closing seams are then the same for all.
 
-mod builder;
+mod assembly;
 mod collada;
+mod gltf;
 mod obj;
+mod ply;
+mod seams;
 mod stl;
+mod surface;
+mod weld;
 
 use std::path::Path;
 
+use glam::DAffine3;
 use standoff_core::{Error, Mesh, Vec3};
 
-use crate::ImportError;
+pub(crate) use self::assembly::{Assembly, Instance};
+use crate::{ImportError, Warning};
+
+/// The endings of mesh files, for messages.
+pub(crate) const ENDINGS: &str = ".obj, .stl, .ply, .dae, .gltf or .glb";
 
 /// Triangles that share vertices. Every vertex is finite, used, and different from the others.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MeshData {
     vertices: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
+    warnings: Vec<Warning>,
 }
 
 impl MeshData {
@@ -29,41 +43,77 @@ impl MeshData {
         &self.triangles
     }
 
+    /// What was doubtful in the file, such as coordinates too large for `f32`.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
     /// The mesh for queries, with its tree built.
     pub fn into_mesh(self) -> Result<Mesh<'static>, Error> {
         Mesh::new(self.vertices, self.triangles)
     }
+}
 
-    /// Stretched along each axis. A mirror image is wound the other way, so its outside stays outside.
-    pub(crate) fn scaled(mut self, scale: Vec3) -> Result<Self, Error> {
-        let factors = scale.to_array();
-        if factors.contains(&0.0) {
-            return Err(Error::Degenerate);
-        }
-        self.vertices.iter_mut().for_each(|vertex| *vertex = *vertex * scale);
-        if factors.iter().filter(|&&factor| factor < 0.0).count() % 2 == 1 {
-            self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
-        }
-        self.vertices
-            .iter()
-            .all(|vertex| vertex.is_finite())
-            .then_some(self)
-            .ok_or(Error::NotFinite)
+/// Reads the surfaces in an `.obj`, `.stl`, `.ply`, `.dae`, `.gltf` or `.glb` file as one mesh. A
+/// file with no surface is an error.
+///
+/// Polygons become triangles, concave ones too, and gaps that are mere rounding are closed. Lines,
+/// points and materials are passed over. Nodes are applied and COLLADA is converted to metres, but
+/// as in ROS no format is turned to make another axis point up.
+pub fn read_mesh(path: impl AsRef<Path>) -> Result<MeshData, ImportError> {
+    let path = path.as_ref();
+    read_assembly(path, Objects::Together)?.into_mesh_data(path, DAffine3::IDENTITY)
+}
+
+impl Assembly {
+    /// The whole of the file at `path` as one mesh, moved by `outer`, with all its warnings.
+    pub(crate) fn into_mesh_data(
+        self,
+        path: &Path,
+        outer: DAffine3,
+    ) -> Result<MeshData, ImportError> {
+        let mut mesh = self.whole(outer).map_err(|error| error.in_file(path))?;
+        let warnings = self.warnings.into_iter().chain(mesh.warnings);
+        mesh.warnings = warnings.map(|warning| warning.in_file(path)).collect();
+        Ok(mesh)
     }
 }
 
-/// Reads the surfaces in an `.obj`, `.stl` or `.dae` file; one with no surface is an error.
-///
-/// Polygons become triangles, concave ones too. Lines, points and materials are passed over.
-/// COLLADA is converted to metres and its nodes are applied, but as in ROS its `up_axis` is not.
-pub fn read_mesh(path: impl AsRef<Path>) -> Result<MeshData, ImportError> {
-    let path = path.as_ref();
-    let mut mesh = builder::Builder::default();
-    let read = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("obj") => obj::read(path, &mut mesh),
-        Some("stl") => stl::read(path, &mut mesh),
-        Some("dae") => collada::read(path, &mut mesh),
-        _ => Err(ImportError::new("unknown ending: a mesh file ends in .obj, .stl or .dae")),
+/// Whether an OBJ file's objects are to be told apart. If not, its faces keep the file's order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Objects {
+    Together,
+    Apart,
+}
+
+type Reader = fn(&Path, Objects) -> Result<Assembly, ImportError>;
+
+fn reader_for(path: &Path) -> Option<Reader> {
+    Some(match path.extension()?.to_ascii_lowercase().to_str()? {
+        "obj" => obj::read,
+        "stl" => |path, _| stl::read(path),
+        "ply" => |path, _| ply::read(path),
+        "dae" => |path, _| collada::read(path),
+        "gltf" | "glb" => |path, _| gltf::read(path),
+        _ => return None,
+    })
+}
+
+pub(crate) fn is_mesh_file(path: &Path) -> bool {
+    reader_for(path).is_some()
+}
+
+/// Everything in a mesh file. Each of its instances has triangles, and there is at least one.
+pub(crate) fn read_assembly(path: &Path, objects: Objects) -> Result<Assembly, ImportError> {
+    let read = || {
+        let unknown = || ImportError::new(format!("unknown ending: a mesh file ends in {ENDINGS}"));
+        let mut assembly = reader_for(path).ok_or_else(unknown)?(path, objects)?;
+        let has_triangles = |&index: &usize| !assembly.surfaces[index].triangles.is_empty();
+        assembly.instances.retain(|instance| instance.surfaces.iter().any(has_triangles));
+        if assembly.instances.is_empty() {
+            return Err(ImportError::new("the mesh is empty: the file holds no triangles"));
+        }
+        Ok(assembly)
     };
-    read.and_then(|()| mesh.finish()).map_err(|error| error.in_file(path))
+    read().map_err(|error| error.in_file(path))
 }

@@ -1,94 +1,130 @@
 //! Wavefront OBJ.
 
-use std::cell::Cell;
-use std::io::BufReader;
-use std::iter::repeat_n;
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
-use standoff_core::Vec3;
-use tobj::{LoadError, LoadOptions, Model};
+use glam::DVec3;
 
-use super::builder::Builder;
-use crate::ImportError;
-use crate::limits::MAX_FILE_BYTES;
-use crate::text::{Lines, open};
+use super::surface::SurfaceBuilder;
+use super::{Assembly, Objects};
+use crate::error::at_most;
+use crate::limits::{MAX_BODIES, MAX_FILE_BYTES, MAX_LINE_BYTES, MAX_TRIANGLES};
+use crate::text::{each_line, number, open, vertex};
+use crate::{ImportError, Warning};
 
-/// `tobj` holds a face in 72 bytes until its group ends and in 12 after, so groups are kept short.
-const FACES_IN_GROUP: usize = 1 << 16;
-
-pub(super) fn read(path: &Path, mesh: &mut Builder) -> Result<(), ImportError> {
-    let line = Cell::new(0);
-    let mut faces = 0;
-    let mut models = load(path, &line, || {
-        faces += 1;
-        Some(faces % FACES_IN_GROUP == 0)
-    })?;
-    if let Err(LoadError::FaceVertexOutOfBounds) = models {
-        // Indices are checked when a group ends. To find the line, give each suspect its own group.
-        let mut sound = faces.saturating_sub(FACES_IN_GROUP);
-        models = load(path, &line, || {
-            let suspect = sound == 0;
-            sound = sound.saturating_sub(1);
-            suspect.then_some(true)
-        })?;
-    }
-    let at_line = |error| ImportError::new(explain(error)).at(format!("line {}", line.get()));
-    let mut count = 0;
-    let mut corners = Vec::new();
-    for Model { mesh: group, .. } in models.map_err(at_line)? {
-        let (positions, _) = group.positions.as_chunks::<3>();
-        // A group of triangles alone lists no arities.
-        let triangles = if group.face_arities.is_empty() { group.indices.len() / 3 } else { 0 };
-        let mut points = group.indices.iter().map(|&i| Vec3::from(positions[i as usize]));
-        for arity in group.face_arities.iter().copied().chain(repeat_n(3, triangles)) {
-            count += 1;
-            corners.clear();
-            corners.extend(points.by_ref().take(arity as usize));
-            mesh.polygon(&corners, &[]).map_err(|error| error.at(format!("face {count}")))?;
-        }
-    }
-    Ok(())
+/// The statements read so far. Faces are built last, since one may name a vertex that follows it.
+#[derive(Default)]
+struct Statements {
+    positions: Vec<DVec3>,
+    /// Indices of `positions`, face after face.
+    corners: Vec<u32>,
+    faces: Vec<Face>,
+    triangles: usize,
+    /// The number of each name, counted from 1. Object 0 has no name.
+    names: HashMap<Arc<str>, u32>,
+    object: u32,
+    /// Whether an `o` has been seen, after which a `g` is only a group within an object.
+    has_objects: bool,
+    warning: Option<Warning>,
 }
 
-/// Parses the vertices and faces alone. For each face, `ends_group` says whether a group ends
-/// after it, or gives `None` to leave it out.
-fn load(
-    path: &Path,
-    line: &Cell<usize>,
-    mut ends_group: impl FnMut() -> Option<bool>,
-) -> Result<Result<Vec<Model>, LoadError>, ImportError> {
+struct Face {
+    corners: u32,
+    object: u32,
+    line: u32,
+}
+
+pub(super) fn read(path: &Path, objects: Objects) -> Result<Assembly, ImportError> {
     let (file, _) = open(path, MAX_FILE_BYTES)?;
-    line.set(0);
-    let mut statement = String::new();
-    let lines = Lines::new(file, line, |text, out| {
-        let text = text.split('#').next().unwrap_or_default();
+    let (mut statements, mut statement) = (Statements::default(), String::new());
+    each_line(file, 1, |line, text| {
+        let text = text.split('#').next().unwrap_or_default().trim();
         statement.push_str(text.trim_end_matches('\\'));
-        statement.push(' ');
-        if text.ends_with('\\') {
-            return;
+        at_most(statement.len(), MAX_LINE_BYTES as usize, "bytes in a continued line")?;
+        // A backslash continues a list of numbers, but it may simply end a name or a Windows path.
+        if text.ends_with('\\') && statement.starts_with(['v', 'f', 'l']) {
+            statement.push(' ');
+        } else {
+            statements.add(&statement, line, objects)?;
+            statement.clear();
         }
-        match statement.split_whitespace().next() {
-            Some("v") => out.extend([&statement, "\n"]),
-            Some("f") => match ends_group() {
-                Some(true) => out.extend([&statement, "\ng\n"]),
-                Some(false) => out.extend([&statement, "\n"]),
-                None => {}
-            },
+        Ok(())
+    })?;
+    if !statement.is_empty() {
+        return Err(ImportError::new("the file ends in the middle of a continued line"));
+    }
+    statements.build()
+}
+
+impl Statements {
+    fn add(&mut self, statement: &str, line: usize, objects: Objects) -> Result<(), ImportError> {
+        let mut words = statement.split_whitespace();
+        match words.next() {
+            // A weight or a colour may follow the position.
+            Some("v") => self.positions.push(vertex(&mut words)?),
+            Some("f") => self.add_face(words, line)?,
+            Some(key @ ("o" | "g")) if objects == Objects::Apart => {
+                self.has_objects |= key == "o";
+                if key == "o" || !self.has_objects {
+                    let next = self.names.len() + 1;
+                    let name = statement.trim_start()[1..].trim();
+                    self.object = *self.names.entry(name.into()).or_insert(next as u32);
+                    at_most(self.names.len(), MAX_BODIES, "objects")?;
+                }
+            }
+            Some("surf") if self.warning.is_none() => {
+                let cause = "free-form surfaces are left out: export them as polygons";
+                self.warning = Some(Warning(ImportError::new(cause).at_line(line)));
+            }
             _ => {}
         }
-        statement.clear();
-    });
-    let options = LoadOptions { ignore_lines: true, ignore_points: true, ..Default::default() };
-    let no_materials = |_: &Path| Ok(Default::default());
-    Ok(tobj::load_obj_buf(&mut BufReader::new(lines), &options, no_materials).map(|all| all.0))
+        Ok(())
+    }
+
+    fn add_face<'w>(
+        &mut self,
+        words: impl Iterator<Item = &'w str>,
+        line: usize,
+    ) -> Result<(), ImportError> {
+        let start = self.corners.len();
+        for word in words {
+            // Indices count from 1, or back from the last vertex so far.
+            let index: i64 = number(word.split('/').next().unwrap_or_default())?;
+            let index = if index < 0 { self.positions.len() as i64 + index } else { index - 1 };
+            self.corners.push(index.try_into().map_err(|_| no_such_vertex())?);
+        }
+        let corners = self.corners.len() - start;
+        if corners < 3 {
+            self.corners.truncate(start);
+            return Ok(());
+        }
+        self.triangles += corners - 2;
+        self.faces.push(Face { corners: corners as u32, object: self.object, line: line as u32 });
+        at_most(self.triangles, MAX_TRIANGLES, "triangles")
+    }
+
+    fn build(self) -> Result<Assembly, ImportError> {
+        let mut objects: Vec<(Option<Arc<str>>, SurfaceBuilder)> = Vec::new();
+        objects.resize_with(self.names.len() + 1, Default::default);
+        for (name, object) in self.names {
+            objects[object as usize].0 = Some(name);
+        }
+        let (mut indices, mut corners) = (self.corners.iter(), Vec::new());
+        for face in &self.faces {
+            let at_line = |error: ImportError| error.at_line(face.line as usize);
+            corners.clear();
+            for &index in indices.by_ref().take(face.corners as usize) {
+                let position = self.positions.get(index as usize);
+                corners.push(*position.ok_or_else(|| at_line(no_such_vertex()))?);
+            }
+            objects[face.object as usize].1.polygon(&corners, &[]).map_err(at_line)?;
+        }
+        let empty = Assembly { warnings: Vec::from_iter(self.warning), ..Assembly::default() };
+        Ok(objects.into_iter().fold(empty, |all, (name, surface)| all.with(name, surface.finish())))
+    }
 }
 
-fn explain(error: LoadError) -> String {
-    match error {
-        LoadError::PositionParseError => "a vertex needs three numbers".into(),
-        LoadError::FaceParseError => "a face needs whole numbers".into(),
-        LoadError::FaceVertexOutOfBounds => "the face names a vertex that does not exist".into(),
-        LoadError::ReadError => "the line cannot be read, or is longer than 1 MiB".into(),
-        other => other.to_string(),
-    }
+fn no_such_vertex() -> ImportError {
+    ImportError::new("the face names a vertex that does not exist")
 }

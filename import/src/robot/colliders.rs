@@ -6,13 +6,15 @@ use std::path::PathBuf;
 
 use glam::{DAffine3, DMat3, DVec3};
 use standoff_core::{Hull, Shape, Solid, SolidKind};
-use urdf_rs::Geometry;
 
 use super::capsule::Ball;
-use super::fit::{Fitted, fit, narrow, wide};
+use super::fit::{Fitted, fit};
 use super::package::Packages;
-use super::skeleton::transform;
-use crate::{ImportError, read_mesh};
+use super::urdf::{Collision, Geometry};
+use crate::hull::THINNEST;
+use crate::mesh::{Objects, read_assembly};
+use crate::precision::wide;
+use crate::{ImportError, Warning};
 
 /// URDF's round shapes lie along Z, and standoff's along Y.
 const Y_TO_Z: DMat3 = DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y);
@@ -40,47 +42,51 @@ pub(super) struct Fitter {
     known: HashMap<(PathBuf, [u64; 3]), usize>,
     pub hulls: Vec<Fitted>,
     pub files: Vec<PathBuf>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Fitter {
     pub fn new(packages: Packages, max_vertices: Option<usize>) -> Self {
-        Self { packages, max_vertices, known: HashMap::new(), hulls: Vec::new(), files: Vec::new() }
+        let (known, hulls, files, warnings) = Default::default();
+        Self { packages, max_vertices, known, hulls, files, warnings }
     }
 
-    pub fn collider(&mut self, collision: &urdf_rs::Collision) -> Result<Collider, ImportError> {
+    pub fn collider(&mut self, collision: &Collision) -> Result<Collider, ImportError> {
+        // A placeholder of no size stays a point, and a plate of no thickness stays a plate.
+        let positive = |size: f64| Some(size as f32).filter(|&size| size > 0.0).unwrap_or(THINNEST);
         let (solid, turn) = match collision.geometry {
             Geometry::Box { size } => {
-                (Solid::cuboid(size.0.map(|side| (side / 2.0) as f32)), DMat3::IDENTITY)
+                (Solid::cuboid(size.map(|side| positive(side / 2.0))), DMat3::IDENTITY)
             }
-            Geometry::Sphere { radius } => (Solid::sphere(radius as f32), DMat3::IDENTITY),
+            Geometry::Sphere { radius } => (Solid::sphere(positive(radius)), DMat3::IDENTITY),
             Geometry::Cylinder { radius, length } => {
-                (Solid::cylinder(radius as f32, (length / 2.0) as f32), Y_TO_Z)
+                (Solid::cylinder(positive(radius), positive(length / 2.0)), Y_TO_Z)
             }
             Geometry::Capsule { radius, length } => {
-                (Solid::capsule(radius as f32, (length / 2.0) as f32), Y_TO_Z)
+                (Solid::capsule(positive(radius), positive(length / 2.0)), Y_TO_Z)
             }
             Geometry::Mesh { ref filename, scale } => {
-                let hull = self.hull(filename, scale.map_or([1.0; 3], |scale| scale.0))?;
-                return Ok(Collider {
-                    convex: Convex::Hull(hull),
-                    origin: transform(&collision.origin),
-                });
+                let convex = Convex::Hull(self.hull(filename, scale)?);
+                return Ok(Collider { convex, origin: collision.origin });
             }
         };
-        Ok(Collider {
-            convex: Convex::Solid(solid?),
-            origin: transform(&collision.origin) * DAffine3::from_mat3(turn),
-        })
+        let origin = collision.origin * DAffine3::from_mat3(turn);
+        Ok(Collider { convex: Convex::Solid(solid?), origin })
     }
 
-    fn hull(&mut self, name: &str, scale: [f64; 3]) -> Result<usize, ImportError> {
-        let key = (self.packages.resolve(name)?, scale.map(f64::to_bits));
+    fn hull(&mut self, name: &str, scale: DVec3) -> Result<usize, ImportError> {
+        let key = (self.packages.resolve(name)?, scale.to_array().map(f64::to_bits));
         if let Some(&place) = self.known.get(&key) {
             return Ok(place);
         }
-        let mesh = read_mesh(&key.0)?.scaled(narrow(scale.into()))?.into_mesh()?;
-        self.hulls.push(fit(mesh, self.max_vertices).map_err(|error| error.in_file(&key.0))?);
-        self.files.push(key.0.clone());
+        let path = &key.0;
+        let mut assembly = read_assembly(path, Objects::Together)?;
+        self.files.push(path.clone());
+        self.files.append(&mut assembly.files);
+        let data = assembly.into_mesh_data(path, DAffine3::from_scale(scale))?;
+        self.warnings.extend_from_slice(data.warnings());
+        let fitted = fit(data.into_mesh()?, self.max_vertices);
+        self.hulls.push(fitted.map_err(|error| error.in_file(path))?);
         self.known.insert(key, self.hulls.len() - 1);
         Ok(self.hulls.len() - 1)
     }

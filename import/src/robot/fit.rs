@@ -3,25 +3,18 @@
 use glam::DVec3;
 use standoff_core::{Aabb, Error, Hull, Mesh, Pose, Shape, Vec3};
 
-use crate::ImportError;
+use crate::precision::{narrow, wide};
+use crate::{ImportError, hull};
 
 /// A capped hull starts as a box.
 pub(super) const FEWEST_VERTICES: usize = 8;
 
-/// A flat mesh is thickened by this share of its coordinates, and a capped hull's planes stand off by
-/// it: several `f32` steps, so that rounding the corners cannot uncover the mesh.
+/// A capped hull's planes stand off by this share of the mesh's coordinates. It is several `f32`
+/// steps, so that rounding the corners cannot uncover the mesh.
 const STAND_OFF: f32 = 1e-6;
 
 /// About how many points of a hull's surface are measured against its mesh.
 const SAMPLES: usize = 4000;
-
-pub(super) fn wide(vector: Vec3) -> DVec3 {
-    vector.to_array().map(f64::from).into()
-}
-
-pub(super) fn narrow(vector: DVec3) -> Vec3 {
-    vector.as_vec3().to_array().into()
-}
 
 /// A hull, and how it compares with its mesh.
 #[derive(Clone)]
@@ -37,19 +30,7 @@ pub(super) fn fit(mesh: Mesh<'static>, max_vertices: Option<usize>) -> Result<Fi
     let bounds = Aabb::around(mesh.vertices().iter().copied())
         .map_err(|_| ImportError::new("the mesh has no triangles"))?;
     let stand_off = STAND_OFF * bounds.max().max(-bounds.min()).max_element();
-    let whole = match Hull::new(mesh.vertices()) {
-        Err(Error::Degenerate) => {
-            let steps = [Vec3::X, Vec3::Y, Vec3::Z, -Vec3::X, -Vec3::Y, -Vec3::Z];
-            Hull::new(
-                &mesh
-                    .vertices()
-                    .iter()
-                    .flat_map(|&vertex| steps.map(|step| vertex + step * stand_off))
-                    .collect::<Vec<_>>(),
-            )?
-        }
-        other => other?,
-    };
+    let whole = hull::around(mesh.vertices())?;
     let hull = match max_vertices {
         Some(cap) if whole.vertices().len() > cap => capped(whole, cap, stand_off.into())?,
         _ => whole,

@@ -31,15 +31,17 @@ mod package;
 mod pairs;
 mod report;
 mod skeleton;
-mod xml;
+mod srdf;
+mod tree;
+mod urdf;
 
 use std::path::{Path, PathBuf};
 
 pub use model::RobotModel;
 pub use report::{LeftOut, LinkFit, Reason};
 
-use crate::ImportError;
-use crate::text::read_text;
+use self::urdf::Urdf;
+use crate::{ImportError, xml};
 
 /// How to turn a URDF into a [`RobotModel`].
 #[derive(Clone, Debug, Default)]
@@ -47,6 +49,7 @@ pub struct RobotReader {
     srdf: Option<PathBuf>,
     package_paths: Vec<PathBuf>,
     max_vertices: Option<usize>,
+    use_visuals: bool,
     /// Two links, and whether to check them; later entries win.
     overrides: Vec<([String; 2], bool)>,
 }
@@ -73,6 +76,11 @@ impl RobotReader {
         Self { max_vertices: Some(max_vertices), ..self }
     }
 
+    /// Checks a link that has no collision shape by its visuals, in place of leaving it out.
+    pub fn with_visuals(self) -> Self {
+        Self { use_visuals: true, ..self }
+    }
+
     /// Checks this pair of links, whatever the SRDF or the rules say.
     pub fn enabling(mut self, a: impl Into<String>, b: impl Into<String>) -> Self {
         self.overrides.push(([a.into(), b.into()], true));
@@ -89,9 +97,10 @@ impl RobotReader {
     pub fn read(&self, urdf: impl AsRef<Path>) -> Result<RobotModel, ImportError> {
         let urdf = urdf.as_ref();
         let mut model = self
-            .read_str(&read_text(urdf)?, urdf.parent().unwrap_or(urdf))
+            .read_str(&xml::read(urdf)?, urdf.parent().unwrap_or(urdf))
             .map_err(|error| error.in_file(urdf))?;
         model.files.insert(0, urdf.into());
+        model.warnings = model.warnings.drain(..).map(|warning| warning.in_file(urdf)).collect();
         Ok(model)
     }
 
@@ -107,16 +116,17 @@ impl RobotReader {
                 fit::FEWEST_VERTICES
             )));
         }
-        let urdf = xml::urdf(urdf)?;
-        let skeleton = skeleton::Skeleton::new(&urdf)?;
-        let srdf = self
-            .srdf
-            .as_deref()
-            .map(|path| xml::srdf(&read_text(path)?).map_err(|error| error.in_file(path)))
-            .transpose()?;
+        let urdf = Urdf::parse(urdf, self.use_visuals)?;
+        let mut warnings = urdf.warnings.clone();
+        let skeleton = skeleton::Skeleton::new(&urdf, &mut warnings)?;
+        let srdf = self.srdf.as_deref().map(srdf::read).transpose()?;
+        if let (Some(path), Some(rules)) = (&self.srdf, &srdf) {
+            warnings.extend(srdf::unknown_links(rules, &urdf).map(|warning| warning.in_file(path)));
+        }
         let packages = package::Packages::new(folder.as_ref(), &self.package_paths)?;
         let mut model =
             RobotModel::new(&urdf, skeleton, colliders::Fitter::new(packages, self.max_vertices))?;
+        model.warnings.splice(..0, warnings);
         model.files.extend(self.srdf.clone());
         pairs::choose(&mut model, srdf.as_deref(), &self.overrides)?;
         Ok(model)

@@ -8,12 +8,12 @@ use standoff_core::robot::{Checker, Robot, Scope, Slot};
 use standoff_core::{Body, Compound, Error, Hull, Part, Pose, Quat, internal};
 
 use super::colliders::{Collider, Convex, Fitter};
-use super::fit::{Fitted, narrow};
+use super::fit::Fitted;
 use super::skeleton::{Numbers, Skeleton, numbers};
+use super::urdf::Urdf;
 use super::{LeftOut, LinkFit, capsule};
-use crate::error::at_most;
-use crate::limits::MAX_COLLIDERS;
-use crate::{ImportError, SceneFile};
+use crate::precision::narrow;
+use crate::{ImportError, SceneFile, Warning};
 
 /// A robot's kinematics, its fitted shapes, and the pairs of links to check.
 #[derive(Clone, Debug)]
@@ -30,6 +30,7 @@ pub struct RobotModel {
     pub(super) joint_names: Vec<[u32; 2]>,
     pub(super) left_out: Vec<LeftOut>,
     pub(super) files: Vec<PathBuf>,
+    pub(super) warnings: Vec<Warning>,
     fits: Vec<LinkFit>,
     built: Built,
 }
@@ -73,6 +74,11 @@ impl RobotModel {
         &self.files
     }
 
+    /// What was doubtful in those files, such as links that have visuals and no collision shape.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
     /// The fitted shapes in one pose, as a body for each link.
     pub fn scene(&self, joints: &[f32]) -> Result<SceneFile, Error> {
         let (robot, mut scene) = (self.robot(), SceneFile::new());
@@ -105,15 +111,10 @@ impl RobotModel {
 
     /// With no pairs yet.
     pub(super) fn new(
-        urdf: &urdf_rs::Robot,
+        urdf: &Urdf,
         skeleton: Skeleton,
         mut fitter: Fitter,
     ) -> Result<Self, ImportError> {
-        at_most(
-            urdf.links.iter().map(|link| link.collision.len()).sum(),
-            MAX_COLLIDERS,
-            "collision shapes",
-        )?;
         let mut names = String::new();
         let mut add_name = |name: &str| {
             names += name;
@@ -123,10 +124,12 @@ impl RobotModel {
         let (mut links, mut colliders, mut hulls, mut fits) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (link, &(frame, place)) in urdf.links.iter().zip(&skeleton.links) {
-            let in_link = |error: ImportError| error.at(format!("link {:?}", link.name));
+            let in_link = |error: ImportError| link.fault(link.line, error);
             let (first, mut outline) = (colliders.len(), Vec::new());
-            for collision in &link.collision {
-                let collider = fitter.collider(collision).map_err(in_link)?;
+            for collision in &link.collisions {
+                let collider = fitter
+                    .collider(collision)
+                    .map_err(|error| link.fault(collision.line, error))?;
                 hulls.extend(fitter.hulls[hulls.len()..].iter().map(|fitted| fitted.hull.clone()));
                 let in_frame = place * collider.origin;
                 outline.extend(
@@ -165,6 +168,7 @@ impl RobotModel {
             joint_names,
             left_out: Vec::new(),
             files,
+            warnings: fitter.warnings,
             fits,
             built,
         };

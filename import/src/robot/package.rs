@@ -3,7 +3,13 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::ImportError;
+use crate::{ImportError, xml};
+
+/// How ROS and Gazebo name a file inside a package or a model.
+const SCHEMES: [&str; 2] = ["package://", "model://"];
+
+/// The variables that list folders of packages or of models.
+const SEARCH_PATHS: [&str; 3] = ["ROS_PACKAGE_PATH", "GZ_SIM_RESOURCE_PATH", "GAZEBO_MODEL_PATH"];
 
 pub(super) struct Packages {
     folder: PathBuf,
@@ -23,32 +29,36 @@ impl Packages {
             .iter()
             .cloned()
             .chain(above)
-            .chain(listed("ROS_PACKAGE_PATH"))
+            .chain(SEARCH_PATHS.into_iter().flat_map(listed))
             .chain(installed)
             .collect();
         Ok(Self { folder, roots })
     }
 
     pub fn resolve(&self, name: &str) -> Result<PathBuf, ImportError> {
-        let Some((package, inside)) =
-            name.strip_prefix("package://").and_then(|rest| rest.split_once('/'))
-        else {
-            let path = self.folder.join(name.strip_prefix("file://").unwrap_or(name));
-            let missing = || {
-                ImportError::new(format!(
-                    "the collision mesh {name:?} is missing: put it at {}",
-                    path.display()
-                ))
-            };
-            return if path.is_file() { Ok(path) } else { Err(missing()) };
+        let missing =
+            |advice: String| ImportError::new(format!("the mesh {name:?} is missing: {advice}"));
+        let plain = name.trim().replace('\\', "/");
+        let Some(rest) = SCHEMES.iter().find_map(|scheme| plain.strip_prefix(scheme)) else {
+            let path = self.folder.join(plain.strip_prefix("file://").unwrap_or(&plain));
+            let advice = format!("put it at {}", path.display());
+            return if path.is_file() { Ok(path) } else { Err(missing(advice)) };
+        };
+        let rest = rest.trim_start_matches('/');
+        let Some((package, inside)) = rest.split_once('/') else {
+            // Some exporters name no package, and put the file beside the URDF.
+            let found = self.roots.iter().map(|root| root.join(rest)).find(|path| path.is_file());
+            let advice = "put it beside the URDF, or give its folder with --package-path";
+            return found.ok_or_else(|| missing(advice.into()));
         };
         let folders = self.roots.iter().flat_map(|root| {
             [Some(root.join(package)), is_package(root, package).then(|| root.clone())]
         });
-        folders.flatten().map(|folder| folder.join(inside.trim_start_matches('/'))).find(|path| path.is_file()).ok_or_else(|| {
-            ImportError::new(format!(
-                "the collision mesh {name:?} is missing: give the folder that holds the package {package:?} \
-                 with --package-path, ROS_PACKAGE_PATH or AMENT_PREFIX_PATH"
+        let mut paths = folders.flatten().map(|folder| folder.join(inside.trim_start_matches('/')));
+        paths.find(|path| path.is_file()).ok_or_else(|| {
+            missing(format!(
+                "give the folder that holds the package {package:?} with --package-path, \
+                 ROS_PACKAGE_PATH or AMENT_PREFIX_PATH"
             ))
         })
     }
@@ -57,10 +67,8 @@ impl Packages {
 /// A checkout's folder need not be named after its package, but its `package.xml` is.
 fn is_package(folder: &Path, package: &str) -> bool {
     let declared = || {
-        let text = crate::text::read_text(&folder.join("package.xml")).ok()?;
-        let document = crate::text::parse_xml(&text).ok()?;
-        let name = document.root_element().children().find(|node| node.has_tag_name("name"))?;
-        Some(name.text()?.trim() == package)
+        let text = xml::read(&folder.join("package.xml")).ok()?;
+        Some(xml::parse(&text).ok()?.child("name")?.text.trim() == package)
     };
     folder.ends_with(package) || declared() == Some(true)
 }

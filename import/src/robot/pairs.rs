@@ -5,7 +5,8 @@ use std::f32::consts::PI;
 
 use standoff_core::robot::{Checker, Item, Scope, Slot};
 
-use super::xml::Rule;
+use super::skeleton::Joint;
+use super::srdf::Rule;
 use super::{LeftOut, Reason, RobotModel};
 use crate::ImportError;
 
@@ -25,8 +26,10 @@ pub(super) fn choose(
     srdf: Option<&[Rule]>,
     overrides: &[([String; 2], bool)],
 ) -> Result<(), ImportError> {
+    // The names in rules are trimmed, so a link also goes by its trimmed name unless that is taken.
+    let names = || model.links.iter().map(|link| link.name.as_str()).zip(0u16..);
     let places: HashMap<_, _> =
-        model.links.iter().map(|link| link.name.as_str()).zip(0u16..).collect();
+        names().map(|(name, place)| (name.trim(), place)).chain(names()).collect();
     let solid =
         || (0..).zip(&model.links).filter(|(_, link)| link.colliders[0] < link.colliders[1]);
     let movable = solid().flat_map(|(a, first)| {
@@ -38,7 +41,7 @@ pub(super) fn choose(
     let mut choices: BTreeMap<Pair, Option<Reason>> = movable
         .map(|pair| (pair, srdf.map_or_else(|| by_structure(model, pair), |_| None)))
         .collect();
-    for (link, partner, check) in srdf.unwrap_or_default() {
+    for Rule { link, partner, check, .. } in srdf.unwrap_or_default() {
         // An SRDF often serves several variants of a robot, so it may name links that this one lacks.
         let Some(&a) = places.get(link.as_str()) else { continue };
         let partners = partner.as_ref().map_or(0..model.links.len() as u16, |name| {
@@ -109,20 +112,27 @@ fn by_structure(model: &RobotModel, pair: Pair) -> Option<Reason> {
     }
 }
 
+/// The lowest position to sample a joint at, and the width of the range.
+fn sampled_range(joint: &Joint) -> (f32, f32) {
+    let widest = if joint.slides { 2.0 * UNLIMITED_SLIDE } else { 2.0 * PI };
+    let [low, high] = joint.limits;
+    let width = high - low;
+    if width == 0.0 {
+        // Exporters write equal limits when none were set, and queries do not enforce them.
+        (low - 0.5 * widest, widest)
+    } else if width <= widest || joint.slides && width.is_finite() {
+        (low, width)
+    } else {
+        ((-0.5 * widest).min(high - widest).max(low), widest)
+    }
+}
+
 /// The share of seeded random poses within the limits in which each pair touches.
 fn touching(model: &RobotModel, pairs: &[Pair]) -> Result<HashMap<Pair, f32>, ImportError> {
     let robot = model.robot_checking(pairs);
     let mut storage = vec![Slot::EMPTY; robot.slots_needed()];
     let mut checker = Checker::new(&robot, &mut storage)?;
-    let ranges = model.skeleton.joints.iter().map(|joint| {
-        let widest = if joint.slides { 2.0 * UNLIMITED_SLIDE } else { 2.0 * PI };
-        match joint.limits {
-            [low, high] if (high - low <= widest) || (joint.slides && (high - low).is_finite()) => {
-                (low, high - low)
-            }
-            [low, high] => ((-0.5 * widest).min(high - widest).max(low), widest),
-        }
-    });
+    let ranges = model.skeleton.joints.iter().map(sampled_range);
     let mut counts: HashMap<Pair, u32> = pairs.iter().map(|&pair| (pair, 0)).collect();
     let mut random = fastrand::Rng::with_seed(0);
     for _ in (0..POSES).filter(|_| !pairs.is_empty()) {

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use glam::{DAffine3, DMat3, DQuat, DVec3};
-use urdf_rs::JointType;
+use glam::{DAffine3, DMat3, DQuat};
 
-use crate::ImportError;
+use super::tree;
+use super::urdf::{self, JointKind, Mimic, Motion, Urdf};
+use crate::{ImportError, Warning};
 
 /// A joint that takes a position.
 #[derive(Clone, Debug)]
@@ -46,157 +47,113 @@ pub(super) fn numbers(transform: DAffine3) -> Result<Numbers, ImportError> {
     }
 }
 
-/// Roll about X, then pitch about Y, then yaw about Z, all fixed axes.
-pub(super) fn transform(origin: &urdf_rs::Pose) -> DAffine3 {
-    let [roll, pitch, yaw] = origin.rpy.0;
-    let turn =
-        DMat3::from_rotation_z(yaw) * DMat3::from_rotation_y(pitch) * DMat3::from_rotation_x(roll);
-    DAffine3::from_mat3_translation(turn, origin.xyz.0.into())
-}
-
-fn fault(joint: &urdf_rs::Joint, cause: impl std::fmt::Display) -> ImportError {
-    ImportError::new(cause).at(format!("joint {:?}", joint.name))
-}
-
-fn places<'u>(
-    names: impl Iterator<Item = &'u String>,
-    what: &str,
-) -> Result<HashMap<&'u str, usize>, ImportError> {
-    let mut places = HashMap::new();
-    for (place, name) in names.enumerate() {
-        if places.insert(name.as_str(), place).is_some() {
-            return Err(ImportError::new(format!("two {what} are named {name:?}")));
-        }
-    }
-    Ok(places)
-}
-
 impl Skeleton {
-    pub fn new(urdf: &urdf_rs::Robot) -> Result<Self, ImportError> {
-        let link_places = places(urdf.links.iter().map(|link| &link.name), "links")?;
-        let joint_places = places(urdf.joints.iter().map(|joint| &joint.name), "joints")?;
-        let (mut children, mut has_parent) =
-            (vec![Vec::new(); urdf.links.len()], vec![false; urdf.links.len()]);
-        for joint in &urdf.joints {
-            let place = |name: &str| {
-                link_places
-                    .get(name)
-                    .copied()
-                    .ok_or_else(|| fault(joint, format!("there is no link {name:?}")))
-            };
-            let (parent, child) = (place(&joint.parent.link)?, place(&joint.child.link)?);
-            if std::mem::replace(&mut has_parent[child], true) {
-                return Err(fault(
-                    joint,
-                    format!(
-                        "link {:?} already has a parent: a URDF must be a tree",
-                        joint.child.link
-                    ),
-                ));
-            }
-            children[parent].push((joint, child));
-        }
-        let roots: Vec<_> = (0..urdf.links.len()).filter(|&link| !has_parent[link]).collect();
-        if let [first, second, ..] = roots[..] {
-            let [first, second] = [first, second].map(|link| &urdf.links[link].name);
-            return Err(ImportError::new(format!(
-                "links {first:?} and {second:?} both have no parent: join them with a joint"
-            )));
-        }
-
-        let driven = urdf
-            .joints
-            .iter()
-            .filter(|joint| joint.joint_type != JointType::Fixed && joint.mimic.is_none());
-        let joints = driven.map(limits).collect::<Result<Vec<_>, _>>()?;
+    pub fn new(urdf: &Urdf, warnings: &mut Vec<Warning>) -> Result<Self, ImportError> {
+        let edges = tree::from_root(urdf)?;
+        let mimics = Mimics::new(urdf, warnings)?;
+        let driven = urdf.joints.iter().filter(|joint| mimics.of(joint).is_none());
+        let joints = driven.filter_map(|joint| {
+            let &Motion { slides, limits, .. } = joint.motion()?;
+            Some(Joint { name: joint.name.clone(), limits: limits.map(|end| end as f32), slides })
+        });
         let mut skeleton = Self {
-            joints,
+            joints: joints.collect(),
             frames: Vec::new(),
             links: vec![(0, DAffine3::IDENTITY); urdf.links.len()],
         };
-        let (mut waiting, mut reached) = (roots, 0);
-        while let Some(parent) = waiting.pop() {
-            reached += 1;
-            for &(joint, child) in &children[parent] {
-                skeleton.links[child] = skeleton.attach(
-                    joint,
-                    skeleton.links[parent],
-                    |name| Some(&urdf.joints[*joint_places.get(name)?]),
-                    urdf.joints.len(),
-                )?;
-                waiting.push(child);
-            }
-        }
-        if reached == 0 || reached < urdf.links.len() {
-            return Err(ImportError::new(
-                "there are no links, or their joints form a loop: a URDF must be a tree",
-            ));
+        for (index, &tree::Edge { joint, parent, child }) in edges.iter().enumerate() {
+            let (frame, place) = skeleton.links[parent];
+            let place = place * joint.origin;
+            skeleton.links[child] = match &joint.kind {
+                JointKind::Fixed => (frame, place),
+                // It only gives the base's pose, which is not one of a pose's joint positions.
+                JointKind::Free(_)
+                    if frame == 0 && tree::carries_every_shape(urdf, &edges, index) =>
+                {
+                    (frame, place)
+                }
+                JointKind::Free(kind) => {
+                    return Err(joint.fault(format!(
+                        "{kind} joints are not supported, except at the root with every shape below \
+                         them: use a fixed joint, or a chain of revolute and prismatic ones"
+                    )));
+                }
+                JointKind::Moving(motion) => {
+                    skeleton.add_frame(joint, motion, (frame, place), &mimics)?
+                }
+            };
         }
         Ok(skeleton)
     }
 
-    /// The child link's frame and its place in it, given the parent link's.
-    fn attach<'u>(
+    /// Adds the frame of a moving joint that stands at `place` in the frame `parent`. Gives the new
+    /// frame, and where the child link is in it.
+    fn add_frame(
         &mut self,
-        joint: &'u urdf_rs::Joint,
+        joint: &urdf::Joint,
+        &Motion { slides, axis, .. }: &Motion,
         (parent, place): (u16, DAffine3),
-        named: impl Fn(&str) -> Option<&'u urdf_rs::Joint>,
-        joint_count: usize,
+        mimics: &Mimics,
     ) -> Result<(u16, DAffine3), ImportError> {
-        let place = place * transform(&joint.origin);
-        let slides = match joint.joint_type {
-            JointType::Fixed => return Ok((parent, place)),
-            JointType::Revolute | JointType::Continuous => false,
-            JointType::Prismatic => true,
-            ref other => {
-                let kind = format!("{other:?}").to_lowercase();
-                return Err(fault(
-                    joint,
-                    format!(
-                        "{kind} joints are not supported: use a fixed joint, or a chain of revolute and prismatic ones"
-                    ),
-                ));
-            }
-        };
-        let axis = DVec3::from(joint.axis.xyz.0)
-            .try_normalize()
-            .ok_or_else(|| fault(joint, "the axis must be finite and not zero"))?;
         // Built from two unit vectors, the basis is as exact for -Z as for any other axis.
         let (x, y) = axis.any_orthonormal_pair();
         let basis =
             DAffine3::from_quat(DQuat::from_mat3(&DMat3::from_cols(x, y, axis)).normalize());
-
-        let (mut driver, mut multiplier, mut offset) = (joint, 1.0, 0.0);
-        for _ in 0..joint_count {
-            let Some(mimic) = &driver.mimic else { break };
-            (multiplier, offset) = (
-                multiplier * mimic.multiplier.unwrap_or(1.0),
-                offset + multiplier * mimic.offset.unwrap_or(0.0),
-            );
-            driver = named(&mimic.joint).ok_or_else(|| {
-                fault(driver, format!("it mimics {:?}, and there is no such joint", mimic.joint))
-            })?;
-        }
+        let (driver, gearing) = mimics.driver(joint);
         let index = self.joints.iter().position(|joint| joint.name == driver.name);
-        let index = index
-            .ok_or_else(|| fault(joint, "it mimics a fixed joint, or itself through others"))?;
-        let gearing = [multiplier as f32, offset as f32];
+        let index =
+            index.ok_or_else(|| joint.fault("it mimics itself, directly or through others"))?;
         if !gearing.iter().all(|value| value.is_finite()) {
-            return Err(fault(joint, standoff_core::Error::NotFinite));
+            return Err(joint.fault(standoff_core::Error::NotFinite));
         }
-        let rest = numbers(place * basis).map_err(|error| fault(joint, error))?;
+        let rest = numbers(place * basis).map_err(|error| joint.fault(error))?;
         self.frames.push(Frame { parent, rest, slides, joint: index as u16, gearing });
         Ok((self.frames.len() as u16, basis.inverse()))
     }
 }
 
-fn limits(joint: &urdf_rs::Joint) -> Result<Joint, ImportError> {
-    let limits = match joint.joint_type {
-        JointType::Continuous => [f32::NEG_INFINITY, f32::INFINITY],
-        _ => [joint.limit.lower as f32, joint.limit.upper as f32],
-    };
-    if !(limits[0] <= limits[1]) {
-        return Err(fault(joint, "the lower limit is above the upper one"));
+/// Finds the joints that others follow.
+struct Mimics<'u> {
+    by_name: HashMap<&'u str, &'u urdf::Joint>,
+}
+
+impl<'u> Mimics<'u> {
+    fn new(urdf: &'u Urdf, warnings: &mut Vec<Warning>) -> Result<Self, ImportError> {
+        let mut by_name = HashMap::new();
+        for joint in &urdf.joints {
+            if by_name.insert(joint.name.as_str(), joint).is_some() {
+                return Err(joint.fault("two joints have this name"));
+            }
+        }
+        let mimics = Self { by_name };
+        for joint in urdf.joints.iter().filter(|joint| mimics.of(joint).is_none()) {
+            if let Some(mimic) = joint.motion().and_then(|motion| motion.mimic.as_ref()) {
+                warnings.push(Warning(joint.fault(format!(
+                    "it mimics {:?}, which is not a moving joint, so it takes a position of its own",
+                    mimic.joint
+                ))));
+            }
+        }
+        Ok(mimics)
     }
-    Ok(Joint { name: joint.name.clone(), limits, slides: joint.joint_type == JointType::Prismatic })
+
+    /// The moving joint that this one follows, and how.
+    fn of(&self, joint: &'u urdf::Joint) -> Option<(&'u urdf::Joint, &'u Mimic)> {
+        let mimic = joint.motion()?.mimic.as_ref()?;
+        let leader = self.by_name.get(mimic.joint.as_str())?;
+        leader.motion().map(|_| (*leader, mimic))
+    }
+
+    /// The end of a chain of mimics, with the multiplier and the offset from its position to this
+    /// joint's. If the chain is a loop, the joint that is given still follows another.
+    fn driver(&self, mut joint: &'u urdf::Joint) -> (&'u urdf::Joint, [f32; 2]) {
+        let (mut multiplier, mut offset) = (1.0, 0.0);
+        for _ in 0..self.by_name.len() {
+            let Some((leader, mimic)) = self.of(joint) else { break };
+            offset += multiplier * mimic.offset;
+            multiplier *= mimic.multiplier;
+            joint = leader;
+        }
+        (joint, [multiplier as f32, offset as f32])
+    }
 }

@@ -1,17 +1,20 @@
 //! Scene files: named bodies in JSON.
 
+mod inputs;
 mod keys;
+mod meshes;
+mod placement;
 mod read;
 mod write;
 
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
-use standoff_core::{Body, BodyHandle, Pose, World};
+use standoff_core::{Body, BodyHandle, World};
 
 pub use self::read::SceneReader;
-use crate::text::read_text;
-use crate::{ImportError, read_mesh};
+use crate::ImportError;
 
 /// The version of the format that is read and written.
 const VERSION: u32 = 1;
@@ -33,6 +36,8 @@ const VERSION: u32 = 1;
 pub struct SceneFile {
     world: World<'static>,
     names: Vec<Option<Box<str>>>,
+    /// By the body's index, for the few that have one: see [`Self::shape_origin`].
+    anchors: HashMap<usize, [f64; 3]>,
 }
 
 impl SceneFile {
@@ -67,23 +72,21 @@ impl SceneFile {
         self.names.get(body.index())?.as_deref()
     }
 
+    /// The point of a body's own axes, as its file has them, that its shape is measured from. It is
+    /// zero unless the shape was far from there and [an origin](SceneReader::with_origin) was given.
+    pub fn shape_origin(&self, body: BodyHandle) -> [f64; 3] {
+        self.anchors.get(&body.index()).copied().unwrap_or_default()
+    }
+
     /// Writes the scene as JSON, a body on each line and meshes inline. A custom shape is an error.
     pub fn write(&self, out: impl io::Write) -> io::Result<()> {
         write::scene(self, out)
     }
 }
 
-/// Reads a `.json` scene file, or a [mesh file](read_mesh) as a scene of one body.
+/// Reads a `.json` scene file, or a [mesh file](crate::read_mesh) as a scene of one body.
+///
+/// [`SceneReader::read`] does the same with options, and keeps the warnings.
 pub fn read_scene(path: impl AsRef<Path>) -> Result<SceneFile, ImportError> {
-    let path = path.as_ref();
-    let read = || match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("json") => SceneReader::new(path.parent().unwrap_or(path)).scene(&read_text(path)?),
-        Some("obj" | "stl" | "dae") => {
-            let mut scene = SceneFile::new();
-            scene.add(None, Body::new(read_mesh(path)?.into_mesh()?, Pose::IDENTITY))?;
-            Ok(scene)
-        }
-        _ => Err(ImportError::new("unknown ending: a scene ends in .json, .obj, .stl or .dae")),
-    };
-    read().map_err(|error| error.in_file(path))
+    SceneReader::new("").read(path)
 }

@@ -1,31 +1,36 @@
-//! Scene JSON into shapes.
+//! Scene files and mesh files into bodies.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
+use glam::{DQuat, DVec3};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use standoff_core::{Body, Compound, Hull, Layers, Mesh, Part, Pose, Quat, Shape, Solid, Vec3};
+use standoff_core::{Body, Compound, Layers, Mesh, Part, Pose, Shape, Solid, Vec3};
 
-use super::keys::{Keys, Scale};
+use super::inputs::Inputs;
+use super::keys::Scale;
+use super::meshes::{Meshes, Object};
+use super::placement::{Anchored, Placement};
 use super::{SceneFile, VERSION};
 use crate::error::at_most;
-use crate::limits::{MAX_BODIES, MAX_NESTING, MAX_TRIANGLES};
-use crate::{ImportError, MeshData, read_mesh};
+use crate::limits::{MAX_BODIES, MAX_NESTING};
+use crate::mesh::{ENDINGS, is_mesh_file};
+use crate::precision::{Extent, anchor, narrow, rounding_of, rounding_warning, wide};
+use crate::{ImportError, Warning, hull, text};
+
+type Keys = super::keys::Keys<f64>;
 
 const SHAPES: &str =
     "sphere, capsule, cylinder, cone, box, ellipsoid, wedge, torus, hull, compound and mesh";
 
-/// Reads scenes and single bodies from JSON text. It loads each mesh file once, and shares it.
+/// Reads scenes and single bodies. It loads each mesh file once, and shares it.
 #[derive(Debug)]
 pub struct SceneReader {
     folder: PathBuf,
-    files: HashMap<PathBuf, MeshData>,
-    /// By file, the bits of the scale, and whether it is solid.
-    meshes: HashMap<(PathBuf, [u32; 3], bool), Mesh<'static>>,
-    /// The triangles in `meshes`.
-    triangles: usize,
+    origin: Option<DVec3>,
+    split: bool,
+    meshes: Meshes,
+    inputs: Inputs,
     /// The bodies and parts in the text being read.
     bodies: usize,
 }
@@ -42,8 +47,76 @@ struct Outline<'a> {
 impl SceneReader {
     /// A reader that looks for mesh files relative to `folder`.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        let (files, meshes) = Default::default();
-        Self { folder: folder.into(), files, meshes, triangles: 0, bodies: 0 }
+        let (meshes, inputs) = Default::default();
+        Self { folder: folder.into(), origin: None, split: false, meshes, inputs, bodies: 0 }
+    }
+
+    /// Subtracts this point from every coordinate before it is rounded to `f32`, so that a scene in
+    /// map coordinates keeps its detail. Queries and their answers are then measured from it.
+    pub fn with_origin(self, origin: [f64; 3]) -> Self {
+        Self { origin: Some(origin.into()).filter(|origin| *origin != DVec3::ZERO), ..self }
+    }
+
+    /// Makes [`read`](Self::read) give a named body for each node or object of a glTF, COLLADA or
+    /// OBJ file. Nodes that place the same geometry at the same scale share one mesh.
+    pub fn splitting(self) -> Self {
+        Self { split: true, ..self }
+    }
+
+    /// Every file that has been read so far.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.inputs.files
+    }
+
+    /// What was doubtful in everything that has been read so far.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.inputs.warnings
+    }
+
+    /// Reads a `.json` scene file or a [mesh file](crate::read_mesh), relative to the reader's
+    /// folder. A scene's own mesh files are relative to the scene.
+    pub fn read(&mut self, path: impl AsRef<Path>) -> Result<SceneFile, ImportError> {
+        let path = &self.folder.join(path);
+        let warned = self.inputs.warnings.len();
+        let scene = if is_mesh_file(path) {
+            self.read_mesh_file(path)
+        } else if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
+            self.read_scene_file(path)
+        } else {
+            Err(ImportError::new(format!("unknown ending: a scene ends in .json, {ENDINGS}")))
+        };
+        for warning in &mut self.inputs.warnings[warned..] {
+            *warning = warning.clone().in_file(path);
+        }
+        scene.map_err(|error| error.in_file(path))
+    }
+
+    fn read_scene_file(&mut self, path: &Path) -> Result<SceneFile, ImportError> {
+        if self.split {
+            return Err(ImportError::new("only a mesh file can be split, and this is a scene"));
+        }
+        let bytes = text::read_document(path)?;
+        let json = text::decode(&bytes)?;
+        self.inputs.files.push(path.into());
+        let folder = std::mem::replace(&mut self.folder, path.parent().unwrap_or(path).into());
+        let scene = self.scene(&json);
+        self.folder = folder;
+        scene
+    }
+
+    fn read_mesh_file(&mut self, path: &Path) -> Result<SceneFile, ImportError> {
+        let objects = if self.split {
+            self.meshes.split(path, self.origin, &mut self.inputs)?
+        } else {
+            let mesh = self.meshes.whole(path, DVec3::ONE, false, self.origin, &mut self.inputs)?;
+            vec![Object { name: None, placement: Placement::IDENTITY, mesh }]
+        };
+        let mut scene = SceneFile::new();
+        for Object { name, placement, mesh: (mesh, anchor) } in objects {
+            let body = self.place((mesh.into(), anchor), placement, self.origin)?;
+            add(&mut scene, name.as_deref(), body)?;
+        }
+        Ok(scene)
     }
 
     /// The scene in `{"version": 1, "bodies": [BODY, …]}`.
@@ -69,8 +142,8 @@ impl SceneReader {
             };
             let mut keys =
                 serde_json::from_str(text).map_err(|e| syntax(&e).at(place(e.line())))?;
-            let body = self.build(&mut keys, 0).map_err(|error| error.at(place(1)))?;
-            scene.add(keys.name.as_deref(), body)?;
+            let body = self.build(&mut keys, self.origin, 0).map_err(|error| error.at(place(1)))?;
+            add(&mut scene, keys.name.as_deref(), body)?;
         }
         Ok(scene)
     }
@@ -78,10 +151,17 @@ impl SceneReader {
     /// One body, as in a scene's `bodies`.
     pub fn body(&mut self, json: &str) -> Result<Body<'static>, ImportError> {
         self.bodies = 0;
-        self.build(&mut serde_json::from_str(json).map_err(|error| syntax(&error))?, 0)
+        let mut keys = serde_json::from_str(json).map_err(|error| syntax(&error))?;
+        Ok(self.build(&mut keys, self.origin, 0)?.0)
     }
 
-    fn build(&mut self, keys: &mut Keys, depth: usize) -> Result<Body<'static>, ImportError> {
+    /// `origin` is the user's, in the frame that the body's position is given in.
+    fn build(
+        &mut self,
+        keys: &mut Keys,
+        origin: Option<DVec3>,
+        depth: usize,
+    ) -> Result<Anchored<Body<'static>>, ImportError> {
         self.bodies += 1;
         at_most(self.bodies, MAX_BODIES, "bodies and parts")?;
         at_most(depth, MAX_NESTING, "levels of compounds")?;
@@ -90,14 +170,35 @@ impl SceneReader {
             Some(name) => error.at(format!("named {name:?}")),
             None => error,
         };
-        let pose = pose(keys).map_err(named)?;
-        let shape = self.shape(keys, depth).map_err(named)?;
+        let rotation = keys.rotation.map_or(DQuat::IDENTITY, DQuat::from_array);
+        let placement = Placement::new(keys.position.unwrap_or_default().into(), rotation);
+        let shape = self.shape(keys, placement.local(origin), depth).map_err(named)?;
         keys.none_left().map_err(named)?;
-        let layers = keys.layers.map_or(Layers::DEFAULT, Layers::from_bits);
-        Ok(Body::new(shape, pose).with_layers(layers))
+        let (body, anchor) = self.place(shape, placement, origin).map_err(named)?;
+        Ok((body.with_layers(keys.layers.map_or(Layers::DEFAULT, Layers::from_bits)), anchor))
     }
 
-    fn shape(&mut self, keys: &mut Keys, depth: usize) -> Result<Shape<'static>, ImportError> {
+    fn place(
+        &mut self,
+        (shape, anchor): Anchored<Shape<'static>>,
+        placement: Placement,
+        origin: Option<DVec3>,
+    ) -> Result<Anchored<Body<'static>>, ImportError> {
+        let position = placement.position(origin, anchor.is_some());
+        let pose = placement.pose(position)?;
+        let bounds = shape.at(Pose::IDENTITY).aabb();
+        let size = wide(bounds.min()).distance(wide(bounds.max()));
+        self.inputs.warn_of_rounding(rounding_warning(rounding_of(position), size).map(Warning));
+        Ok((Body::new(shape, pose), anchor))
+    }
+
+    /// `origin` is the user's, in the shape's own frame.
+    fn shape(
+        &mut self,
+        keys: &mut Keys,
+        origin: Option<DVec3>,
+        depth: usize,
+    ) -> Result<Anchored<Shape<'static>>, ImportError> {
         macro_rules! take {
             ($key:ident) => {
                 keys.$key.take().ok_or_else(|| {
@@ -105,44 +206,65 @@ impl SceneReader {
                 })?
             };
         }
-        let vectors =
-            |points: Vec<[f32; 3]>| points.into_iter().map(Vec3::from).collect::<Vec<_>>();
-        Ok(match keys.shape.as_str() {
-            "sphere" => Solid::sphere(take!(radius))?.into(),
-            "capsule" => Solid::capsule(take!(radius), take!(half_height))?.into(),
-            "cylinder" => Solid::cylinder(take!(radius), take!(half_height))?.into(),
-            "cone" => Solid::cone(take!(radius), take!(half_height))?.into(),
-            "box" => Solid::cuboid(take!(half_extents))?.into(),
-            "ellipsoid" => Solid::ellipsoid(take!(radii))?.into(),
-            "wedge" => Solid::wedge(take!(width), take!(height), take!(depth))?.into(),
-            "torus" => Solid::torus(take!(major_radius), take!(minor_radius))?.into(),
-            "hull" => Hull::new(&vectors(take!(points)))?.into(),
-            "compound" => self.compound(take!(parts), depth)?.into(),
+        let solid = match keys.shape.as_str() {
+            "sphere" => Solid::sphere(take!(radius)),
+            "capsule" => Solid::capsule(take!(radius), take!(half_height)),
+            "cylinder" => Solid::cylinder(take!(radius), take!(half_height)),
+            "cone" => Solid::cone(take!(radius), take!(half_height)),
+            "box" => Solid::cuboid(take!(half_extents)),
+            "ellipsoid" => Solid::ellipsoid(take!(radii)),
+            "wedge" => Solid::wedge(take!(width), take!(height), take!(depth)),
+            "torus" => Solid::torus(take!(major_radius), take!(minor_radius)),
+            "hull" => {
+                let (points, anchor) = self.round(&take!(points), origin);
+                return Ok((hull::around(&points)?.into(), anchor));
+            }
+            "compound" => return Ok((self.compound(take!(parts), origin, depth)?.into(), origin)),
             "mesh" => {
                 let solid = keys.solid.take().unwrap_or(false);
-                Shape::Mesh(match keys.file.take() {
-                    Some(file) => self.mesh_file(Path::new(&file), keys.scale.take(), solid)?,
-                    None => filled(Mesh::new(vectors(take!(vertices)), take!(triangles))?, solid)?,
-                })
+                let (mesh, anchor) = if let Some(file) = keys.file.take() {
+                    let scale = match keys.scale.take().unwrap_or(Scale::Even(1.0)) {
+                        Scale::Even(factor) => DVec3::splat(factor),
+                        Scale::EachAxis(factors) => factors.into(),
+                    };
+                    let path = self.folder.join(file);
+                    self.meshes.whole(&path, scale, solid, origin, &mut self.inputs)?
+                } else {
+                    let (vertices, anchor) = self.round(&take!(vertices), origin);
+                    let mesh = Mesh::new(vertices, take!(triangles))?;
+                    (if solid { mesh.into_solid()? } else { mesh }, anchor)
+                };
+                return Ok((mesh.into(), anchor));
             }
             other => {
                 return Err(ImportError::new(format!(
                     "unknown shape {other:?}: the shapes are {SHAPES}"
                 )));
             }
-        })
+        };
+        Ok((solid?.into(), None))
     }
 
-    /// The parts of an inner compound become parts of the outer one.
+    /// Points that are written in the scene itself, as `f32`.
+    fn round(&mut self, points: &[[f64; 3]], origin: Option<DVec3>) -> Anchored<Vec<Vec3>> {
+        let points = points.iter().map(|&point| DVec3::from(point));
+        let anchor = anchor(Extent::of(points.clone()).center(), origin);
+        let points = points.map(|point| point - anchor.unwrap_or_default());
+        self.inputs.warn_of_rounding(Extent::of(points.clone()).warning().map(Warning));
+        (points.map(narrow).collect(), anchor)
+    }
+
+    /// The parts, measured from `origin`. Those of an inner compound become parts of the outer one.
     fn compound(
         &mut self,
         listed: Vec<Keys>,
+        origin: Option<DVec3>,
         depth: usize,
     ) -> Result<Compound<'static>, ImportError> {
         let mut parts = Vec::new();
         for (index, mut keys) in listed.into_iter().enumerate() {
-            let body = self
-                .build(&mut keys, depth + 1)
+            let (body, _) = self
+                .build(&mut keys, origin, depth + 1)
                 .map_err(|error| error.at(format!("part {index}")))?;
             match body.shape() {
                 Shape::Compound(inner) => {
@@ -156,42 +278,16 @@ impl SceneReader {
         }
         Ok(Compound::new(parts)?)
     }
-
-    fn mesh_file(
-        &mut self,
-        file: &Path,
-        scale: Option<Scale>,
-        solid: bool,
-    ) -> Result<Mesh<'static>, ImportError> {
-        let scale = match scale.unwrap_or(Scale::Even(1.0)) {
-            Scale::Even(factor) => [factor; 3],
-            Scale::EachAxis(factors) => factors,
-        };
-        let path = self.folder.join(file);
-        let identity =
-            path.canonicalize().map_err(|error| ImportError::new(error).in_file(&path))?;
-        let place = match self.meshes.entry((identity.clone(), scale.map(f32::to_bits), solid)) {
-            Entry::Occupied(known) => return Ok(known.get().clone()),
-            Entry::Vacant(place) => place,
-        };
-        let data = match self.files.entry(identity) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert(read_mesh(&path)?),
-        };
-        self.triangles += data.triangles().len();
-        at_most(self.triangles, MAX_TRIANGLES, "triangles in different meshes")?;
-        let mesh = data.clone().scaled(scale.into())?.into_mesh()?;
-        Ok(place.insert(filled(mesh, solid)?).clone())
-    }
 }
 
-fn pose(keys: &Keys) -> Result<Pose, ImportError> {
-    let rotation = keys.rotation.map_or(Ok(Quat::IDENTITY), Quat::try_from)?;
-    Ok(Pose::new(keys.position.unwrap_or_default(), rotation)?)
-}
-
-fn filled(mesh: Mesh<'static>, solid: bool) -> Result<Mesh<'static>, ImportError> {
-    Ok(if solid { mesh.into_solid()? } else { mesh })
+fn add(
+    scene: &mut SceneFile,
+    name: Option<&str>,
+    (body, anchor): Anchored<Body<'static>>,
+) -> Result<(), ImportError> {
+    let handle = scene.add(name, body)?;
+    scene.anchors.extend(anchor.map(|anchor| (handle.index(), anchor.into())));
+    Ok(())
 }
 
 /// The error without its position, which counts from the start of the text that was parsed.

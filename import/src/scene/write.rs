@@ -21,7 +21,7 @@ pub(super) fn scene(scene: &SceneFile, mut out: impl Write) -> io::Result<()> {
     writeln!(out, "\n]}}")
 }
 
-fn keys(shape: &Shape, pose: Pose) -> io::Result<Keys> {
+fn keys(shape: &Shape, pose: Pose) -> io::Result<Keys<f32>> {
     let arrays = |points: &[Vec3]| Some(points.iter().map(|point| point.to_array()).collect());
     let unwritable =
         || io::Error::new(io::ErrorKind::InvalidInput, "a scene file cannot hold a custom shape");

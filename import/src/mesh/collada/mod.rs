@@ -1,62 +1,75 @@
 //! COLLADA 1.4 and 1.5: the node tree, which places copies of geometry.
 
+mod elements;
 mod geometry;
-mod xml;
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
-use roxmltree::Node;
-use standoff_core::Vec3;
+use glam::{DAffine3, DMat4, DVec3};
 
-use self::geometry::Geometry;
-use self::xml::{Ids, child, fault, numbers};
-use super::builder::Builder;
-use crate::ImportError;
+use self::elements::{Ids, Node, fault, numbers};
+use super::surface::Surface;
+use super::{Assembly, Instance};
 use crate::error::at_most;
 use crate::limits::{MAX_BODIES, MAX_NESTING, MAX_TRIANGLES};
+use crate::text::number;
+use crate::xml::Element;
+use crate::{ImportError, xml};
 
-pub(super) fn read(path: &Path, mesh: &mut Builder) -> Result<(), ImportError> {
-    let bytes = crate::text::read_document(path)?;
-    // Only names and paths can be in another encoding, and those are not used.
-    let text = String::from_utf8_lossy(&bytes);
-    let document = crate::text::parse_xml(&text)?;
-    let root = document.root_element();
-    if !root.has_tag_name("COLLADA") {
+pub(super) fn read(path: &Path) -> Result<Assembly, ImportError> {
+    let text = xml::read(path)?;
+    let root = &xml::parse(&text)?;
+    if root.tag != "COLLADA" {
         return Err(fault(root, "this is not a COLLADA file"));
     }
-    let mut tree = Tree { ids: Ids::new(root), nodes: HashMap::new(), geometries: HashMap::new() };
-    let scene = match child(root, "scene").and_then(|node| child(node, "instance_visual_scene")) {
-        Some(instance) => tree.ids.instanced(instance)?,
-        None => child(root, "library_visual_scenes")
-            .and_then(|library| child(library, "visual_scene"))
+    let ids = Ids::new(root);
+    let scene = match root.child("scene").and_then(|scene| scene.child("instance_visual_scene")) {
+        Some(instance) => ids.instanced(instance)?,
+        None => root
+            .child("library_visual_scenes")
+            .and_then(|library| library.child("visual_scene"))
             .ok_or_else(|| fault(root, "there is no <visual_scene>"))?,
     };
+    let to_metres = DAffine3::from_scale(DVec3::splat(metres_in_unit(root)?));
+    let (branches, geometries, surfaces) = Default::default();
+    let mut tree = Tree { ids, branches, geometries, surfaces };
     tree.load(scene, &mut Vec::new())?;
-    tree.place(scene, &Affine::scaling([metres_in_unit(root)?; 3]), mesh)
+    let mut instances = Vec::new();
+    tree.place(scene, to_metres, None, false, &mut instances);
+    Ok(Assembly { surfaces: tree.surfaces, instances, ..Assembly::default() })
 }
 
 fn metres_in_unit(root: Node) -> Result<f64, ImportError> {
-    let Some(unit) = child(root, "asset").and_then(|asset| child(asset, "unit")) else {
+    let Some(unit) = root.child("asset").and_then(|asset| asset.child("unit")) else {
         return Ok(1.0);
     };
-    let metres = unit.attribute("meter").unwrap_or("1").trim().parse().ok();
-    metres.filter(|&metres| metres > 0.0).ok_or_else(|| fault(unit, "`meter` must be above zero"))
+    match number(unit.attribute("meter").unwrap_or("1").trim()) {
+        Ok(metres) if metres > 0.0 => Ok(metres),
+        Ok(_) => Err(fault(unit, "`meter` must be above zero")),
+        Err(error) => Err(fault(unit, error)),
+    }
 }
 
 /// Each node and geometry is parsed once, however often it is instanced, so that a small file that
-/// multiplies beyond the limits is refused before any copy is made.
+/// multiplies beyond the limits is refused before any copy is made. Elements are told apart by
+/// their addresses.
 struct Tree<'a> {
     ids: Ids<'a>,
-    nodes: HashMap<Node<'a, 'a>, Branch<'a>>,
-    /// Each with its number of triangles.
-    geometries: HashMap<Node<'a, 'a>, (Geometry, usize)>,
+    branches: HashMap<*const Element<'a>, Branch<'a>>,
+    /// The place in `surfaces` of each `<geometry>`.
+    geometries: HashMap<*const Element<'a>, usize>,
+    surfaces: Vec<Surface>,
 }
 
+/// A parsed `<node>`.
 struct Branch<'a> {
-    transform: Affine,
-    geometries: Vec<Node<'a, 'a>>,
-    children: Vec<Node<'a, 'a>>,
+    name: Option<Arc<str>>,
+    transform: DAffine3,
+    surfaces: Arc<[usize]>,
+    /// Each with whether it is an instance of a node that stands elsewhere.
+    children: Vec<(Node<'a>, bool)>,
     size: Size,
 }
 
@@ -69,46 +82,40 @@ struct Size {
 }
 
 impl<'a> Tree<'a> {
-    fn load(
-        &mut self,
-        node: Node<'a, 'a>,
-        above: &mut Vec<Node<'a, 'a>>,
-    ) -> Result<Size, ImportError> {
-        let here = |error: ImportError| fault(node, error.cause());
-        let known = self.nodes.get(&node).map(|branch| branch.size);
+    fn load(&mut self, node: Node<'a>, above: &mut Vec<Node<'a>>) -> Result<Size, ImportError> {
+        let here = |error: ImportError| fault(node, error);
+        let known = self.branches.get(&std::ptr::from_ref(node)).map(|branch| branch.size);
         let depth = above.len() + known.map_or(0, |size| size.depth);
         at_most(depth, MAX_NESTING, "levels of nodes").map_err(here)?;
         if let Some(size) = known {
             return Ok(size);
         }
-        if above.contains(&node) {
+        if above.iter().any(|&outer| std::ptr::eq(outer, node)) {
             return Err(fault(node, "the node holds an instance of itself"));
         }
         above.push(node);
-        let (mut geometries, mut children) = (Vec::new(), Vec::new());
+        let (mut surfaces, mut children) = (Vec::new(), Vec::new());
         let mut size = Size { nodes: 1, triangles: 0, depth: 0 };
-        for element in node.children() {
-            match element.tag_name().name() {
+        for element in &node.children {
+            match element.tag {
                 "instance_geometry" => {
-                    let geometry = self.ids.instanced(element)?;
-                    size.triangles += self.load_geometry(geometry)?;
+                    let surface = self.load_geometry(self.ids.instanced(element)?)?;
+                    size.triangles += self.surfaces[surface].triangles.len();
                     size.nodes += 1;
-                    geometries.push(geometry);
+                    surfaces.push(surface);
                 }
-                name @ ("node" | "instance_node") => {
-                    let inner =
-                        if name == "node" { element } else { self.ids.instanced(element)? };
+                "node" | "instance_node" => {
+                    let is_instance = element.tag == "instance_node";
+                    let inner = if is_instance { self.ids.instanced(element)? } else { element };
                     let inside = self.load(inner, above)?;
                     size.nodes += inside.nodes;
                     size.triangles += inside.triangles;
                     size.depth = size.depth.max(inside.depth + 1);
-                    children.push(inner);
+                    children.push((inner, is_instance));
                 }
                 "instance_controller" => {
-                    return Err(fault(
-                        element,
-                        "skins and morphs are not read: export a static mesh",
-                    ));
+                    let cause = "skins and morphs are not read: export a static mesh";
+                    return Err(fault(element, cause));
                 }
                 _ => {}
             }
@@ -117,103 +124,70 @@ impl<'a> Tree<'a> {
         }
         above.pop();
         // Cameras and lights may be placed in ways that geometry may not.
-        let transform = if size.triangles > 0 { Affine::of(node)? } else { Affine::IDENTITY };
-        self.nodes.insert(node, Branch { transform, geometries, children, size });
+        let transform = if size.triangles > 0 { transform(node)? } else { DAffine3::IDENTITY };
+        let name = node.attribute("name").or(node.attribute("id"));
+        let name = name.filter(|name| node.tag == "node" && !name.is_empty()).map(Arc::from);
+        let branch = Branch { name, transform, surfaces: surfaces.into(), children, size };
+        self.branches.insert(node, branch);
         Ok(size)
     }
 
-    /// Gives the number of triangles.
-    fn load_geometry(&mut self, node: Node<'a, 'a>) -> Result<usize, ImportError> {
-        if !self.geometries.contains_key(&node) {
-            let geometry = Geometry::read(node, &self.ids)?;
-            let triangles = geometry.triangle_count();
-            self.geometries.insert(node, (geometry, triangles));
+    /// Gives the geometry's place in `surfaces`.
+    fn load_geometry(&mut self, node: Node<'a>) -> Result<usize, ImportError> {
+        if let Some(&known) = self.geometries.get(&std::ptr::from_ref(node)) {
+            return Ok(known);
         }
-        Ok(self.geometries[&node].1)
+        self.surfaces.push(geometry::read(node, &self.ids)?);
+        self.geometries.insert(node, self.surfaces.len() - 1);
+        Ok(self.surfaces.len() - 1)
     }
 
+    /// Lists the copies of geometry in and below `node`. Within an instance of a node, they keep
+    /// `outer_name`: the names there are the same for every instance, and would not tell them apart.
     fn place(
         &self,
-        node: Node<'a, 'a>,
-        outer: &Affine,
-        mesh: &mut Builder,
-    ) -> Result<(), ImportError> {
-        let branch = &self.nodes[&node];
-        let transform = outer.then(&branch.transform);
-        for geometry in &branch.geometries {
-            let added = self.geometries[geometry].0.add(&transform, mesh);
-            added.map_err(|error| fault(*geometry, error.cause()))?;
+        node: Node<'a>,
+        outer: DAffine3,
+        outer_name: Option<&Arc<str>>,
+        in_instance: bool,
+        instances: &mut Vec<Instance>,
+    ) {
+        let branch = &self.branches[&std::ptr::from_ref(node)];
+        let transform = outer * branch.transform;
+        let own_name = branch.name.as_ref();
+        let name = if in_instance { outer_name.or(own_name) } else { own_name.or(outer_name) };
+        if !branch.surfaces.is_empty() {
+            let surfaces = branch.surfaces.clone();
+            instances.push(Instance { name: name.cloned(), surfaces, transform });
         }
-        branch.children.iter().try_for_each(|&child| self.place(child, &transform, mesh))
+        for &(child, is_instance) in &branch.children {
+            self.place(child, transform, name, in_instance || is_instance, instances);
+        }
     }
 }
 
-/// The first three rows of a 4×4 matrix.
-struct Affine([[f64; 4]; 3]);
-
-impl Affine {
-    const IDENTITY: Self = Self::scaling([1.0; 3]);
-
-    const fn scaling([x, y, z]: [f64; 3]) -> Self {
-        Self([[x, 0.0, 0.0, 0.0], [0.0, y, 0.0, 0.0], [0.0, 0.0, z, 0.0]])
-    }
-
-    /// The product of a node's transforms; the last one listed is applied first.
-    fn of(node: Node) -> Result<Self, ImportError> {
-        let mut product = Self::IDENTITY;
-        for element in node.children() {
-            let name = element.tag_name().name();
-            if !["matrix", "translate", "scale", "rotate", "lookat", "skew"].contains(&name) {
-                continue;
+/// The product of a node's transforms, of which the last one listed is applied first.
+fn transform(node: Node) -> Result<DAffine3, ImportError> {
+    let mut product = DAffine3::IDENTITY;
+    for element in &node.children {
+        if !["matrix", "translate", "scale", "rotate", "lookat", "skew"].contains(&element.tag) {
+            continue;
+        }
+        let values: Vec<f64> = numbers(element)?;
+        product *= match (element.tag, values.as_slice()) {
+            ("matrix", rows) if rows.len() == 16 => {
+                DAffine3::from_mat4(DMat4::from_cols_slice(rows).transpose())
             }
-            let values: Vec<f64> = numbers(element)?;
-            product = product.then(&match (name, values.as_slice()) {
-                ("matrix", _) if values.len() == 16 => {
-                    Self([0, 1, 2].map(|row| values.as_chunks().0[row]))
-                }
-                ("translate", &[x, y, z]) => {
-                    Self([[1.0, 0.0, 0.0, x], [0.0, 1.0, 0.0, y], [0.0, 0.0, 1.0, z]])
-                }
-                ("scale", &[x, y, z]) => Self::scaling([x, y, z]),
-                ("rotate", &[x, y, z, degrees]) => Self::rotation([x, y, z], degrees),
-                ("lookat" | "skew", _) => return Err(fault(element, "export it as a <matrix>")),
-                _ => return Err(fault(element, "the count of numbers is wrong")),
-            });
-        }
-        Ok(product)
+            ("translate", &[x, y, z]) => DAffine3::from_translation(DVec3::new(x, y, z)),
+            ("scale", &[x, y, z]) => DAffine3::from_scale(DVec3::new(x, y, z)),
+            // Exporters write a zero axis for no turn.
+            ("rotate", &[0.0, 0.0, 0.0, _]) => DAffine3::IDENTITY,
+            ("rotate", &[x, y, z, degrees]) => {
+                DAffine3::from_axis_angle(DVec3::new(x, y, z).normalize(), degrees.to_radians())
+            }
+            ("lookat" | "skew", _) => return Err(fault(element, "export it as a <matrix>")),
+            _ => return Err(fault(element, "the count of numbers is wrong")),
+        };
     }
-
-    /// Rodrigues's formula. Exporters write a zero axis for no turn.
-    fn rotation(axis: [f64; 3], degrees: f64) -> Self {
-        let length = axis[0].hypot(axis[1]).hypot(axis[2]);
-        if length == 0.0 {
-            return Self::IDENTITY;
-        }
-        let [x, y, z] = axis.map(|coordinate| coordinate / length);
-        let (sin, cos) = degrees.to_radians().sin_cos();
-        let rest = 1.0 - cos;
-        Self([
-            [cos + x * x * rest, x * y * rest - z * sin, x * z * rest + y * sin, 0.0],
-            [x * y * rest + z * sin, cos + y * y * rest, y * z * rest - x * sin, 0.0],
-            [x * z * rest - y * sin, y * z * rest + x * sin, cos + z * z * rest, 0.0],
-        ])
-    }
-
-    fn then(&self, Self(inner): &Self) -> Self {
-        Self(self.0.map(|[x, y, z, shift]| {
-            let mut row = [0, 1, 2, 3].map(|i| x * inner[0][i] + y * inner[1][i] + z * inner[2][i]);
-            row[3] += shift;
-            row
-        }))
-    }
-
-    fn point(&self, [x, y, z]: [f64; 3]) -> Vec3 {
-        self.0.map(|row| (row[0] * x + row[1] * y + row[2] * z + row[3]) as f32).into()
-    }
-
-    fn mirrors(&self) -> bool {
-        let [a, b, c] = self.0;
-        let minor = |i: usize, j: usize| b[i] * c[j] - b[j] * c[i];
-        a[0] * minor(1, 2) + a[1] * minor(2, 0) + a[2] * minor(0, 1) < 0.0
-    }
+    Ok(product)
 }
