@@ -9,17 +9,19 @@ use standoff_core::{Hit, Mask, Ray};
 use standoff_import::SceneFile;
 
 use crate::backend::{Backend, RAYS_IN_BATCH};
+use crate::input::SceneOptions;
+use crate::origin::Origin;
 use crate::output::{Label, Output, csv_writer, tidy};
 use crate::report::{self, Tally};
 use crate::table::Table;
-use crate::{input, npy, values};
+use crate::{npy, values};
 
 const COLUMNS: [&str; 10] =
     ["body", "triangle", "distance", "x", "y", "z", "nx", "ny", "nz", "inside"];
 
 #[derive(clap::Args, Debug)]
 pub struct Cast {
-    /// A mesh (.obj, .stl, .dae) or a scene (.json)
+    /// A mesh (.obj, .stl, .ply, .dae, .gltf, .glb) or a scene (.json)
     scene: PathBuf,
     /// CSV with columns ox,oy,oz,dx,dy,dz, or an N×6 .npy; the direction's length is the reach
     rays: PathBuf,
@@ -30,18 +32,22 @@ pub struct Cast {
     #[arg(long, value_enum, default_value_t = Backend::Auto)]
     backend: Backend,
     #[command(flatten)]
+    scene_options: SceneOptions,
+    #[command(flatten)]
     output: Output,
 }
 
 impl Cast {
     pub fn run(self) -> Result<()> {
         let ending = self.output.ending(&["csv", "npy"])?;
-        let scene = input::scene(&self.scene)?;
+        let origin = self.scene_options.origin;
+        self.output.spare([&self.rays])?;
+        let scene = self.scene_options.read(&self.scene, &self.output)?;
         let mut source = Rays::open(&self.rays)?;
         let (mut caster, backend) = self.backend.caster(scene.world(), source.known_count())?;
         let mut tally = Tally::default();
         let mut each_hit = |write: &mut dyn FnMut(&Option<Hit>) -> Result<()>| loop {
-            let rays = source.next_batch(&self.rays)?;
+            let rays = source.next_batch(&self.rays, origin)?;
             if rays.is_empty() {
                 return Ok(tally.rays);
             }
@@ -51,13 +57,13 @@ impl Cast {
         };
         if ending == "npy" {
             self.output.write_counted(
-                |out| each_hit(&mut |hit| write_numbers(out, hit)),
+                |out| each_hit(&mut |hit| write_numbers(out, hit, origin)),
                 |out, count| npy::write_header::<f64>(out, &[count, COLUMNS.len() as u64]),
             )?;
         } else {
             self.output.write(|out| {
                 let mut csv = csv_writer(out, &COLUMNS)?;
-                each_hit(&mut |hit| write_row(&mut csv, &scene, hit))?;
+                each_hit(&mut |hit| write_row(&mut csv, &scene, hit, origin))?;
                 Ok(csv.flush()?)
             })?;
         }
@@ -90,9 +96,11 @@ impl Rays {
         }
     }
 
-    fn next_batch(&mut self, path: &Path) -> Result<Vec<Ray>> {
-        let ray =
-            |row: &[f32]| Ray::from_vector([row[0], row[1], row[2]], [row[3], row[4], row[5]]);
+    fn next_batch(&mut self, path: &Path, origin: Origin) -> Result<Vec<Ray>> {
+        let ray = |row: &[f64]| {
+            let vector = [row[3], row[4], row[5]].map(|value| value as f32);
+            Ray::from_vector(origin.subtract([row[0], row[1], row[2]]), vector)
+        };
         let mut rays = Vec::new();
         match self {
             Self::Csv(table) => {
@@ -122,19 +130,21 @@ fn write_row(
     csv: &mut csv::Writer<impl Write>,
     scene: &SceneFile,
     hit: &Option<Hit>,
+    origin: Origin,
 ) -> Result<()> {
     let Some(hit) = hit else { return Ok(csv.write_record([""; COLUMNS.len()])?) };
-    let (body, point, normal) = (Label::for_csv(scene, hit.body), hit.point, hit.normal);
-    Ok(csv.serialize((body, hit.triangle, hit.distance, tidy(point), tidy(normal), hit.inside))?)
+    let (body, point, normal) =
+        (Label::for_csv(scene, hit.body), origin.add_back(hit.point), tidy(hit.normal));
+    Ok(csv.serialize((body, hit.triangle, hit.distance, point, normal, hit.inside))?)
 }
 
 /// In `f64`, which holds every index exactly.
-fn write_numbers(out: &mut dyn Write, hit: &Option<Hit>) -> Result<()> {
+fn write_numbers(out: &mut dyn Write, hit: &Option<Hit>, origin: Origin) -> Result<()> {
     let mut row = [f64::NAN; COLUMNS.len()];
     row[..3].copy_from_slice(&[-1.0, -1.0, f64::INFINITY]);
     if let Some(hit) = hit {
-        let [[x, y, z], [nx, ny, nz]] =
-            [hit.point, hit.normal].map(|vector| tidy(vector).map(f64::from));
+        let [x, y, z] = origin.add_back(hit.point).map(f64::from);
+        let [nx, ny, nz] = tidy(hit.normal).map(f64::from);
         let (body, triangle) = (hit.body.index() as f64, hit.triangle.map_or(-1.0, f64::from));
         row = [body, triangle, hit.distance.into(), x, y, z, nx, ny, nz, hit.inside.into()];
     }

@@ -10,8 +10,10 @@ use standoff_core::{Pose, Vec3};
 use standoff_import::SceneFile;
 use standoff_import::view::{BACKGROUND, Drawing, FacePainter, Projection, Up, overview};
 
-use crate::output::{Label, Output, json_line, tidy};
-use crate::{input, report, values};
+use crate::input::SceneOptions;
+use crate::origin::Coordinate;
+use crate::output::{Label, Output, json_line};
+use crate::{report, values};
 
 /// The longer side of the picture, in pixels.
 const SIDE: f32 = 1000.0;
@@ -21,14 +23,14 @@ const OVERVIEW_SLOPE: f32 = 0.36;
 
 #[derive(clap::Args, Debug)]
 pub struct Draw {
-    /// A mesh (.obj, .stl, .dae) or a scene (.json)
+    /// A mesh (.obj, .stl, .ply, .dae, .gltf, .glb) or a scene (.json)
     scene: PathBuf,
     /// Where to look from [default: above and in front]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
-    eye: Option<Vec3>,
+    eye: Option<[f64; 3]>,
     /// What to look at [default: the middle of the scene]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
-    look_at: Option<Vec3>,
+    look_at: Option<[f64; 3]>,
     /// The horizontal field of view [default: fitted to the scene]
     #[arg(long, value_name = "DEGREES", value_parser = values::positive)]
     fov: Option<f32>,
@@ -36,13 +38,15 @@ pub struct Draw {
     #[arg(long, value_name = "AXIS", default_value = "z", value_parser = values::up)]
     up: Up,
     #[command(flatten)]
+    scene_options: SceneOptions,
+    #[command(flatten)]
     output: Output,
 }
 
 #[derive(Serialize)]
 struct Line<'a> {
     id: u32,
-    points: Vec<[f32; 3]>,
+    points: Vec<[Coordinate; 3]>,
     piece: bool,
     body: Label<'a>,
 }
@@ -54,7 +58,7 @@ impl Draw {
             self.fov.is_none_or(|fov| (0.01..180.0).contains(&fov)),
             "--fov must be from 0.01 to below 180"
         );
-        let scene = input::scene(&self.scene)?;
+        let scene = self.scene_options.read(&self.scene, &self.output)?;
         let camera = self.camera(&scene)?;
         let start = Instant::now();
         let bar = report::bar("sorting", 1);
@@ -69,8 +73,9 @@ impl Draw {
             if ending == "svg" {
                 return Ok(self.write_svg(out, &scene, &drawing, camera)?);
             }
+            let origin = self.scene_options.origin;
             for (polygon, face) in drawing.back_to_front(camera.position()) {
-                let points = polygon.points().iter().copied().map(tidy).collect();
+                let points = polygon.points().iter().map(|&point| origin.add_back(point)).collect();
                 let (id, piece, body) =
                     (polygon.id(), polygon.is_piece(), Label::of(&scene, face.body));
                 json_line(out, &Line { id, points, piece, body })?;
@@ -85,12 +90,14 @@ impl Draw {
     }
 
     fn camera(&self, scene: &SceneFile) -> Result<Pose> {
-        let eye = match self.eye {
+        let [eye, look_at] =
+            [self.eye, self.look_at].map(|point| Some(self.scene_options.origin.subtract(point?)));
+        let eye = match eye {
             Some(eye) => eye,
             None => overview(scene.world(), self.up, [OVERVIEW_SLOPE; 2])?.position(),
         };
         let middle = scene.world().aabb().map(|aabb| aabb.center()).filter(|&middle| middle != eye);
-        let forward = self.look_at.or(middle).map_or(Vec3::X, |target| target - eye);
+        let forward = look_at.or(middle).map_or(Vec3::X, |target| target - eye);
         Ok(Pose::new(eye, self.up.looking(forward).context("--look-at")?)?)
     }
 

@@ -4,10 +4,12 @@
 
 mod backend;
 mod cast;
+mod draft;
 mod draw;
 mod input;
 mod mass;
 mod npy;
+mod origin;
 mod output;
 mod pairs;
 mod report;

@@ -65,7 +65,7 @@ impl<const COLUMNS: usize> Rows<COLUMNS> {
     }
 
     /// Up to `most` more rows; none at the end.
-    pub fn next_block(&mut self, most: usize) -> io::Result<Vec<[f32; COLUMNS]>> {
+    pub fn next_block(&mut self, most: usize) -> io::Result<Vec<[f64; COLUMNS]>> {
         let mut rows = vec![[0.0; COLUMNS]; (self.count - self.read).min(most as u64) as usize];
         if self.order == Order::Fortran {
             for column in 0..COLUMNS {
@@ -84,12 +84,12 @@ impl Numbers {
     fn fill<'a>(
         &mut self,
         start: u64,
-        places: impl Iterator<Item = &'a mut f32>,
+        places: impl Iterator<Item = &'a mut f64>,
     ) -> io::Result<()> {
         for (place, index) in places.zip(start..) {
             *place = match self {
-                Self::Single(numbers) => numbers.read_at(index)?,
-                Self::Double(numbers) => numbers.read_at(index)? as f32,
+                Self::Single(numbers) => numbers.read_at(index)?.into(),
+                Self::Double(numbers) => numbers.read_at(index)?,
             };
         }
         Ok(())

@@ -7,9 +7,11 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use same_file::Handle;
 use standoff_core::{BodyHandle, Vec3};
 use standoff_import::SceneFile;
-use tempfile::NamedTempFile;
+
+use crate::draft::Draft;
 
 /// The `-o` option.
 #[derive(clap::Args, Debug)]
@@ -41,6 +43,22 @@ impl Output {
         }
     }
 
+    /// Refuses an output that is one of these files, under any name. `-` is standard input.
+    pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+        // Opening a pipe could block, and only a plain file can be overwritten.
+        let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
+        let Some(path) = self.path().filter(|path| *path != "-") else { return Ok(()) };
+        let Some(output) = handle(path) else { return Ok(()) };
+        for input in inputs {
+            let input = input.as_ref();
+            let found = if input == "-" { Handle::stdin().ok() } else { handle(input) };
+            if found.is_some_and(|found| found == output) {
+                bail!("{}: the output is also an input: give it another name", path.display());
+            }
+        }
+        Ok(())
+    }
+
     /// Runs `work` on the output. If it fails, an existing file stays as it was.
     pub fn write<T>(&self, work: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         let Some(path) = self.path().filter(|path| *path != "-") else {
@@ -54,12 +72,12 @@ impl Output {
         }
         // A link keeps pointing at the file.
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let draft = draft_beside(&target).with_context(cannot)?;
-        let result = buffered(draft.as_file(), work)?;
+        let draft = Draft::new_in(folder_of(&target)).with_context(cannot)?;
+        let result = buffered(draft.file(), work)?;
         if let Some(existing) = existing {
-            draft.as_file().set_permissions(existing.permissions()).with_context(cannot)?;
+            draft.file().set_permissions(existing.permissions()).with_context(cannot)?;
         }
-        draft.persist(target).with_context(cannot)?;
+        draft.replace(&target).with_context(cannot)?;
         Ok(result)
     }
 
@@ -86,13 +104,6 @@ fn buffered<T>(out: impl Write, work: impl FnOnce(&mut dyn Write) -> Result<T>) 
     let result = work(&mut out)?;
     out.flush()?;
     Ok(result)
-}
-
-/// Made as any new file is, and not private as temporary files are.
-fn draft_beside(target: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new()
-        .prefix(".standoff")
-        .make_in(folder_of(target), |path| File::create_new(path))
 }
 
 pub fn folder_of(file: &Path) -> &Path {

@@ -8,15 +8,16 @@ use rayon::prelude::*;
 use standoff_core::Pair;
 
 use crate::backend::Backend;
+use crate::input::SceneOptions;
 use crate::output::{Label, Output, csv_writer};
-use crate::{input, report, values};
+use crate::{report, values};
 
 /// Pairs solved at a time, so that their contacts need not all be in memory.
 const PAIRS_IN_BATCH: usize = 1 << 16;
 
 #[derive(clap::Args, Debug)]
 pub struct Pairs {
-    /// A scene (.json)
+    /// A scene (.json), or a mesh with --split
     scene: PathBuf,
     /// List pairs that are no farther apart than this
     #[arg(long, default_value = "0", allow_hyphen_values = true, value_parser = values::distance)]
@@ -25,13 +26,15 @@ pub struct Pairs {
     #[arg(long, value_enum, default_value_t = Backend::Auto)]
     backend: Backend,
     #[command(flatten)]
+    scene_options: SceneOptions,
+    #[command(flatten)]
     output: Output,
 }
 
 impl Pairs {
     pub fn run(self) -> Result<()> {
         self.output.ending(&["csv"])?;
-        let scene = input::scene(&self.scene)?;
+        let scene = self.scene_options.read(&self.scene, &self.output)?;
         let (mut finder, backend) = self.backend.pair_finder(scene.world().len() as u64)?;
         let start = Instant::now();
         let (handles, proxies): (Vec<_>, Vec<_>) = scene.world().proxies(self.margin)?.unzip();

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use standoff_core::bulk::BulkError;
+use standoff_import::Warning;
 
 /// A bar that shows only on a terminal, and is gone once it is dropped.
 pub fn bar(doing: &'static str, steps: u64) -> ProgressBar {
@@ -55,6 +56,10 @@ impl Tally {
             "{rays} rays, {hits} hits, cast in {time:.1?} at {speed:.1} Mrays/s ({backend})"
         ));
     }
+}
+
+pub fn warnings(warnings: &[Warning]) {
+    warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
 }
 
 /// One line. Unlike `eprintln!`, it does not panic when nobody is listening.

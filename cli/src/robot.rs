@@ -7,10 +7,11 @@ use standoff_core::robot::{Checker, Item, Robot, Scope, Slot};
 use standoff_import::SceneFile;
 use standoff_import::robot::{Reason, RobotModel, RobotReader};
 
+use crate::input::SceneOptions;
 use crate::output::{Label, Output, csv_text, csv_writer};
-use crate::report::{note, spinner};
+use crate::report::{note, spinner, warnings};
 use crate::table::Table;
-use crate::{input, values};
+use crate::values;
 
 #[derive(clap::Subcommand, Debug)]
 pub enum RobotCommand {
@@ -35,6 +36,9 @@ struct Model {
     /// Cap each hull's vertices (8 or more), growing it so that it still holds its mesh
     #[arg(long, value_name = "N")]
     max_vertices: Option<usize>,
+    /// Check links that have no collision shape by their visuals
+    #[arg(long)]
+    visuals: bool,
     /// Check this pair of links in any case; may be repeated
     #[arg(long, value_name = "A,B", value_parser = two_names)]
     enable: Vec<[String; 2]>,
@@ -50,12 +54,14 @@ pub struct Check {
     /// A CSV file with a column for each joint and a row for each pose, or - for standard input
     #[arg(long, value_name = "CSV")]
     joints: PathBuf,
-    /// Obstacles: a mesh or a scene, in the frame of the robot's root link
+    /// Obstacles: a mesh or a scene, in the frame of the robot's root link, or with that link at --origin
     #[arg(long, value_name = "SCENE")]
     scene: Option<PathBuf>,
     /// Let a link touch a body of the scene, as a base does its table; may be repeated
     #[arg(long, value_name = "LINK,BODY", value_parser = two_names, requires = "scene")]
     excuse: Vec<[String; 2]>,
+    #[command(flatten)]
+    scene_options: SceneOptions,
     #[command(flatten)]
     output: Output,
 }
@@ -91,7 +97,7 @@ impl RobotCommand {
             Self::Check(check) => check.run(),
             Self::Bake(Bake { model, output }) => {
                 output.ending(&["rs"])?;
-                let model = model.read()?;
+                let model = model.read(&output)?;
                 report_fits(&model);
                 output.write(|out| Ok(out.write_all(model.bake().as_bytes())?))?;
                 note(format_args!("the model takes {} bytes of flash", model.baked_bytes()));
@@ -99,7 +105,8 @@ impl RobotCommand {
             }
             Self::Scene(Scene { model, joints, output }) => {
                 output.ending(&["json"])?;
-                let model = model.read()?;
+                output.spare(&joints)?;
+                let model = model.read(&output)?;
                 report_fits(&model);
                 let scene =
                     model.scene(&pose(&model.robot(), joints.as_deref()).context("--joints")?)?;
@@ -110,8 +117,8 @@ impl RobotCommand {
 }
 
 impl Model {
-    /// Reads the robot, and says which pairs are not checked.
-    fn read(&self) -> Result<RobotModel> {
+    /// Reads the robot, and says what is not checked. It fails if `output` is one of its files.
+    fn read(&self, output: &Output) -> Result<RobotModel> {
         if let Some([a, b]) = self
             .enable
             .iter()
@@ -123,12 +130,17 @@ impl Model {
             self.package_path.iter().fold(RobotReader::new(), RobotReader::with_package_path);
         reader = self.srdf.iter().fold(reader, RobotReader::with_srdf);
         reader = self.max_vertices.into_iter().fold(reader, RobotReader::with_max_vertices);
+        if self.visuals {
+            reader = reader.with_visuals();
+        }
         reader = self.enable.iter().fold(reader, |reader, [a, b]| reader.enabling(a, b));
         reader = self.disable.iter().fold(reader, |reader, [a, b]| reader.disabling(a, b));
         let model = {
             let _spinner = spinner("fitting the robot");
             reader.read(&self.urdf)?
         };
+        output.spare(model.files())?;
+        warnings(model.warnings());
         for pair in model.left_out() {
             let ([a, b], percent) =
                 (pair.links.each_ref().map(|name| name.escape_debug()), 100.0 * pair.touching);
@@ -178,6 +190,10 @@ fn joint_names<'r>(robot: &Robot<'r>) -> Vec<&'r str> {
     robot.joints().map(|(name, _)| name).collect()
 }
 
+fn positions(row: &[f64]) -> Vec<f32> {
+    row.iter().map(|&position| position as f32).collect()
+}
+
 fn pose(robot: &Robot, text: Option<&str>) -> Result<Vec<f32>> {
     let names = joint_names(robot);
     let mut pose: Vec<_> =
@@ -185,10 +201,8 @@ fn pose(robot: &Robot, text: Option<&str>) -> Result<Vec<f32>> {
     match text {
         None => {}
         Some(file) if file.to_lowercase().ends_with(".csv") => {
-            pose = Table::open(file.as_ref(), &names)?
-                .next_row()?
-                .context("the file has no rows")?
-                .to_vec()
+            let mut table = Table::open(file.as_ref(), &names)?;
+            pose = positions(table.next_row()?.context("the file has no rows")?);
         }
         Some(text) if text.contains('=') => {
             for setting in text.split(',') {
@@ -214,9 +228,13 @@ fn pose(robot: &Robot, text: Option<&str>) -> Result<Vec<f32>> {
 impl Check {
     fn run(self) -> Result<()> {
         self.output.ending(&["csv"])?;
-        let model = self.model.read()?;
+        self.output.spare([&self.joints])?;
+        let model = self.model.read(&self.output)?;
         let robot = model.robot();
-        let obstacles = self.scene.as_deref().map_or_else(|| Ok(SceneFile::new()), input::scene)?;
+        let obstacles = match &self.scene {
+            Some(path) => self.scene_options.read(path, &self.output)?,
+            None => SceneFile::new(),
+        };
         let mut excused = Vec::new();
         for [link, body] in &self.excuse {
             let link =
@@ -241,8 +259,8 @@ impl Check {
         let mut table = Table::open(&self.joints, &joint_names(&robot))?;
         self.output.write(|out| {
             let mut rows = csv_writer(out, &["clearance", "link_a", "link_b"])?;
-            while let Some(joints) = table.next_row()? {
-                match checker.clearance(joints, &scope).map_err(|error| table.fault(error))? {
+            while let Some(joints) = table.next_row()?.map(positions) {
+                match checker.clearance(&joints, &scope).map_err(|error| table.fault(error))? {
                     Some(nearest) => rows.serialize((
                         nearest.separation.lower,
                         label(nearest.pair[0]),

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use standoff_import::SceneReader;
 
-use crate::input;
+use crate::origin::{Coordinate, Origin};
 use crate::output::{Output, folder_of, json_line, tidy};
+use crate::{input, report};
 
 /// Bytes in one line: room for meshes of a million triangles written inline.
 const MAX_LINE_BYTES: u64 = 1 << 27;
@@ -18,6 +19,8 @@ const MAX_LINE_BYTES: u64 = 1 << 27;
 pub struct Separation {
     /// JSON Lines, each {"a": BODY, "b": BODY}; - reads standard input
     pairs: PathBuf,
+    #[command(flatten)]
+    origin: Origin,
     #[command(flatten)]
     output: Output,
 }
@@ -38,15 +41,16 @@ struct Answer {
     lower: f64,
     upper: f64,
     normal: [f32; 3],
-    point_a: [f32; 3],
-    point_b: [f32; 3],
+    point_a: [Coordinate; 3],
+    point_b: [Coordinate; 3],
 }
 
 impl Separation {
     pub fn run(self) -> Result<()> {
         self.output.ending(&["jsonl", "json"])?;
+        self.output.spare([&self.pairs])?;
         let mut text = BufReader::new(input::open_text(&self.pairs)?);
-        let mut reader = SceneReader::new(folder_of(&self.pairs));
+        let mut reader = SceneReader::new(folder_of(&self.pairs)).with_origin(self.origin.point());
         self.output.write(|out| {
             let mut line = String::new();
             for number in 1u64.. {
@@ -57,15 +61,19 @@ impl Separation {
                 }
                 ensure!((line.len() as u64) < MAX_LINE_BYTES, "{}: longer than 128 MiB", place());
                 if !line.trim().is_empty() {
-                    json_line(out, &answer(line.trim_end(), &mut reader).with_context(place)?)?;
+                    let warned = reader.warnings().len();
+                    let answer = answer(line.trim_end(), &mut reader, self.origin);
+                    report::warnings(&reader.warnings()[warned..]);
+                    json_line(out, &answer.with_context(place)?)?;
                 }
             }
-            Ok(())
+            // The mesh files are known only now, and the output has not yet replaced anything.
+            self.output.spare(reader.files())
         })
     }
 }
 
-fn answer(line: &str, reader: &mut SceneReader) -> Result<Answer> {
+fn answer(line: &str, reader: &mut SceneReader, origin: Origin) -> Result<Answer> {
     // The parser counts lines from the start of this one.
     let question: Question = serde_json::from_str(line).map_err(|error| {
         anyhow::Error::msg(error.to_string().replace("line 1 column", "column"))
@@ -78,7 +86,7 @@ fn answer(line: &str, reader: &mut SceneReader) -> Result<Answer> {
         lower: found.lower.into(),
         upper: found.upper.into(),
         normal: tidy(found.normal),
-        point_a: tidy(found.point_a),
-        point_b: tidy(found.point_b),
+        point_a: origin.add_back(found.point_a),
+        point_b: origin.add_back(found.point_b),
     })
 }

@@ -18,7 +18,7 @@ pub struct Table {
     header: Vec<String>,
     /// The place in a row of each column that was asked for.
     columns: Vec<usize>,
-    values: Vec<f32>,
+    values: Vec<f64>,
 }
 
 impl Table {
@@ -34,6 +34,10 @@ impl Table {
         }
         let name = |field| String::from_utf8_lossy(field).trim().trim_matches('"').to_owned();
         table.header = table.row.iter().map(name).collect();
+        // `numpy.savetxt` writes the header as a comment.
+        if !names.iter().any(|name| name.as_ref() == table.header[0]) {
+            table.header[0] = table.header[0].trim_start_matches(['#', ' ', '"']).to_owned();
+        }
         table.add_columns(names)?;
         Ok(table)
     }
@@ -68,6 +72,8 @@ impl Table {
             "separate the columns with commas, not semicolons".into()
         } else if has('\t') {
             "separate the columns with commas, not tabs".into()
+        } else if self.header.len() == 1 && self.header[0].split(' ').any(|word| word == name) {
+            "separate the columns with commas, not spaces".into()
         } else if !self.columns.is_empty() {
             "add it to the header and to each row".into()
         } else {
@@ -79,8 +85,9 @@ impl Table {
         self.fault(format!("there is no column `{name}`: {advice}"))
     }
 
-    /// The next row's finite numbers, in the order in which their columns were asked for.
-    pub fn next_row(&mut self) -> Result<Option<&[f32]>> {
+    /// The next row's numbers, in the order in which their columns were asked for. Each is small
+    /// enough for `f32`.
+    pub fn next_row(&mut self) -> Result<Option<&[f64]>> {
         if !self.advance()? {
             return Ok(None);
         }
@@ -92,8 +99,8 @@ impl Table {
         self.values.clear();
         for &column in &self.columns {
             let text = String::from_utf8_lossy(self.row.get(column).unwrap_or_default());
-            match text.trim().parse::<f32>() {
-                Ok(value) if value.is_finite() => self.values.push(value),
+            match text.trim().parse::<f64>() {
+                Ok(value) if (value as f32).is_finite() => self.values.push(value),
                 _ => {
                     let name = &self.header[column];
                     return Err(self.fault(format!(

@@ -1,17 +1,26 @@
 //! Parsers for the values of options.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use standoff_core::{Mask, Quat, Vec3};
+use standoff_core::{Mask, Quat};
 use standoff_import::view::Up;
 
-pub fn number(text: &str) -> Result<f32> {
-    let value = text.trim().parse().ok().filter(|value: &f32| value.is_finite());
+/// A number with all its digits, small enough for `f32`.
+fn precise(text: &str) -> Result<f64> {
+    let value = text.trim().parse().ok().filter(|&value: &f64| (value as f32).is_finite());
     value.with_context(|| format!("{text:?} is not a finite number"))
 }
 
-pub fn numbers<const N: usize>(text: &str) -> Result<[f32; N]> {
-    let values: Vec<f32> = text.split(',').map(number).collect::<Result<_>>()?;
+pub fn number(text: &str) -> Result<f32> {
+    Ok(precise(text)? as f32)
+}
+
+fn list<T, const N: usize>(text: &str, parse: fn(&str) -> Result<T>) -> Result<[T; N]> {
+    let values: Vec<T> = text.split(',').map(parse).collect::<Result<_>>()?;
     values.try_into().map_err(|_| anyhow!("give {N} numbers with commas between them"))
+}
+
+pub fn numbers<const N: usize>(text: &str) -> Result<[f32; N]> {
+    list(text, number)
 }
 
 pub fn distance(text: &str) -> Result<f32> {
@@ -26,8 +35,9 @@ pub fn positive(text: &str) -> Result<f32> {
     Ok(value)
 }
 
-pub fn point(text: &str) -> Result<Vec3> {
-    numbers(text).map(Vec3::from)
+/// World coordinates, from which the origin is yet to be subtracted.
+pub fn point(text: &str) -> Result<[f64; 3]> {
+    list(text, precise)
 }
 
 pub fn rotation(text: &str) -> Result<Quat> {

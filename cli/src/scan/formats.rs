@@ -6,11 +6,13 @@ use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use standoff_core::bulk::{BulkError, RayCaster};
 use standoff_core::{Mask, Pose, Scene, Sensor};
+use standoff_import::SceneFile;
 use standoff_import::view::{ScanPainter, Up};
 
 use crate::backend::RAYS_IN_BATCH;
 use crate::npy;
-use crate::output::Output;
+use crate::origin::{Coordinate, Origin};
+use crate::output::{Label, Output};
 use crate::report::Tally;
 
 /// Pixels in a picture: 16,384 each way, about the most that viewers open.
@@ -60,23 +62,51 @@ impl Job<'_> {
         })
     }
 
-    /// The hits of every pose, in world space.
-    pub fn write_cloud(&mut self, output: &Output) -> Result<()> {
+    /// The hits of every pose, in world space. With `labels`, each also has its body's index, and
+    /// the header lists that scene's names.
+    pub fn write_cloud(
+        &mut self,
+        output: &Output,
+        origin: Origin,
+        labels: Option<&SceneFile>,
+    ) -> Result<()> {
         let points = |out: &mut dyn Write| {
+            let mut bytes = Vec::new();
             self.each_band(Caster::scan_hits, Option::is_some, |hits, _| {
+                bytes.clear();
                 for hit in hits.iter().flatten() {
-                    let bytes = [hit.point, hit.normal]
-                        .map(|vector| vector.to_array().map(f32::to_le_bytes));
-                    out.write_all(bytes.as_flattened().as_flattened())?;
+                    for coordinate in origin.add_back(hit.point) {
+                        match coordinate {
+                            Coordinate::Single(value) => bytes.extend(value.to_le_bytes()),
+                            Coordinate::Double(value) => bytes.extend(value.to_le_bytes()),
+                        }
+                    }
+                    bytes.extend(hit.normal.to_array().map(f32::to_le_bytes).as_flattened());
+                    if labels.is_some() {
+                        bytes.extend((hit.body.index() as u32).to_le_bytes());
+                    }
                 }
-                Ok(())
+                Ok(out.write_all(&bytes)?)
             })?;
             Ok(self.tally.hits)
         };
         output.write_counted(points, |out, count| {
-            writeln!(out, "ply\nformat binary_little_endian 1.0\nelement vertex {count}")?;
-            for name in ["x", "y", "z", "nx", "ny", "nz"] {
-                writeln!(out, "property float {name}")?;
+            writeln!(out, "ply\nformat binary_little_endian 1.0")?;
+            if let Some(scene) = labels {
+                for (body, _) in scene.world().bodies() {
+                    // Escaped, a name cannot end its line. Some readers look for the header's end
+                    // anywhere in a line, so that word is escaped too.
+                    let name = Label::of(scene, body).to_string().escape_default().to_string();
+                    let name = name.replace("end_header", "end\\u{5f}header");
+                    writeln!(out, "comment body {} {name}", body.index())?;
+                }
+            }
+            writeln!(out, "element vertex {count}")?;
+            let kind = if origin.is_given() { "double" } else { "float" };
+            writeln!(out, "property {kind} x\nproperty {kind} y\nproperty {kind} z")?;
+            writeln!(out, "property float nx\nproperty float ny\nproperty float nz")?;
+            if labels.is_some() {
+                writeln!(out, "property uint body")?;
             }
             writeln!(out, "end_header")
         })

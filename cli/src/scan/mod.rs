@@ -11,16 +11,17 @@ use standoff_core::Mask;
 use self::formats::Job;
 use self::setup::Setup;
 use crate::backend::Backend;
+use crate::input::SceneOptions;
 use crate::output::Output;
 use crate::report::{self, Tally};
-use crate::{input, values};
+use crate::values;
 
 #[derive(clap::Args, Debug)]
 #[command(
     after_help = "The output is a picture (.png), a cloud (.ply) or ranges (.npy); scan.png by default."
 )]
 pub struct Scan {
-    /// A mesh (.obj, .stl, .dae) or a scene (.json)
+    /// A mesh (.obj, .stl, .ply, .dae, .gltf, .glb) or a scene (.json)
     scene: PathBuf,
     #[command(flatten)]
     setup: Setup,
@@ -31,6 +32,8 @@ pub struct Scan {
     #[arg(long, value_enum, default_value_t = Backend::Auto)]
     backend: Backend,
     #[command(flatten)]
+    scene_options: SceneOptions,
+    #[command(flatten)]
     output: Output,
 }
 
@@ -38,8 +41,10 @@ impl Scan {
     pub fn run(self) -> Result<()> {
         let output = self.output.or_file("scan.png");
         let ending = output.ending(&["png", "ply", "npy"])?;
-        let scene = input::scene(&self.scene)?;
-        let (sensor, poses) = self.setup.resolve(scene.world())?;
+        let origin = self.scene_options.origin;
+        output.spare(&self.setup.poses)?;
+        let scene = self.scene_options.read(&self.scene, &output)?;
+        let (sensor, poses) = self.setup.resolve(scene.world(), origin)?;
         let rays = sensor.ray_count() as u64 * poses.len() as u64;
         let (caster, backend) = self.backend.caster(scene.world(), rays)?;
         let bar = report::bar("scanning", rays);
@@ -47,7 +52,9 @@ impl Scan {
             Job { caster, sensor, poses: &poses, mask: self.mask, bar, tally: Tally::default() };
         match ending {
             "png" => job.write_picture(&output, scene.world(), self.setup.up)?,
-            "ply" => job.write_cloud(&output)?,
+            "ply" => {
+                job.write_cloud(&output, origin, self.scene_options.split.then_some(&scene))?
+            }
             _ => job.write_ranges(&output, self.setup.poses.is_some())?,
         }
         job.bar.finish_and_clear();

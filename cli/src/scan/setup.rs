@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use standoff_core::{Pose, Quat, Scene, Sensor, Vec3};
 use standoff_import::view::{Up, free_spot, overview};
 
+use crate::origin::Origin;
 use crate::table::Table;
 use crate::{report, values};
 
@@ -35,10 +36,10 @@ pub struct Setup {
     sensor: Option<Kind>,
     /// Where the sensor is [default: in the open if the scene is a room, else outside it]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
-    at: Option<Vec3>,
+    at: Option<[f64; 3]>,
     /// The point in the middle of the picture [default: straight along +X]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
-    look_at: Option<Vec3>,
+    look_at: Option<[f64; 3]>,
     /// A quaternion that turns the sensor from upright and looking along +X
     #[arg(long, value_name = "X,Y,Z,W", allow_hyphen_values = true, value_parser = values::rotation)]
     #[arg(requires = "at", conflicts_with = "look_at")]
@@ -75,15 +76,16 @@ fn radians(degrees: &str) -> Result<f32> {
 }
 
 impl Setup {
-    pub fn resolve(&self, scene: &Scene) -> Result<(Sensor<'_>, Vec<Pose>)> {
+    pub fn resolve(&self, scene: &Scene, origin: Origin) -> Result<(Sensor<'_>, Vec<Pose>)> {
         let kind = self.sensor.or(self.has_rings().then_some(Kind::Lidar));
         if let Some(path) = &self.poses {
             return Ok((
                 self.sensor(kind.unwrap_or(Kind::Lidar), CAMERA_FOV)?,
-                self.read_poses(path)?,
+                self.read_poses(path, origin)?,
             ));
         }
-        let (usual, fov, position, rotation) = match self.at.or_else(|| free_spot(scene, self.up)) {
+        let [at, look_at] = [self.at, self.look_at].map(|point| Some(origin.subtract(point?)));
+        let (usual, fov, position, rotation) = match at.or_else(|| free_spot(scene, self.up)) {
             Some(at) => {
                 let rotation = self.rotation.unwrap_or_default() * self.up.looking(Vec3::X)?;
                 (
@@ -102,13 +104,13 @@ impl Setup {
                 (Kind::Camera, OVERVIEW_FOV, pose.position(), pose.rotation())
             }
         };
-        let rotation = match self.look_at {
+        let rotation = match look_at {
             Some(target) => self.up.looking(target - position).context("--look-at")?,
             None => rotation,
         };
         let sensor = self.sensor(kind.unwrap_or(usual), fov)?;
         if self.at.is_none() {
-            let Vec3 { x, y, z } = position;
+            let [x, y, z] = origin.add_back(position);
             report::note(format_args!("scanning from --at {x},{y},{z}"));
         }
         Ok((sensor, vec![Pose::new(position, rotation)?]))
@@ -156,7 +158,7 @@ impl Setup {
             .context("--near is beyond --range")
     }
 
-    fn read_poses(&self, path: &Path) -> Result<Vec<Pose>> {
+    fn read_poses(&self, path: &Path, origin: Origin) -> Result<Vec<Pose>> {
         const TURN: [&str; 4] = ["qx", "qy", "qz", "qw"];
         let mut table = Table::open(path, &["x", "y", "z"])?;
         if TURN.iter().any(|name| table.has(name)) {
@@ -165,8 +167,10 @@ impl Setup {
         let upright = self.up.looking(Vec3::X)?;
         let mut poses = Vec::new();
         while let Some(row) = table.next_row()? {
-            let turn = <[f32; 4]>::try_from(&row[3..]).map_or(Ok(Quat::IDENTITY), Quat::try_from);
-            let pose = turn.and_then(|turn| Pose::new([row[0], row[1], row[2]], turn * upright));
+            let turn = <[f64; 4]>::try_from(&row[3..])
+                .map_or(Ok(Quat::IDENTITY), |turn| Quat::try_from(turn.map(|value| value as f32)));
+            let position = origin.subtract([row[0], row[1], row[2]]);
+            let pose = turn.and_then(|turn| Pose::new(position, turn * upright));
             poses.push(pose.map_err(|error| table.fault(error))?);
             if poses.len() > MAX_POSES {
                 return Err(table.fault(format!("too many poses: the limit is {MAX_POSES}")));

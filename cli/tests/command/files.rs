@@ -75,3 +75,56 @@ fn names_stay_text() {
         svg.descendants().any(|node| node.has_tag_name("title") && node.text() == Some(&title))
     );
 }
+
+#[test]
+fn an_output_that_is_an_input_is_refused() {
+    let folder = Folder::new();
+    folder.put("rays.csv", "ox,oy,oz,dx,dy,dz\n0,0,0,1,0,0\n");
+    folder.put("poses.csv", "waist,shoulder,elbow,wrist,grip\n0,0,0,0,0\n");
+    folder.put("pairs.jsonl", "");
+    let header = "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\n\
+        property float z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n";
+    folder.put("sheet.ply", format!("{header}0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n"));
+    folder.scene("sheet.json", r#"{"shape": "mesh", "file": "sheet.ply"}"#);
+    std::fs::hard_link(folder.path("rays.csv"), folder.path("alias.csv")).unwrap();
+    for (line, output) in [
+        ("cast room.json rays.csv", "./rays.csv"),
+        ("cast room.json rays.csv", "alias.csv"),
+        ("scan sheet.json --size 1x1", "sheet.ply"),
+        ("mass room.json --density 1", "room.json"),
+        ("separation pairs.jsonl", "pairs.jsonl"),
+        ("robot check samples/arm.urdf --joints poses.csv", "poses.csv"),
+    ] {
+        let before = folder.get(output);
+        folder.refuses(&format!("{line} -o {output}"), "the output is also an input");
+        assert_eq!(folder.get(output), before);
+    }
+    let rays = std::fs::File::open(folder.path("rays.csv")).unwrap();
+    let piped = folder.command("cast room.json - -o rays.csv").stdin(rays).output().unwrap();
+    assert!(String::from_utf8_lossy(&piped.stderr).contains("also an input"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_signal_leaves_no_draft() {
+    use std::os::unix::process::ExitStatusExt;
+
+    let folder = Folder::new();
+    folder.put("out.jsonl", "old");
+    let files = || folder.path("").read_dir().unwrap().count();
+    let before = files();
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+        // It waits for its input with its draft open.
+        let mut command = folder.command("separation - -o out.jsonl");
+        let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+        let _input = child.stdin.take();
+        while files() == before {
+            assert_eq!(child.try_wait().unwrap(), None);
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert_eq!(child.wait().unwrap().signal(), Some(signal));
+        assert_eq!((files(), folder.get("out.jsonl")), (before, b"old".to_vec()));
+    }
+}

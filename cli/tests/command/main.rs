@@ -1,11 +1,14 @@
 //! The command, end to end.
 
+mod cases;
 mod cast;
 mod draw;
 mod files;
+mod origin;
 mod queries;
 mod robot;
 mod scan;
+mod split;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
