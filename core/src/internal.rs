@@ -9,7 +9,7 @@ pub use crate::bvh::{MAX_DEPTH, MAX_ITEMS, STEEPEST};
 pub use crate::cast::{Surface, Want, cast_part};
 pub use crate::math::{SAFE_SQUARES, Transform};
 pub use crate::shape::{Interior, PROBE_DIRECTIONS, Plane};
-pub use crate::volume::{ROUNDING, SAFE_AREAS, Shear};
+pub use crate::volume::{ROUNDING, Shear};
 
 use crate::baked::v1;
 use crate::{Filter, Hull, Mesh, Node, Ray, Scene, Sensor, Shape, Triangle, Vec3};

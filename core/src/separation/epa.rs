@@ -9,6 +9,7 @@ use heapless::Vec;
 use super::difference::{Difference, Estimate, Heading, Vertex};
 use super::simplex::{SLIVER, Simplex};
 use crate::math::{SAFE_SQUARES, Vec3, min, sqrt};
+use crate::volume::sliver_normal;
 
 /// One bit for each vertex in a `u64`. With their faces they take 4.5 KiB of stack.
 const MAX_VERTICES: usize = 64;
@@ -236,9 +237,4 @@ fn plane_normal(u: Vec3, v: Vec3) -> Option<Vec3> {
     } else {
         sliver_normal(u, v)
     }
-}
-
-#[inline(never)]
-fn sliver_normal(u: Vec3, v: Vec3) -> Option<Vec3> {
-    u.cross(v - u * (u.dot(v) / u.length_squared())).try_normalize()
 }

@@ -6,6 +6,7 @@ mod interval;
 mod obb;
 mod ray;
 mod segment;
+mod shear;
 mod sphere;
 mod triangle;
 
@@ -15,8 +16,10 @@ pub use interval::Interval;
 pub use obb::{Obb, ObbGap};
 pub use ray::{Ray, RaySpan};
 pub use segment::Segment;
+pub use shear::Shear;
 pub use sphere::Sphere;
-pub use triangle::{SAFE_AREAS, Shear, Triangle};
+pub use triangle::Triangle;
+pub(crate) use triangle::sliver_normal;
 
 /// How far rounding can move a computed gap, as a share of the lengths that went into it.
 ///

@@ -1,4 +1,5 @@
 // The watertight test of Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013).
+// `core/src/volume/shear.rs` derives the weights, which keep the hit on a thin triangle.
 
 struct Shear {
     // The axis most along the ray.
@@ -40,19 +41,30 @@ fn cross_triangle(shear: Shear, first: vec3f, second: vec3f, third: vec3f) -> Cr
     if max(smallest(x), smallest(y)) > 0.0 || min(largest(x), largest(y)) < 0.0 {
         return Crossing(FAR, 0);
     }
-    let shrink = shrink_for(largest(max(abs(x), abs(y))));
-    x *= shrink;
-    y *= shrink;
+    x *= shrink_for(largest(abs(x)));
+    y *= shrink_for(largest(abs(y)));
 
     // An edge's side comes from comparing its two products. Their difference could be fused, which
     // rounds only one of them, and a different one in the triangle across the edge.
     let forward = x.yzx * y.zxy;
     let backward = y.yzx * x.zxy;
-    let positive = any(forward > backward);
-    if positive == any(forward < backward) {
+    // The plane x = 0 has one corner alone on its side, and cuts the two edges from that corner. The
+    // ray passes between the cuts unless those edges disagree. The third edge is not asked, so that
+    // a ray always finds a triangle in the chain that the plane cuts from a closed mesh.
+    let side = select((x < vec3(0.0)), (x > vec3(0.0)), largest(x) > 0.0);
+    let cut = side.yzx != side.zxy;
+    let positive = any(cut & (forward > backward));
+    if all(forward == backward) || (positive && any(cut & (forward < backward))) {
         return Crossing(FAR, 0);
     }
-    let weights = max(forward, backward) - min(forward, backward);
+
+    // The cut edges weigh the corners opposite them. If both are zero, both cuts are on the ray to
+    // within rounding, and any point between them will do.
+    var weights = select(vec3(0.0), max(forward, backward) - min(forward, backward), cut);
+    weights = select(weights * shrink_for(largest(weights)), vec3f(cut), largest(weights) == 0.0);
+    // The lone corner gets the weight that puts the point at x = 0.
+    let lone_x = dot(vec3f(!cut), abs(x));
+    weights = select(vec3(dot(weights, abs(x))), weights * lone_x, cut);
     let shares = weights / max(weights.x + weights.y + weights.z, 1.2e-38);
     // Depths are taken from one corner, so that a far triangle keeps its digits.
     let at = depth.x + dot(shares.yz, depth.yz - depth.x);

@@ -1,13 +1,18 @@
-//! Core's watertight triangle test, lane for lane.
+//! Core's watertight triangle test, lane for lane. `core/src/volume/shear.rs` derives it.
 
-use standoff_core::internal::SAFE_AREAS;
+use standoff_core::internal::Shear;
 
 use crate::lanes::{Lanes, Vectors};
 
 /// The edge functions of `N` pairs of a ray and a triangle.
 pub(super) struct Edges<L> {
+    /// Each is opposite the corner with the same place in `across` and `depths`.
     edges: [L; 3],
+    /// The corners' first coordinates, where the ray is the depth axis.
+    across: [L; 3],
     depths: [L; 3],
+    /// Positive where all three share a sign, and negative where two of them disagree.
+    agreement: L,
     /// Where no two of them disagree in sign.
     pub agree: L,
 }
@@ -24,8 +29,10 @@ impl<L: Copy> Edges<L> {
         let (cx, cy) = (c.x - slope[0] * c.z, c.y - slope[1] * c.z);
         let edges @ [u, v, w] = [bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx];
         let zero = L::splat(0.0);
-        let disagree = u.lesser(v).lesser(w).below(zero) & zero.below(u.greater(v).greater(w));
-        Self { edges, depths: [a.z, b.z, c.z], agree: disagree.choose(zero, zero.at_most(zero)) }
+        let agreement = u.lesser(v).lesser(w).greater(zero - u.greater(v).greater(w));
+        // An edge function that overflowed to NaN must not count as a miss.
+        let agree = agreement.below(zero).choose(zero, zero.at_most(zero));
+        Self { edges, across: [ax, bx, cx], depths: [a.z, b.z, c.z], agreement, agree }
     }
 
     /// The distances, and the mask of the lanes where they hold. Where `agree` is set and this is
@@ -35,13 +42,21 @@ impl<L: Copy> Edges<L> {
     where
         L: Lanes<N>,
     {
-        let ([u, v, w], [a, b, c], zero) = (self.edges, self.depths, L::splat(0.0));
-        let area = u + v + w;
-        let in_range = L::splat(SAFE_AREAS.start).at_most(area.magnitude())
-            & area.magnitude().below(L::splat(SAFE_AREAS.end));
-        let sure = self.agree
-            & in_range
-            & zero.below(u.magnitude().lesser(v.magnitude()).lesser(w.magnitude()));
-        ((a + (v * (b - a) + w * (c - a)) / area) * distance_per_depth + zero, sure)
+        let ([u, v, w], [ax, bx, cx], zero) = (self.edges, self.across, L::splat(0.0));
+        let on_left = [ax.below(zero), bx.below(zero), cx.below(zero)];
+        let moments = [u * ax, v * bx, w * cx];
+        let left =
+            (moments[0] & on_left[0]) + (moments[1] & on_left[1]) + (moments[2] & on_left[2]);
+        let right = left - (moments[0] + moments[1] + moments[2]);
+        let sure = zero.below(self.agreement)
+            & L::splat(Shear::SAFE_MOMENTS.start).at_most(right.magnitude())
+            & right.magnitude().below(L::splat(Shear::SAFE_MOMENTS.end));
+
+        let balance = left / right;
+        let u = on_left[0].choose(u, u * balance);
+        let v = on_left[1].choose(v, v * balance);
+        let w = on_left[2].choose(w, w * balance);
+        let [a, b, c] = self.depths;
+        ((a + (v * (b - a) + w * (c - a)) / (u + v + w)) * distance_per_depth + zero, sure)
     }
 }
