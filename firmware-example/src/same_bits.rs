@@ -14,8 +14,8 @@ use super::panda::{self, link};
 
 /// What each digest covers, and its value.
 pub const EXPECTED: [(&str, u32); 6] = [
-    ("robot", 0x7575_e253),
-    ("separations", 0xe653_f078),
+    ("robot", 0x1432_ea19),
+    ("separations", 0x5cf6_42dd),
     ("rays", 0xd0a6_7ddf),
     ("pairs", 0x4214_928c),
     ("masses", 0x2f8b_cafc),

@@ -194,6 +194,18 @@ pub fn implicit(shape: &Shape, p: DVec3) -> f64 {
     }
 }
 
+/// As [`implicit`] for a world point, but with a torus's hole filled, as separations see it.
+pub fn outside_convex(posed: &Posed, point: DVec3) -> f64 {
+    let p = local(posed.pose(), point);
+    if let Shape::Solid(solid) = posed.shape()
+        && let SolidKind::Torus { major_radius, minor_radius } = solid.kind()
+    {
+        let beyond_rim = (p.xz().length() - f64::from(major_radius)).max(0.0);
+        return beyond_rim.hypot(p.y) - f64::from(minor_radius);
+    }
+    implicit(posed.shape(), p)
+}
+
 /// The distance at which `ray` first comes within `grow` of a solid or a hull, by marching.
 pub fn march(posed: &Posed, ray: &Ray, grow: f64) -> Option<f64> {
     let mut distance = f64::from(ray.near());

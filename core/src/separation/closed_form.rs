@@ -2,7 +2,7 @@
 
 use super::difference::{Difference, Estimate, Vertex};
 use super::simplex::Simplex;
-use crate::math::{Vec3, max, min};
+use crate::math::Vec3;
 use crate::shape::Core;
 use crate::volume::Segment;
 
@@ -79,21 +79,25 @@ fn beyond_faces(gaps: Vec3, signs: Vec3) -> (f32, Vec3) {
 
 /// The signed distance and normal of a point with x ≥ 0 from the isosceles triangle in XY.
 ///
-/// It is the widest gap along the normal of the base or the slope, or from either corner.
+/// The nearest corner or side is chosen by where the point lies. Comparing their gaps would not do,
+/// since normals that differ by the root of a step have gaps that differ by only a step.
 fn from_gable(point: Vec3, half: Vec3) -> (f32, Vec3) {
     let (from_apex, from_foot) =
         (point - Vec3::Y * half.y, point - Vec3::new(half.x, -half.y, 0.0));
-    let mut best = (-from_foot.y, -Vec3::Y);
-    for direction in [Vec3::new(half.y, 0.5 * half.x, 0.0), from_apex, from_foot] {
-        let Some(normal) = Vec3 { x: max(direction.x, 0.0), ..direction }.try_normalize() else {
-            continue;
-        };
-        let gap = min(from_apex.dot(normal), from_foot.dot(normal));
-        if gap > best.0 {
-            best = (gap, normal);
-        }
+    let slope = Vec3::new(half.y, 0.5 * half.x, 0.0).try_normalize().unwrap_or(Vec3::X);
+    let downhill = Vec3::new(slope.y, -slope.x, 0.0);
+    let from_corner = if from_apex.dot(downhill) < 0.0 {
+        from_apex
+    } else if from_foot.dot(downhill) > 0.0 && from_foot.x > 0.0 {
+        from_foot
+    } else {
+        Vec3::ZERO
+    };
+    match (from_corner.try_normalize(), from_apex.dot(slope)) {
+        (Some(normal), _) => (from_corner.dot(normal), normal),
+        (None, beyond_slope) if beyond_slope > -from_foot.y => (beyond_slope, slope),
+        (None, _) => (-from_foot.y, -Vec3::Y),
     }
-    best
 }
 
 /// `None` where the segments all but cross, so that the line between them has no direction.

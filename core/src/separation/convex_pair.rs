@@ -112,7 +112,7 @@ fn iterate(difference: &mut Difference, start: Vec3, stop: (f32, f32)) -> Estima
     }
     let mut leads = epa::Leads::new();
     if estimate.gap > 0.0 || !epa::run(difference, &simplex, &mut estimate, &mut leads) {
-        polish::run(difference, &mut estimate, &leads);
+        polish::run(difference, &mut estimate, &mut leads);
     }
     estimate
 }

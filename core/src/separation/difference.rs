@@ -109,4 +109,14 @@ impl Difference<'_> {
     pub fn probe_rarely(&mut self, normal: Vec3, estimate: &mut Estimate) -> Option<(Vertex, f32)> {
         self.probe(Heading::unit(normal), estimate)
     }
+
+    /// The gap along `normal`, which no estimate keeps. `None` once the iterations have run out.
+    pub fn gap_along(&mut self, normal: Vec3) -> Option<f32> {
+        self.probe_rarely(normal, &mut { Estimate::NOTHING }).map(|(_, gap)| gap)
+    }
+
+    /// Whether the bounds are so near that no search need go on. Each may be off by the tolerance.
+    pub fn bounds_meet(&self, estimate: &Estimate) -> bool {
+        estimate.upper - estimate.gap <= 2.0 * self.tolerance
+    }
 }

@@ -59,7 +59,7 @@ pub(super) fn run(
         return met;
     }
     // With no room for a tetrahedron the difference is flat, and the shapes just touch.
-    let met = estimate.upper - estimate.gap <= 2.0 * difference.tolerance;
+    let met = difference.bounds_meet(estimate);
     if met && simplex.len < 4 {
         estimate.witness = simplex.witness();
     }

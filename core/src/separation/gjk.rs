@@ -6,7 +6,10 @@ use super::simplex::Simplex;
 use crate::math::{Vec3, min, sqrt};
 
 /// Curved shapes gain a bit of the normal every step or two, so a run this long is going in circles.
-const MAX_STEPS: u32 = 48;
+pub(super) const MAX_STEPS: u32 = 48;
+
+/// The limits of a search that must not stop early.
+pub(super) const NO_LIMITS: (f32, f32) = (f32::NEG_INFINITY, f32::INFINITY);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Ending {

@@ -1,8 +1,9 @@
 //! The point of a segment, triangle or tetrahedron that is nearest to the origin.
 //!
-//! Near the answer, a step of GJK shortens the distance by less than `f32` can show while the
-//! normal is still turning. So features are chosen by signs and gaps, never by comparing distances,
-//! and the normal comes from the edges, not from the nearest point.
+//! That point lies on a *feature*: a corner, an edge or a face. Near the answer, a step of GJK
+//! shortens the distance by less than `f32` can show while the normal is still turning. So features
+//! are chosen by signs and gaps, never by comparing distances. The normal comes from the feature's
+//! edges, because the nearest point itself is tiny there and is mostly rounding.
 
 use core::hint::select_unpredictable;
 
@@ -27,11 +28,14 @@ pub(super) struct Feature {
     pub direction: Vec3,
 }
 
-/// A vertex stays where it was put: moving it so soon after it was written would stall the CPU.
+/// Up to four vertices, and the feature of them that is nearest to the origin.
+///
+/// Vertices are named by their places and never moved: copying one so soon after it was written
+/// would stall the CPU.
 #[derive(Clone, Copy)]
 pub(super) struct Simplex {
     vertices: [Vertex; 4],
-    /// As in `Feature`. A tetrahedron also has the vertex that is left.
+    /// The places of the feature's vertices, as in `Feature`. A tetrahedron uses the fourth place too.
     corners: [u8; 3],
     pub len: u8,
     weights: [f32; 2],
@@ -55,6 +59,7 @@ impl Simplex {
         [i, j, k, self.spare()].into_iter().take(self.len.into()).map(|index| *self.vertex(index))
     }
 
+    /// Whether `point` is already one of the feature's vertices.
     #[inline(always)]
     pub fn holds(&self, point: Vec3) -> bool {
         let [i, j, k] = self.corners;
@@ -92,7 +97,7 @@ impl Simplex {
         (self.corners, self.len, self.weights) = (feature.corners, feature.len, feature.weights);
     }
 
-    /// A vertex that is not among the corners.
+    /// The first place that the feature does not use: the lowest clear bit of a mask of its corners.
     #[inline(always)]
     fn spare(&self) -> u8 {
         let [i, j, k] = self.corners;
@@ -120,6 +125,12 @@ impl Simplex {
         }
     }
 
+    /// The nearest feature of an edge.
+    ///
+    /// The line a + s u is nearest where it is square to u: (a + s u)·u = 0, so s = -a·u / u·u. A
+    /// share outside 0 to 1 leaves a corner, as does the NaN of an edge with no length. The direction
+    /// is the part of a across the line, (u × a) × u / u·u. That equals a + s u, but stays square to
+    /// the edge when the sum cancels.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn edge(&self, i: u8, j: u8) -> Feature {
         let (a, along) = (self.at(i), self.at(j) - self.at(i));
@@ -135,8 +146,19 @@ impl Simplex {
         Feature { corners: [i, j, j], len: 2, weights: [share, 0.0], point, direction }
     }
 
-    /// Solves for the weights along the two edges from the last corner. That is well conditioned
-    /// unless they are nearly parallel, and in GJK the answer is seldom beyond the third edge.
+    /// The nearest feature of a triangle whose last corner, c, is the newest.
+    ///
+    /// With u and v the edges from c, the plane c + s u + t v is nearest where it is square to both:
+    ///
+    /// ```text
+    /// s u·u + t u·v = -c·u        s = (u·v c·v - v·v c·u) / D
+    /// s u·v + t v·v = -c·v        t = (u·v c·u - u·u c·v) / D        D = u·u v·v - (u·v)²
+    /// ```
+    ///
+    /// `area` is D, and `along_u` and `along_v` are the numerators. If both are positive, the point
+    /// is in the face. If only one is, it is beyond the edge with that share. If neither is, it is
+    /// beyond c, and the edge that leads towards the origin is tried. D cancels when the edges are
+    /// nearly parallel, and GJK is seldom beyond the third edge, so `any_face` takes those cases.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn face(&self, [i, j, k]: [u8; 3]) -> Feature {
         let c = self.at(k);
@@ -152,7 +174,8 @@ impl Simplex {
         }
     }
 
-    /// The point with these shares of the second and third corners, about which `normal` turns.
+    /// The face's point with these shares of the second and third corners. The corners run
+    /// anticlockwise about `normal`; two are swapped if it points towards the origin.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn interior(&self, [i, j, k]: [u8; 3], [of_j, of_k]: [f32; 2], normal: Vec3) -> Feature {
         let a = self.at(i);
@@ -164,8 +187,16 @@ impl Simplex {
         }
     }
 
-    /// With the longest edge as the base, one weight comes from the height above the base and the
-    /// other from what is left along it. The point is then right to rounding even in a sliver.
+    /// The nearest feature of any triangle, right to rounding even in a sliver.
+    ///
+    /// Let the longest edge be the base, from a to b, and let `up` lie in the plane, square to the
+    /// base. The nearest point p = a + s base + t side has p·up = 0 and p·base = 0. The base drops
+    /// out of the first, which gives t = -a·up / side·up, and then the second gives
+    /// s = -(a + t side)·base / base·base. An error in t moves the point along `side`, and s takes
+    /// back the part of that along the base. What remains is across the triangle, where it is thin.
+    ///
+    /// Both angles at the base are acute, so a point below it is nearest to the base. Only past c
+    /// can a point be beyond two edges, and there the one that leads towards the origin is taken.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     #[cfg_attr(target_os = "none", inline(never))]
     fn any_face(&self, [i, j, k]: [u8; 3]) -> Feature {
@@ -193,8 +224,13 @@ impl Simplex {
         self.edge(from, to)
     }
 
-    /// Of the new faces that the origin may be outside of, the one with the widest gap to all four
-    /// vertices. `None` if no gap is positive.
+    /// The nearest feature of a tetrahedron, or `None` if it encloses the origin.
+    ///
+    /// The new vertex, the apex, was found beyond the old face, so only the three faces at the apex
+    /// can be nearest. For one with edges u and v, the sign of (u × v)·apex says which side the origin
+    /// is on, unless it is within rounding of zero. A face wins at once if it is the only one that
+    /// the origin may be outside of, or if the origin is outside it and over its interior. Otherwise
+    /// the winner is the feature whose direction has the widest gap to all four vertices.
     #[inline(always)]
     fn tetrahedron(&self, new: u8) -> Option<Feature> {
         let (apex, [i, j, k]) = (self.at(new), self.corners);

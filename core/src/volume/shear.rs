@@ -47,6 +47,10 @@ impl Shear {
     /// nothing that matters to underflow, and leave room to multiply a weight by a depth.
     pub const SAFE_MOMENTS: core::ops::Range<f32> = 1e-24..1e24;
 
+    /// Moments that cancel to this share of their size are left as they are. That moves the hit by
+    /// at most two steps of the triangle's length, and spares most hits a second division.
+    pub const BALANCED: f32 = 4.0 * f32::EPSILON;
+
     /// Prepares `ray`.
     #[inline]
     pub fn new(ray: &Ray) -> Self {
@@ -109,9 +113,9 @@ impl Shear {
 ///
 /// The plane x = 0 has one corner alone on its side. It cuts the two edges from that corner, and each
 /// of their edge functions is the y of the cut times the edge's extent in x. So these two place the
-/// hit between the cuts with an error of only a step of y, however much they cancel. The lone
-/// corner's weight is then fixed by the hit having x = 0: the sum of weight times x, the *moment*,
-/// must be equal and opposite on the two sides. Scaling one side's weights makes it so.
+/// hit between the cuts with an error of only a step of y, however much they cancel. What is left is
+/// for the hit to have x = 0: the corners' *moments*, weight times x, must add up to nothing. Where
+/// they do not, scaling the weights on one side of the plane makes it so.
 #[cfg_attr(not(target_os = "none"), inline(always))]
 fn weights(corners @ [a, b, c]: [Vec3; 3]) -> Option<Vec3> {
     let edge = |p: Vec3, q: Vec3| p.x * q.y - p.y * q.x;
@@ -122,15 +126,18 @@ fn weights(corners @ [a, b, c]: [Vec3; 3]) -> Option<Vec3> {
     }
     let x = Vec3::new(a.x, b.x, c.x);
     let moments = edges * x;
+    // The third moment is about the sum or the difference of the other two.
+    let (size, excess) = (moments.x.abs() + moments.y.abs(), moments.x + moments.y + moments.z);
+    if !((least > 0.0 || greatest < 0.0) && Shear::SAFE_MOMENTS.contains(&size)) {
+        return exact_weights(corners);
+    }
+    if excess.abs() <= Shear::BALANCED * size {
+        return Some(edges);
+    }
     let on_left = moments.zip(x, |moment, x| if x < 0.0 { moment } else { 0.0 });
     let left = on_left.x + on_left.y + on_left.z;
-    let right = left - (moments.x + moments.y + moments.z);
-    if (least > 0.0 || greatest < 0.0) && Shear::SAFE_MOMENTS.contains(&right.abs()) {
-        let balance = left / right;
-        Some(edges.zip(x, |edge, x| if x < 0.0 { edge } else { edge * balance }))
-    } else {
-        exact_weights(corners)
-    }
+    let balance = left / (left - excess);
+    Some(edges.zip(x, |edge, x| if x < 0.0 { edge } else { edge * balance }))
 }
 
 /// The weights where an edge function rounded to zero, or the products left the range of `f32`. The

@@ -42,20 +42,24 @@ impl<L: Copy> Edges<L> {
     where
         L: Lanes<N>,
     {
-        let ([u, v, w], [ax, bx, cx], zero) = (self.edges, self.across, L::splat(0.0));
-        let on_left = [ax.below(zero), bx.below(zero), cx.below(zero)];
+        let ([mut u, mut v, mut w], [ax, bx, cx], zero) = (self.edges, self.across, L::splat(0.0));
         let moments = [u * ax, v * bx, w * cx];
-        let left =
-            (moments[0] & on_left[0]) + (moments[1] & on_left[1]) + (moments[2] & on_left[2]);
-        let right = left - (moments[0] + moments[1] + moments[2]);
+        let size = moments[0].magnitude() + moments[1].magnitude();
+        let excess = moments[0] + moments[1] + moments[2];
         let sure = zero.below(self.agreement)
-            & L::splat(Shear::SAFE_MOMENTS.start).at_most(right.magnitude())
-            & right.magnitude().below(L::splat(Shear::SAFE_MOMENTS.end));
-
-        let balance = left / right;
-        let u = on_left[0].choose(u, u * balance);
-        let v = on_left[1].choose(v, v * balance);
-        let w = on_left[2].choose(w, w * balance);
+            & L::splat(Shear::SAFE_MOMENTS.start).at_most(size)
+            & size.below(L::splat(Shear::SAFE_MOMENTS.end));
+        let unbalanced = sure & (L::splat(Shear::BALANCED) * size).below(excess.magnitude());
+        if unbalanced.bits() != 0 {
+            core::hint::cold_path();
+            let on_left = [ax.below(zero), bx.below(zero), cx.below(zero)];
+            let left =
+                (moments[0] & on_left[0]) + (moments[1] & on_left[1]) + (moments[2] & on_left[2]);
+            let balance = unbalanced.choose(left / (left - excess), L::splat(1.0));
+            u = on_left[0].choose(u, u * balance);
+            v = on_left[1].choose(v, v * balance);
+            w = on_left[2].choose(w, w * balance);
+        }
         let [a, b, c] = self.depths;
         ((a + (v * (b - a) + w * (c - a)) / (u + v + w)) * distance_per_depth + zero, sure)
     }

@@ -3,6 +3,7 @@
 use standoff_core::bulk::{RayCaster, ScalarCaster};
 use standoff_core::{Mask, Pose, Ray, Scene, Shape, Vec3, World};
 use standoff_simd::SimdCaster;
+use standoff_tests::reference::{self, wide};
 use standoff_tests::{data, shapes};
 
 type Path = fn(&Scene<'static>) -> Box<dyn RayCaster<'static>>;
@@ -77,7 +78,25 @@ fn seams(path: Path) {
     }
 }
 
+/// A ray in a triangle's plane misses, or hits on the triangle.
+fn coplanar(path: Path) {
+    let scene = standoff_import::read_scene(data::path("cases/rays-coplanar/scene.json")).unwrap();
+    let Shape::Mesh(mesh) = scene.world().bodies().next().unwrap().1.shape() else { panic!() };
+    let corners = mesh.triangle(0).unwrap().corners().map(wide);
+    // The file ends with 4,000 rows of six `f32`s.
+    let bytes = std::fs::read(data::path("cases/rays-coplanar/rays.npy")).unwrap();
+    let rows = bytes.rchunks(24).take(4000).map(bytemuck::pod_read_unaligned::<[[f32; 3]; 2]>);
+    let rays: Vec<_> =
+        rows.map(|[origin, vector]| Ray::from_vector(origin, vector).unwrap()).collect();
+    for (found, ray) in distances(path, scene.world(), &rays).into_iter().zip(&rays) {
+        let Some(distance) = found else { continue };
+        let point = wide(ray.origin()) + wide(ray.direction()) * distance;
+        assert!(reference::closest_on_triangle(corners, point).distance(point) <= 1e-4, "{ray:?}");
+    }
+}
+
 fn check(path: Path) {
+    coplanar(path);
     meshes(path);
     bodies(path);
     seams(path);

@@ -6,9 +6,8 @@ use standoff_tests::reference::{self, wide};
 #[test]
 #[ignore = "needs STANDOFF_DATA"]
 fn every_pair_is_within_its_tolerance_and_bounds() {
-    let cases =
-        [data::json_cases("separation.jsonl"), data::json_cases("separation-reported.jsonl")]
-            .concat();
+    let files = ["separation.jsonl", "separation-reported.jsonl", "separation-deep.jsonl"];
+    let cases = files.map(data::json_cases).concat();
     let (mut tight, mut worst) = (0, 0f64);
     for (line, case) in cases.iter().enumerate() {
         let (a, b) = (data::body(&case["a"]), data::body(&case["b"]));

@@ -1,6 +1,7 @@
 //! `standoff-core` against f64 references, brute force and closed forms.
 
 mod composite;
+mod deep;
 mod mass;
 mod rays;
 mod separation;

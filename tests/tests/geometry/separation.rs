@@ -1,6 +1,7 @@
 //! Separation of convex shapes.
 
-use standoff_core::{Hull, Pose, Posed, Quat, Shape, Solid, Solver, Support, Vec3};
+use glam::DVec3;
+use standoff_core::{Hull, Pose, Posed, Quat, Separation, Shape, Solid, Solver, Support, Vec3};
 use standoff_tests::Rng;
 use standoff_tests::reference::{self, wide};
 use standoff_tests::shapes::{self, CONVEX_KINDS};
@@ -70,32 +71,46 @@ fn case(family: Family, seed: u64) -> [(Shape<'static>, Pose); 2] {
     both
 }
 
+/// The worst error of the two points, in tolerances. Each must lie in its shape and on the plane that
+/// touches the shape along the normal, and they must be as far apart as the value says.
+pub fn witness_error(a: &Posed, b: &Posed, found: &Separation) -> f64 {
+    let (on_a, on_b) = (wide(found.point_a), wide(found.point_b));
+    let normal = wide(found.normal).normalize();
+    let off_plane = |posed, point: DVec3, normal: DVec3| {
+        (reference::support(posed, normal) - point).dot(normal).abs()
+    };
+    let errors = [
+        off_plane(a, on_a, normal),
+        off_plane(b, on_b, -normal),
+        reference::outside_convex(a, on_a),
+        reference::outside_convex(b, on_b),
+        (on_a.distance(on_b) - f64::from(found.value).abs()).abs(),
+    ];
+    // Far from the origin, the points are also rounded to the grid of their coordinates.
+    let rounding = 2.0 * f64::from(f32::EPSILON) * on_a.length();
+    errors.into_iter().fold(0.0, f64::max) / (reference::tolerance(a, b) + rounding)
+}
+
 /// Returns whether the bounds are within ten tolerances of each other.
 fn check(a: &Posed, b: &Posed) -> Result<bool, String> {
     let tolerance = reference::tolerance(a, b);
     let (lower, upper) = reference::separation(a, b, 0.02 * tolerance);
     let found = a.separation(b);
     let (value, gap) = (f64::from(found.value), reference::gap(a, b, wide(found.normal)));
-    let rounding = 4.0 * f64::from(f32::EPSILON) * wide(found.point_a).length();
-    let off = |posed: &Posed, point: Vec3, normal: Vec3| {
-        (reference::support(posed, wide(normal).normalize()) - wide(point)).dot(wide(normal)).abs()
-    };
     let tight = f64::from(found.upper - found.lower) <= 10.0 * tolerance;
-    let askew = (wide(found.point_b) - wide(found.point_a) - wide(found.normal) * value).length();
+    let witness = witness_error(a, b, &found);
     let holds = f64::from(found.lower) <= gap
         && f64::from(found.upper) >= lower
         && (lower - tolerance..=upper + tolerance).contains(&value)
         && (gap - value).abs() <= tolerance
         && (f64::from(b.separation(a).value) - value).abs() <= tolerance
-        && off(a, found.point_a, found.normal).max(off(b, found.point_b, -found.normal))
-            <= 2.0 * tolerance + rounding
-        && askew <= if tight { 100.0 } else { 1000.0 } * tolerance + rounding;
+        && witness <= 1.0;
     let sizes = (value - lower) / tolerance;
     if holds {
         Ok(tight)
     } else {
         Err(format!(
-            "{sizes} tolerances from {lower}..{upper}, gap {gap}, askew {askew}: {found:?}\n{a:?}\n{b:?}"
+            "{sizes} tolerances from {lower}..{upper}, gap {gap}, points off by {witness}: {found:?}\n{a:?}\n{b:?}"
         ))
     }
 }
