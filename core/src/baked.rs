@@ -16,8 +16,9 @@ pub mod v1 {
     pub use crate::robot::model::{Collider, Frame, Joint, Link};
 
     use crate::math::Transform;
+    use crate::robot::model::Colliders;
     use crate::robot::{LinkId, Robot};
-    use crate::{Aabb, Capsule, Hull, Segment, Shape, Solid, SolidKind, Vec3};
+    use crate::{Aabb, Hull, Shape, Solid, SolidKind, Vec3};
 
     /// A whole model. `frames` are numbered from 1, parents first, and frame 0 is the base.
     pub const fn robot<'a>(
@@ -28,7 +29,7 @@ pub mod v1 {
         colliders: &'a [Collider<'a>],
         pairs: &'a [[u16; 2]],
     ) -> Robot<'a> {
-        Robot { names, joints, frames, links, colliders, pairs }
+        Robot { names, joints, frames, links, colliders: Colliders::Listed(colliders), pairs }
     }
 
     /// A joint that takes a position between two limits.
@@ -44,7 +45,7 @@ pub mod v1 {
         joint: u16,
         [multiplier, offset]: [f32; 2],
     ) -> Frame {
-        Frame { rest: transform(rest), multiplier, offset, parent, joint, slides }
+        Frame { rest: transform(rest), multiplier, offset, parent, joint, sliding: slides as u32 }
     }
 
     /// A link at `place` in a frame, with a range of colliders and a capsule in the frame that holds them.
@@ -56,9 +57,14 @@ pub mod v1 {
         [start, end]: [[f32; 3]; 2],
         radius: f32,
     ) -> Link {
-        let capsule =
-            Capsule { segment: Segment { start: vector(start), end: vector(end) }, radius };
-        Link { capsule, frame, colliders, place: transform(place), name }
+        Link {
+            axis: [vector(start), vector(end)],
+            radius,
+            frame: frame as u32,
+            colliders,
+            place: transform(place),
+            name,
+        }
     }
 
     /// The link at this place in `links`.
@@ -115,5 +121,45 @@ pub mod v1 {
 
     const fn transform([x, y, z, origin]: [[f32; 3]; 4]) -> Transform {
         Transform { axes: [vector(x), vector(y), vector(z)], origin: vector(origin) }
+    }
+}
+
+/// The second version: the words of a model file, which are checked as the program compiles.
+pub mod v2 {
+    pub use super::v1::link_id;
+
+    use crate::model::Model;
+    use crate::robot::Robot;
+    use crate::{BakedScene, BodyHandle};
+
+    /// The model in these words. The checksum shows that they are what baking wrote and checked.
+    ///
+    /// # Panics
+    ///
+    /// If they have been edited, or are newer than this release. In a `static`, that fails the build.
+    pub const fn model(words: &[u32]) -> Model<'_> {
+        assert!(cfg!(target_endian = "little"), "a baked model needs a little-endian CPU");
+        match Model::intact(words) {
+            Ok(model) => model,
+            Err(crate::Error::NewerModel { .. }) => {
+                panic!("this model needs a newer standoff-core")
+            }
+            Err(_) => panic!("this baked model has been edited: bake it again"),
+        }
+    }
+
+    /// The robot of a model that holds one.
+    pub const fn robot<'a>(model: &Model<'a>) -> Robot<'a> {
+        model.robot().expect("this baked model holds no robot")
+    }
+
+    /// The scene of a model that holds one.
+    pub const fn scene<'a>(model: &Model<'a>) -> BakedScene<'a> {
+        model.scene().expect("this baked model holds no scene")
+    }
+
+    /// The body at this place in the scene.
+    pub const fn body(index: u32) -> BodyHandle {
+        BodyHandle::baked(index)
     }
 }

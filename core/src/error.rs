@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+use crate::budget::{Halt, Searched};
+
 /// Why a constructor or a query refused its input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -27,13 +29,13 @@ pub enum Error {
     MassOverflow,
     /// A mass or an inertia is too small for `f32`.
     MassUnderflow,
-    /// A mesh has an edge with no partner, so it has no inside.
+    /// A mesh has an edge with no partner, or is a double-sided sheet, so it has no inside.
     OpenMesh,
-    /// Neighbouring triangles are wound in opposite senses, so the volume is unknown.
+    /// A mesh's triangles or shells are wound so that its volume, or its inside, cannot be known.
     MixedWinding,
     /// The faces given for a hull do not enclose all its vertices.
     NotConvex,
-    /// The shape has no faces to integrate over: a custom shape, or a hull of bare points.
+    /// The shape has no faces to integrate over: a custom shape, a cloud, or a hull of bare points.
     NoFaces,
     /// A compound was given as a part of a compound.
     NestedCompound,
@@ -62,6 +64,25 @@ pub enum Error {
     },
     /// A joint angle is too large for an accurate sine and cosine.
     AngleTooLarge,
+    /// A mesh's scale is zero, or beyond [`Mesh::SCALES`](crate::Mesh::SCALES), on some axis.
+    BadScale,
+    /// The bytes do not start as a model file does.
+    NotAModel,
+    /// The model file is of a later version than this release reads.
+    NewerModel {
+        /// The file's version.
+        version: u32,
+    },
+    /// The model file is cut short, fails its checksum, or holds something that is not sound.
+    DamagedModel,
+    /// The model file's bytes do not start at a multiple of four.
+    Misaligned,
+    /// A custom shape is code, and cannot be stored in a model file.
+    CannotStore,
+    /// A tree is not as it was built: its memory has been overwritten.
+    Corrupt,
+    /// The query's budget ran out before it could name a pair.
+    OutOfWork,
 }
 
 impl fmt::Display for Error {
@@ -79,8 +100,12 @@ impl fmt::Display for Error {
             Self::BadDensity => "the density or mass must be positive and finite",
             Self::MassOverflow => "the mass or inertia is too large for f32",
             Self::MassUnderflow => "the mass or inertia is too small for f32",
-            Self::OpenMesh => "the mesh is open (an edge has no partner), so it has no inside",
-            Self::MixedWinding => "the mesh's triangles are not all wound the same way",
+            Self::OpenMesh => {
+                "the mesh is open (an edge has no partner, or it is a double-sided sheet), so it has no inside"
+            },
+            Self::MixedWinding => {
+                "the mesh's triangles are not all wound the same way, so its inside is unknown"
+            },
             Self::NotConvex => "the hull's faces do not enclose all its vertices",
             Self::NoFaces => "the shape has no faces, so its volume is unknown",
             Self::NestedCompound => "a part of a compound cannot be a compound: list its parts",
@@ -96,11 +121,30 @@ impl fmt::Display for Error {
                 return write!(f, "the robot has {expected} joints: give one position for each");
             }
             Self::AngleTooLarge => "a joint angle is too large: wrap it towards zero",
+            Self::BadScale => "the scale must be between 1e-9 and 1e9 on each axis, of either sign",
+            Self::NotAModel => "this is not a standoff model file",
+            Self::NewerModel { version } => {
+                return write!(f, "the model file is of version {version}: use a newer standoff");
+            }
+            Self::DamagedModel => "the model file is damaged or cut short: bake it again",
+            Self::Misaligned => "the model's bytes must start at a multiple of four",
+            Self::CannotStore => "a custom shape cannot be stored in a model file",
+            Self::Corrupt => "a tree is corrupt: its memory has been overwritten",
+            Self::OutOfWork => "the budget of work ran out",
         })
     }
 }
 
 impl core::error::Error for Error {}
+
+/// Passes a search that finished or was stopped by its caller.
+pub(crate) fn searched(searched: Searched) -> Result<(), Error> {
+    match searched {
+        Ok(()) | Err(Halt::Stopped) => Ok(()),
+        Err(Halt::OutOfWork(_)) => Err(Error::OutOfWork),
+        Err(Halt::Corrupt) => Err(Error::Corrupt),
+    }
+}
 
 /// Passes a size that is finite and not negative.
 pub(crate) const fn size(value: f32) -> Result<f32, Error> {

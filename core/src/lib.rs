@@ -27,6 +27,7 @@
 //! | query one or two shapes | [`Shape::at`], then [`Posed`] |
 //! | query many bodies | [`FixedWorld`] or `World`, then [`Scene`] |
 //! | check a robot | [`robot`] |
+//! | query a robot or a scene in flash | [`model`] |
 //! | cast or pair in bulk | `bulk` |
 //! | draw with no depth buffer | [`bsp`] |
 //!
@@ -63,9 +64,11 @@ pub mod bulk;
 
 #[doc(hidden)]
 pub mod internal;
+pub mod model;
 pub mod robot;
 
 mod broad_phase;
+mod budget;
 mod bvh;
 mod cast;
 mod error;
@@ -81,6 +84,7 @@ mod volume;
 mod world;
 
 pub use broad_phase::{find_pairs, find_pairs_between};
+pub use budget::Budget;
 pub use bvh::Node;
 pub use cast::RayHit;
 pub use error::Error;
@@ -90,15 +94,16 @@ pub use proxy::{Pair, Proxy, pair_count};
 pub use sensor::Sensor;
 pub use separation::{ClosestPoint, Separation, Solver};
 pub use shape::{
-    Compound, Hull, MassProperties, Mesh, Part, Posed, Shape, Solid, SolidKind, Support,
+    BakedCompound, Cloud, Compound, Hull, MassProperties, Mesh, Part, PartId, Posed, Shape, Solid,
+    SolidKind, Support,
 };
 pub use sweep::{Impact, SWEEP_SLOP};
 pub use volume::{
     Aabb, AxisGap, Capsule, Interval, Obb, ObbGap, Ray, RaySpan, Segment, Sphere, Triangle,
 };
 pub use world::{
-    Body, BodyHandle, BodyResult, Contact, Filter, Fixed, FixedWorld, Hit, SHORTEST_PICK, Scene,
-    Storage, WorldIn,
+    BakedScene, Body, BodyHandle, BodyResult, Contact, Filter, Fixed, FixedWorld, Hit,
+    SHORTEST_PICK, Scene, Storage, WorldIn,
 };
 #[cfg(feature = "alloc")]
 pub use world::{Growable, World};

@@ -5,10 +5,11 @@
 //! the safe side.
 
 use crate::Error;
+use crate::budget::Work;
 use crate::bvh::RayProbe;
 use crate::math::{Transform, Vec3, max, min};
-use crate::separation::{self, Goal, Piece, Separation, convex_pair, enclosed, for_each_pair};
-use crate::shape::{Placed, Posed};
+use crate::separation::{self, Goal, PairSearch, Separation, convex_pair, is_enclosed};
+use crate::shape::{Core, Piece, Placed, Posed};
 use crate::volume::{Aabb, Ray};
 
 /// How much deeper than it began a swept shape may get, as a share of the smaller shape's size.
@@ -17,6 +18,9 @@ pub const SWEEP_SLOP: f32 = 1e-4;
 
 /// Contact is reached when the gap is below this share of the smaller piece's size.
 const ARRIVAL: f32 = 2e-6;
+
+/// A normal whose cosine with the motion is below this only grazes it.
+const GRAZING: f32 = 1e-3;
 
 /// A grazing approach halves its distance at each step, so this many exhaust the digits of `f32`.
 const MAX_STEPS: u32 = 32;
@@ -70,32 +74,98 @@ pub(crate) fn box_contact(path: &RayProbe, moving: &Aabb, fixed: &Aabb) -> f32 {
 }
 
 fn first_contact(moving: &Placed, fixed: &Placed, path: &Ray) -> Option<(f32, Separation)> {
-    let slop = SWEEP_SLOP * min(moving.size(), fixed.size());
+    let slop = SWEEP_SLOP * min(moving.shape.form().size(), fixed.shape.form().size());
     let start = separation::solve(moving, fixed, &Goal::up_to(slop));
     // Inside a solid mesh there is no piece to get deeper into; only the way out is free.
-    if start.lower <= 0.0
-        && enclosed(moving, fixed).is_some()
-        && start.normal.dot(path.direction) > 0.0
-    {
+    if start.lower <= 0.0 && start.normal.dot(path.direction) > 0.0 && is_enclosed(moving, fixed) {
         return Some((0.0, start));
     }
     // One level serves every piece, so that a sliding shape does not catch on the next triangle.
     let level = (start.lower <= slop)
         .then(|| Level { began: min(start.value, 0.0), slop: slop + (start.value - start.lower) });
-    let mut first = None;
     let cost = |frame: &Transform, moving: &Aabb, fixed: &Aabb| {
-        box_contact(
-            &RayProbe::new(&Ray { direction: frame.local_vector(path.direction), ..*path }),
-            moving,
-            fixed,
-        )
+        let local = Ray { direction: frame.local_vector(path.direction), ..*path };
+        box_contact(&RayProbe::new(&local), moving, fixed)
     };
-    for_each_pair(moving, fixed, path.reach, &cost, &mut |moving, fixed, limit| {
-        let found = advance(moving, fixed, path.direction, limit, level);
-        first = found.or(first);
-        Some(found.map_or(limit, |(distance, _)| distance))
+    let mut first = None::<First>;
+    let search = PairSearch { cost: &cost, work: Work::UNLIMITED };
+    let searched = search.pieces(moving, fixed, path.reach, &mut |moving, fixed, limit| {
+        let Some((distance, contact)) = advance(moving, fixed, path.direction, limit, level) else {
+            return Ok(limit);
+        };
+        let meeting = Meeting { moving, fixed, direction: path.direction, distance, contact };
+        let found = first.insert(meeting.combined_with(first));
+        Ok(min(found.distance + found.tie, path.reach))
     });
-    first
+    match searched {
+        Ok(_) => first.map(|first| (first.distance, first.contact)),
+        Err(_) => Some((0.0, start)),
+    }
+}
+
+/// The earliest contact so far.
+#[derive(Clone, Copy)]
+struct First {
+    distance: f32,
+    contact: Separation,
+    /// Other pieces that are met up to this much farther on are met at once, to within rounding.
+    tie: f32,
+}
+
+/// Two pieces, at the distance along the path at which they meet.
+///
+/// Where a shape lands on an edge between pieces, each piece alone allows a whole fan of normals, and
+/// most of those lean into its neighbour. The normal that is reported should part every piece that is
+/// met at that distance.
+struct Meeting<'m> {
+    moving: &'m Piece<'m>,
+    fixed: &'m Piece<'m>,
+    direction: Vec3,
+    distance: f32,
+    contact: Separation,
+}
+
+impl Meeting<'_> {
+    fn combined_with(&self, earlier: Option<First>) -> First {
+        let contact = Separation { normal: self.best_normal(), ..self.contact };
+        let tie = self.tolerance() / max(contact.normal.dot(self.direction), GRAZING);
+        let own = First { distance: self.distance, contact, tie };
+        match earlier {
+            Some(earlier) if earlier.distance <= self.distance + tie => {
+                let nearer = if earlier.distance <= self.distance { earlier } else { own };
+                let kept = if self.is_parted_by(earlier.contact.normal) { earlier } else { own };
+                First { contact: kept.contact, ..nearer }
+            }
+            _ => own,
+        }
+    }
+
+    /// A triangle's own normal, if that parts the pieces as well as the solver's does.
+    fn best_normal(&self) -> Vec3 {
+        let of_face = |piece: &Piece| {
+            let Core::Triangle(triangle) = piece.convex.core else { return None };
+            let normal = piece.frame.vector(triangle.normal()?);
+            let facing = normal * 1f32.copysign(normal.dot(self.direction));
+            (facing.dot(self.direction) > GRAZING && self.is_parted_by(facing)).then_some(facing)
+        };
+        of_face(self.fixed).or_else(|| of_face(self.moving)).unwrap_or(self.contact.normal)
+    }
+
+    /// Whether the gap along `normal` is the pieces' separation, to within rounding.
+    fn is_parted_by(&self, normal: Vec3) -> bool {
+        self.gap_along(normal) >= self.gap_along(self.contact.normal) - self.tolerance()
+    }
+
+    fn gap_along(&self, normal: Vec3) -> f32 {
+        let front = self.moving.support(normal) + self.direction * self.distance;
+        (self.fixed.support(-normal) - front).dot(normal)
+    }
+
+    fn tolerance(&self) -> f32 {
+        let arrival = ARRIVAL * min(self.moving.convex.size(), self.fixed.convex.size());
+        let rounding = self.contact.value - self.contact.lower;
+        if rounding.is_finite() { arrival + rounding } else { 0.0 }
+    }
 }
 
 /// The separation that a shape in contact began with, and how far below it it may get.
@@ -117,7 +187,8 @@ pub(crate) fn advance(
     let (floor, slop) = level.map_or((0.0, 0.0), |level| (level.began - level.slop, level.slop));
     let (mut distance, mut goal) = (0.0, Goal::EXACT);
     let mut contact = Separation::UNKNOWN;
-    // The first distance with no proven gap. A step from there can jump a shape thinner than rounding.
+    // The first distance at which no gap could be proven. The next step may jump right over a shape
+    // that is thinner than rounding, so if the path is then found clear, the contact is put here.
     let mut doubt = None;
     for step in 1..=MAX_STEPS {
         let frame =

@@ -6,7 +6,7 @@ use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace};
 use parry3d::shape::SharedShape;
 use standoff_benches::{race, wanted};
 use standoff_core::bulk::PairFinder;
-use standoff_core::internal::boxes_tested;
+use standoff_core::internal::counting::boxes_tested;
 use standoff_core::{Body, Mask, Pair, Ray, Shape, SolidKind, World};
 use standoff_simd::SimdPairFinder;
 use standoff_tests::layouts::Layout;

@@ -5,17 +5,19 @@
 //! from the front. With p leaves written, at most n - 1 inner nodes are too, so the tree never
 //! reaches the next item, at n - 1 + p.
 
-use super::{LEAF, MAX_DEPTH, MAX_ITEMS, Node, Tree};
+use super::node::{fill_inner_nodes, must_halve};
+use super::{MAX_DEPTH, MAX_ITEMS, Node};
 use crate::math::{min, power_of_two_below};
 use crate::{Aabb, Error, Vec3};
 
 /// More bins than this build more slowly and trace no faster.
 const MAX_BINS: usize = 16;
 
-/// The wide paths test this many triangles at once, so a leaf of one costs as much as a full one.
+/// The SIMD path tests at least this many triangles at once, so costs are counted in blocks of them.
 const BLOCK: u32 = 4;
 
-/// A plane is chosen from between this many and twice as many evenly spaced items, at most.
+/// In a run at least twice this long, the plane is chosen from evenly spaced items: at least this
+/// many, and fewer than twice as many.
 const SAMPLE: usize = 1024;
 
 /// Builds a tree over `boxes` in the front of `storage`, and returns that part.
@@ -31,9 +33,9 @@ pub fn build(
     let nodes = storage.get_mut(..needed).ok_or(Error::StorageTooSmall { needed })?;
     let first = count.saturating_sub(1);
     for ((node, bounds), item) in nodes.iter_mut().skip(first).zip(boxes).zip(0..) {
-        *node = Node { bounds, link: LEAF | item };
+        *node = Node::leaf(bounds, item, 1);
     }
-    grow(nodes, first);
+    grow(nodes, first).ok_or(Error::Corrupt)?;
     Ok(nodes)
 }
 
@@ -61,23 +63,14 @@ fn grow(nodes: &mut [Node], mut first: usize) -> Option<()> {
             first += 1;
             leaf
         } else {
-            // Halving takes log2(count) more levels. Once that only just fits, halve.
-            let must_halve = depth + count.next_power_of_two().trailing_zeros() >= MAX_DEPTH as u32;
-            let split = if must_halve || count == 2 { 0 } else { divide(items) };
+            let split = if must_halve(count, depth) || count == 2 { 0 } else { divide(items) };
             let split = if split == 0 || split == count { count / 2 } else { split };
             waiting.push((count - split, depth + 1)).ok()?;
             waiting.push((split, depth + 1)).ok()?;
-            Node { link: count, ..Node::EMPTY }
+            Node::INNER
         };
     }
-    // Children come after their parent, so one pass backwards fills in the boxes.
-    for place in (0..nodes.len()).rev() {
-        if let Some([first, second]) = nodes.children(place as u32) {
-            nodes.get_mut(place)?.bounds =
-                nodes.get(first as usize)?.bounds.union(&nodes.get(second as usize)?.bounds);
-        }
-    }
-    Some(())
+    fill_inner_nodes(nodes)
 }
 
 /// Four numbers, of which the last is ignored, so that the compiler uses vector instructions.
@@ -88,8 +81,9 @@ fn zip(a: Lanes, b: Lanes, f: impl Fn(f32, f32) -> f32) -> Lanes {
     [f(a[0], b[0]), f(a[1], b[1]), f(a[2], b[2]), f(a[3], b[3])]
 }
 
-/// The high corner is negated, so that a union is one `min`. Given `max` too, the compiler mixes both
-/// in one register at three times the latency.
+/// A box, stored as its low corner and its negated high corner. Since max(a, b) = -min(-a, -b), a
+/// union is then a `min` in every lane, which is one instruction. With `min` in some lanes and `max`
+/// in others, the compiler computes both and blends them, at three times the latency.
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
 struct Bounds {
@@ -103,6 +97,7 @@ impl Bounds {
     #[inline(always)]
     fn of(node: &Node) -> Self {
         let Aabb { min, max } = node.bounds;
+        // The ignored fourth lanes take the floats that lie next in the node, so each half is one load.
         Self { low: [min.x, min.y, min.z, max.x], minus_high: [-max.x, -max.y, -max.z, -min.z] }
     }
 
@@ -167,14 +162,20 @@ fn divide(items: &mut [Node]) -> u32 {
         .unwrap_or(0) as u32
 }
 
-/// Finds the misplaced items a word at a time from both ends, with no branch to mispredict, and
-/// swaps only those (Edelkamp and Weiss, "BlockQuicksort", 2016).
+/// Moves the items that are `in_front` before the others, and counts them.
+///
+/// A branch on each item would be mispredicted half the time. So the answers for `WORD` items are
+/// first gathered as the bits of a number, at each end of the slice, and only the misplaced items are
+/// then swapped (Edelkamp and Weiss, "BlockQuicksort", 2016).
 #[inline(always)]
 fn partition(items: &mut [Node], in_front: impl Fn(&Node) -> bool) -> Option<usize> {
+    // Half a `u64`, so that the last stretch, which is under two words long, fits in one.
     const WORD: usize = u64::BITS as usize / 2;
+    // Bit i is set if item i belongs in front.
     let fronts = |items: &[Node]| {
         items.iter().rev().fold(0u64, |bits, item| bits << 1 | u64::from(in_front(item)))
     };
+    // Swaps the items that the lowest set bits of two masks name, until one mask is used up.
     let swap = |items: &mut [Node], [(a, a_bits), (b, b_bits)]: [(usize, &mut u64); 2]| {
         while *a_bits != 0 && *b_bits != 0 {
             let [a, b] = items
@@ -184,10 +185,13 @@ fn partition(items: &mut [Node], in_front: impl Fn(&Node) -> bool) -> Option<usi
                 ])
                 .ok()?;
             core::mem::swap(a, b);
+            // `x & (x - 1)` clears the lowest set bit.
             (*a_bits, *b_bits) = (*a_bits & (*a_bits - 1), *b_bits & (*b_bits - 1));
         }
         Some(())
     };
+    // `early` marks the items of the word at `start` that belong behind, and `late` those of the word
+    // before `end` that belong in front. An end moves on once its mask is empty.
     let (mut start, mut end, mut early, mut late) = (0, items.len(), 0, 0);
     while end - start >= 2 * WORD {
         early = if early == 0 {
@@ -200,12 +204,12 @@ fn partition(items: &mut [Node], in_front: impl Fn(&Node) -> bool) -> Option<usi
         start += if early == 0 { WORD } else { 0 };
         end -= if late == 0 { WORD } else { 0 };
     }
+    // In what is left, the front ends at the number of set bits. Set bits beyond that are misplaced,
+    // and as many clear bits before it.
     let bits = fronts(items.get(start..end)?);
-    swap(
-        items,
-        [(start, &mut !bits), (start, &mut (bits >> bits.count_ones() << bits.count_ones()))],
-    )?;
-    Some(start + bits.count_ones() as usize)
+    let border = bits.count_ones();
+    swap(items, [(start, &mut !bits), (start, &mut (bits >> border << border))])?;
+    Some(start + border as usize)
 }
 
 /// The cheapest plane between two of `BINS` equal bins of the centres, on any axis.
@@ -214,18 +218,22 @@ fn best_plane<'n, const BINS: usize>(
     items: impl ExactSizeIterator<Item = &'n Node>,
     centers: &Bounds,
 ) -> Option<(crate::Axis, f32)> {
-    // Adding 1.5 × 2²³ leaves the nearest whole number in the low bits.
+    // Floats between 2²³ and 2²⁴ are one apart. So adding 1.5 × 2²³ rounds a small number to a whole
+    // one, which can be read from the low bits of the sum. Unlike a cast, this needs no range check.
     const ROUND: f32 = 12_582_912.0;
-    // A little short of the last bin's end, so that no centre needs clamping.
+    // Taking just under a half off first turns rounding to nearest into rounding down.
+    const ROUND_DOWN: f32 = 0.499;
+    // The highest centre lands this far short of the last bin's end, so that none needs clamping.
+    const SHORT_OF_END: f32 = 0.01;
     let per_length = zip(centers.minus_high, centers.low, |minus_high, low| {
-        min((BINS as f32 - 0.01) / (-minus_high - low).abs(), f32::MAX)
+        min((BINS as f32 - SHORT_OF_END) / (-minus_high - low).abs(), f32::MAX)
     });
     let mut boxes = [[Bounds::EMPTY; BINS]; 3];
     let (mut counts, total) = ([[0u32; BINS]; 3], items.len());
     for item in items {
         let item = Bounds::of(item);
         let offset = zip(item.center(), centers.low, |center, low| center - low);
-        let bins = zip(offset, per_length, |offset, per| offset * per - 0.499 + ROUND);
+        let bins = zip(offset, per_length, |offset, per| offset * per - ROUND_DOWN + ROUND);
         for ((boxes, counts), bin) in boxes.iter_mut().zip(&mut counts).zip(bins) {
             let bin = bin.to_bits() as usize % BINS;
             boxes[bin].add(&item);

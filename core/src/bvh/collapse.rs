@@ -1,6 +1,6 @@
 //! Gathers the nodes of a binary tree into wide ones.
 
-use super::{Node, Tree};
+use super::Node;
 
 /// The up to `WIDTH` subtrees that one wide node at `place` holds, and how many there are.
 ///
@@ -19,7 +19,7 @@ pub fn collapse<const WIDTH: usize>(
     for len in 1..WIDTH {
         let largest =
             (1..len).fold(0, |best, i| if priorities[i] > priorities[best] { i } else { best });
-        match nodes.children(children[largest]).filter(|_| priorities[largest] >= 0.0) {
+        match super::children(nodes, children[largest]).filter(|_| priorities[largest] >= 0.0) {
             Some([first, second]) => {
                 (children[largest], priorities[largest]) = (first, priority(first));
                 (children[len], priorities[len]) = (second, priority(second));

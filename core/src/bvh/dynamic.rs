@@ -4,17 +4,20 @@
 //! where that shrinks a box (Kensler, "Tree Rotations for Improving Bounding Volume Hierarchies",
 //! 2008), within a limit on the difference in height that keeps the depth logarithmic.
 //!
-//! n items need n - 1 forks, so each slot lends one. The first slot's is the header: its first
-//! branch is the root, and its second heads the list of spare forks.
+//! n items need n - 1 inner nodes, so each slot stores one beside its item; the two are unrelated.
+//! The first slot's node is a header: its first branch is the root, and its second heads the list of
+//! spare nodes.
 
-use super::{LEAF, MAX_DEPTH, Next, Tree, search};
+use super::node::LEAF;
+use super::{Branches, MAX_DEPTH, search};
 use crate::Aabb;
+use crate::budget::{Next, Searched, Work};
 
 /// Sibling heights differ by at most this. A tree of height h then has at least N(h) = N(h - 1) +
 /// N(h - 5) leaves, and N(`MAX_DEPTH`) is above `MAX_SLOTS`.
 const IMBALANCE: u8 = 4;
 
-/// A swap looks two levels down, so after this many unchanged forks in a row nothing is new above.
+/// A swap looks two levels down, so after this many unchanged nodes in a row nothing is new above.
 const SETTLED: u32 = 3;
 
 pub(crate) const MAX_SLOTS: usize = 1 << 25;
@@ -22,7 +25,7 @@ pub(crate) const MAX_SLOTS: usize = 1 << 25;
 /// Marks an empty tree, and the end of the spare list.
 const NONE: u32 = u32::MAX;
 
-/// One of a fork's two branches: twice the fork's slot, plus the side.
+/// One of a node's two branches: twice the node's slot, plus the side.
 type Place = u32;
 const ROOT: Place = 0;
 const SPARE: Place = 1;
@@ -30,14 +33,14 @@ const SPARE: Place = 1;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Branch {
     bounds: Aabb,
-    /// `LEAF` and an item's slot, or a fork's slot.
+    /// `LEAF` and an item's slot, or a node's slot.
     target: u32,
 }
 
-/// What a search reads at one step: one cache line on a desktop.
+/// An inner node holds the boxes of both its children, so that a step of a search reads one cache line.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(target_pointer_width = "64", repr(align(64)))]
-struct Fork {
+struct InnerNode {
     branches: [Branch; 2],
     heights: [u8; 2],
     /// The branch that leads here.
@@ -46,7 +49,7 @@ struct Fork {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Slot<T> {
-    fork: Fork,
+    node: InnerNode,
     /// The branch that leads to this slot's item.
     leaf: Place,
     pub value: T,
@@ -56,7 +59,7 @@ impl<T> Slot<T> {
     pub const fn new(value: T) -> Self {
         let unused = Branch { bounds: Aabb::EMPTY, target: NONE };
         Self {
-            fork: Fork { branches: [unused; 2], heights: [0; 2], parent: NONE },
+            node: InnerNode { branches: [unused; 2], heights: [0; 2], parent: NONE },
             leaf: NONE,
             value,
         }
@@ -84,36 +87,37 @@ impl Subtree {
 
 #[inline(always)]
 fn branch<T>(slots: &[Slot<T>], place: Place) -> Option<&Branch> {
-    Some(&slots.get(place as usize / 2)?.fork.branches[place as usize % 2])
+    Some(&slots.get(place as usize / 2)?.node.branches[place as usize % 2])
 }
 
 fn subtree<T>(slots: &[Slot<T>], place: Place) -> Option<Subtree> {
-    let (fork, side) = (&slots.get(place as usize / 2)?.fork, place as usize % 2);
-    Some(Subtree { branch: fork.branches[side], height: fork.heights[side] })
+    let (node, side) = (&slots.get(place as usize / 2)?.node, place as usize % 2);
+    Some(Subtree { branch: node.branches[side], height: node.heights[side] })
 }
 
 #[cfg_attr(target_os = "none", inline(never))]
-fn both<T>(slots: &[Slot<T>], fork: u32) -> Option<[Subtree; 2]> {
-    Some([subtree(slots, 2 * fork)?, subtree(slots, 2 * fork + 1)?])
+fn both<T>(slots: &[Slot<T>], node: u32) -> Option<[Subtree; 2]> {
+    Some([subtree(slots, 2 * node)?, subtree(slots, 2 * node + 1)?])
 }
 
-/// Puts `tree` at `place`, and tells it where it is.
+/// Puts `tree` at `place`, and points its link to its parent back at `place`.
 #[cfg_attr(target_os = "none", inline(never))]
-fn hang<T>(slots: &mut [Slot<T>], place: Place, tree: Subtree) -> Option<()> {
-    let (fork, side) = (&mut slots.get_mut(place as usize / 2)?.fork, place as usize % 2);
-    (fork.branches[side], fork.heights[side]) = (tree.branch, tree.height);
+fn attach<T>(slots: &mut [Slot<T>], place: Place, tree: Subtree) -> Option<()> {
+    let (node, side) = (&mut slots.get_mut(place as usize / 2)?.node, place as usize % 2);
+    (node.branches[side], node.heights[side]) = (tree.branch, tree.height);
     let slot = slots.get_mut((tree.branch.target & !LEAF) as usize)?;
-    *(if tree.height == 0 { &mut slot.leaf } else { &mut slot.fork.parent }) = place;
+    *(if tree.height == 0 { &mut slot.leaf } else { &mut slot.node.parent }) = place;
     Some(())
 }
 
 fn target_mut<T>(slots: &mut [Slot<T>], place: Place) -> Option<&mut u32> {
-    Some(&mut slots.get_mut(place as usize / 2)?.fork.branches[place as usize % 2].target)
+    Some(&mut slots.get_mut(place as usize / 2)?.node.branches[place as usize % 2].target)
 }
 
-/// Makes a fork spare. Call it once for each slot added after the first.
-pub(crate) fn release<T>(slots: &mut [Slot<T>], fork: u32) -> Option<()> {
-    slots.get_mut(fork as usize)?.fork.parent = core::mem::replace(target_mut(slots, SPARE)?, fork);
+/// Makes a node spare. Call it once for each slot added after the first.
+#[must_use]
+pub(crate) fn release<T>(slots: &mut [Slot<T>], node: u32) -> Option<()> {
+    slots.get_mut(node as usize)?.node.parent = core::mem::replace(target_mut(slots, SPARE)?, node);
     Some(())
 }
 
@@ -127,29 +131,32 @@ pub(crate) fn bounds<T>(slots: &[Slot<T>]) -> Option<Aabb> {
     Some(slots.root()?.bounds)
 }
 
+/// Adds the item in this slot. `None` means that the tree is corrupt, here and in `remove`.
+#[must_use]
 pub(crate) fn insert<T>(slots: &mut [Slot<T>], item: u32, bounds: Aabb) -> Option<()> {
     let leaf = Subtree { branch: Branch { bounds, target: LEAF | item }, height: 0 };
     if (&*slots).root().is_none() {
-        return hang(slots, ROOT, leaf);
+        return attach(slots, ROOT, leaf);
     }
     let place = best_sibling(slots, &bounds)?;
     let sibling = subtree(slots, place)?;
-    let fork = branch(slots, SPARE)?.target;
-    let spare = &mut slots.get_mut(fork as usize)?.fork;
+    let node = branch(slots, SPARE)?.target;
+    let spare = &mut slots.get_mut(node as usize)?.node;
     *target_mut(slots, SPARE)? = core::mem::replace(&mut spare.parent, place);
-    hang(slots, 2 * fork, sibling)?;
-    hang(slots, 2 * fork + 1, leaf)?;
-    refit(slots, fork)
+    attach(slots, 2 * node, sibling)?;
+    attach(slots, 2 * node + 1, leaf)?;
+    refit(slots, node)
 }
 
+#[must_use]
 pub(crate) fn remove<T>(slots: &mut [Slot<T>], item: u32) -> Option<()> {
     let place = slots.get(item as usize)?.leaf;
     if place == ROOT {
         *target_mut(slots, ROOT)? = NONE;
         return Some(());
     }
-    let parent = slots.get(place as usize / 2)?.fork.parent;
-    hang(slots, parent, subtree(slots, place ^ 1)?)?;
+    let parent = slots.get(place as usize / 2)?.node.parent;
+    attach(slots, parent, subtree(slots, place ^ 1)?)?;
     release(slots, place / 2)?;
     refit(slots, parent / 2)
 }
@@ -181,46 +188,46 @@ fn best_sibling<T>(slots: &[Slot<T>], bounds: &Aabb) -> Option<Place> {
     Some(place)
 }
 
-/// Improves and refits each fork from `fork` up to the root.
-fn refit<T>(slots: &mut [Slot<T>], mut fork: u32) -> Option<()> {
+/// Improves and refits each node from `node` up to the root.
+fn refit<T>(slots: &mut [Slot<T>], mut node: u32) -> Option<()> {
     let mut unchanged = 0;
     for _ in 0..=MAX_DEPTH {
-        if fork == 0 || unchanged == SETTLED {
+        if node == 0 || unchanged == SETTLED {
             break;
         }
-        let parent = slots.get(fork as usize)?.fork.parent;
+        let parent = slots.get(node as usize)?.node.parent;
         let old = subtree(slots, parent)?;
-        if let Some(places) = best_swap(slots, fork, old.height) {
-            swap(slots, fork, places)?;
+        if let Some(places) = best_swap(slots, node, old.height) {
+            swap(slots, node, places)?;
         }
-        let new = Subtree::joining(fork, both(slots, fork)?.each_ref());
-        hang(slots, parent, new)?;
+        let new = Subtree::joining(node, both(slots, node)?.each_ref());
+        attach(slots, parent, new)?;
         unchanged = if (new.branch.bounds, new.height) == (old.branch.bounds, old.height) {
             unchanged + 1
         } else {
             0
         };
-        fork = parent / 2;
+        node = parent / 2;
     }
     Some(())
 }
 
-/// Exchanges two subtrees below `fork`, and refits the forks between.
-fn swap<T>(slots: &mut [Slot<T>], fork: u32, [a, b]: [Place; 2]) -> Option<()> {
+/// Exchanges two subtrees below `node`, and refits the nodes between.
+fn swap<T>(slots: &mut [Slot<T>], node: u32, [a, b]: [Place; 2]) -> Option<()> {
     let (at_a, at_b) = (subtree(slots, a)?, subtree(slots, b)?);
-    hang(slots, a, at_b)?;
-    hang(slots, b, at_a)?;
-    for lower in [a / 2, b / 2].into_iter().filter(|&lower| lower != fork) {
-        let parent = slots.get(lower as usize)?.fork.parent;
-        hang(slots, parent, Subtree::joining(lower, both(slots, lower)?.each_ref()))?;
+    attach(slots, a, at_b)?;
+    attach(slots, b, at_a)?;
+    for lower in [a / 2, b / 2].into_iter().filter(|&lower| lower != node) {
+        let parent = slots.get(lower as usize)?.node.parent;
+        attach(slots, parent, Subtree::joining(lower, both(slots, lower)?.each_ref()))?;
     }
     Some(())
 }
 
-/// The exchange below `fork` that saves most area, of those that leave it balanced and within one
+/// The exchange below `node` that saves most area, of those that leave it balanced and within one
 /// level of the height it had. If it is out of balance, lifting the tallest grandchild qualifies.
-fn best_swap<T>(slots: &[Slot<T>], fork: u32, old_height: u8) -> Option<[Place; 2]> {
-    let children = both(slots, fork)?;
+fn best_swap<T>(slots: &[Slot<T>], node: u32, old_height: u8) -> Option<[Place; 2]> {
+    let children = both(slots, node)?;
     let below =
         |child: &Subtree| if child.height == 0 { None } else { both(slots, child.branch.target) };
     let grandchildren = [below(&children[0]), below(&children[1])];
@@ -247,7 +254,7 @@ fn best_swap<T>(slots: &[Slot<T>], fork: u32, old_height: u8) -> Option<[Place; 
             consider(
                 [lifted, &joined],
                 area(opened) - area(&joined),
-                [lifted_place, 2 * fork + 1 - side as u32],
+                [lifted_place, 2 * node + 1 - side as u32],
             );
         }
         if let (0, Some([cousin, other])) = (side, &grandchildren[1])
@@ -263,7 +270,7 @@ fn best_swap<T>(slots: &[Slot<T>], fork: u32, old_height: u8) -> Option<[Place; 
     best
 }
 
-impl<'s, T> Tree for &'s [Slot<T>] {
+impl<'s, T> Branches for &'s [Slot<T>] {
     type Place = &'s Branch;
 
     #[inline]
@@ -274,7 +281,7 @@ impl<'s, T> Tree for &'s [Slot<T>] {
     /// A leaf's target is beyond every slot.
     #[inline(always)]
     fn children(&self, branch: &Branch) -> Option<[&'s Branch; 2]> {
-        Some(self.get(branch.target as usize)?.fork.branches.each_ref())
+        Some(self.get(branch.target as usize)?.node.branches.each_ref())
     }
 }
 
@@ -283,23 +290,25 @@ impl<'s, T> Tree for &'s [Slot<T>] {
 pub(crate) fn search_items<T>(
     slots: &[Slot<T>],
     limit: f32,
+    work: Work,
     cost: impl Fn(&Aabb) -> f32,
     mut visit: impl FnMut(u32, f32) -> Next,
-) {
+) -> Searched {
     search::<_, MAX_DEPTH>(
         &slots,
         limit,
+        work,
         #[inline(always)]
         |branch| {
             // Reading ahead starts the next level on its way from memory while this box is tested.
             #[cfg(target_pointer_width = "64")]
             core::hint::black_box(
-                slots.get((branch.target & !LEAF) as usize).map_or(0, |slot| slot.fork.parent),
+                slots.get((branch.target & !LEAF) as usize).map_or(0, |slot| slot.node.parent),
             );
             cost(&branch.bounds)
         },
         |branch, limit| visit(branch.target & !LEAF, limit),
-    );
+    )
 }
 
 #[cfg(test)]
@@ -327,14 +336,14 @@ mod tests {
         ];
         for layout in layouts {
             let mut slots = [const { Slot::new(()) }; COUNT as usize];
-            (1..COUNT).for_each(|fork| release(&mut slots, fork).unwrap());
+            (1..COUNT).for_each(|node| release(&mut slots, node).unwrap());
             (0..COUNT).for_each(|item| insert(&mut slots, item, layout(item as f32)).unwrap());
             for item in (0..2 * COUNT).map(|step| step * 7 % COUNT) {
                 remove(&mut slots, item).unwrap();
                 insert(&mut slots, item, layout((COUNT - item) as f32)).unwrap();
-                for fork in 1..COUNT {
-                    let [a, b] = both(&slots, fork).unwrap();
-                    let above = subtree(&slots, slots[fork as usize].fork.parent).unwrap();
+                for node in 1..COUNT {
+                    let [a, b] = both(&slots, node).unwrap();
+                    let above = subtree(&slots, slots[node as usize].node.parent).unwrap();
                     assert!(a.balances(&b));
                     assert_eq!(above.height, 1 + a.height.max(b.height));
                     assert_eq!(above.branch.bounds, a.branch.bounds.union(&b.branch.bounds));

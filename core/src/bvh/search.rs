@@ -2,57 +2,67 @@
 
 use core::hint::select_unpredictable;
 
+use crate::budget::{Halt, Next, Searched, Work};
 use crate::math::{Vec3, clamp, max, min};
 use crate::volume::{Aabb, ROUNDING, Ray};
 
 /// The cost of a branch that cannot hold an answer. Limits are finite, so it is never entered.
 pub(crate) const MISS: f32 = f32::INFINITY;
 
-/// What a visit returns: the limit from now on, or `None` to stop.
-pub(crate) type Next = Option<f32>;
-
-pub(crate) trait Tree {
+/// The shape of a binary tree.
+pub(crate) trait Branches {
     type Place: Copy;
 
     fn root(&self) -> Option<Self::Place>;
 
-    /// `None` at a leaf.
+    /// `None` at a leaf. A place that does not exist counts as a leaf, whose visit then fails.
     fn children(&self, place: Self::Place) -> Option<[Self::Place; 2]>;
 }
 
-/// Visits each leaf whose cost is within the limit when its turn comes. No leaf of `tree` may lie
-/// deeper than `DEPTH`.
+/// Visits each leaf whose cost is within the limit when its turn comes. The cost of a place must be a
+/// lower bound for everything below it. A tree deeper than `DEPTH` is corrupt.
 #[inline]
-pub(crate) fn search<T: Tree + ?Sized, const DEPTH: usize>(
+pub(crate) fn search<T: Branches + ?Sized, const DEPTH: usize>(
     tree: &T,
     limit: f32,
+    work: Work,
     cost: impl Fn(T::Place) -> f32,
     mut visit: impl FnMut(T::Place, f32) -> Next,
-) {
+) -> Searched {
     let mut limit = min(limit, f32::MAX);
     let mut waiting = heapless::Vec::<(T::Place, f32), DEPTH>::new();
-    let Some(root) = tree.root() else { return };
+    let Some(root) = tree.root() else { return Ok(()) };
     let mut current = (root, cost(root));
-    loop {
+    let halt = loop {
         if !(current.1 > limit) {
             if let Some([first, second]) = tree.children(current.0) {
+                if !work.spend(2) {
+                    break Halt::OutOfWork(current.1);
+                }
                 let (first, second) = ((first, cost(first)), (second, cost(second)));
                 let swap = second.1 < first.1;
                 let near = (select_unpredictable(swap, second.0, first.0), min(second.1, first.1));
                 let far = (select_unpredictable(swap, first.0, second.0), max(first.1, second.1));
-                // Pushing in any case and taking it back leaves no branch to mispredict.
-                let (len, pushed) = (waiting.len(), waiting.push(far));
-                debug_assert!(pushed.is_ok(), "one branch waits for each level");
+                // The far child is always pushed, and taken off again if it is beyond the limit. A
+                // branch on that would be mispredicted about half the time.
+                let len = waiting.len();
+                waiting.push(far).map_err(|_| Halt::Corrupt)?;
                 waiting.truncate(len + usize::from(!(far.1 > limit)));
                 current = near;
                 continue;
             }
-            let Some(next) = visit(current.0, limit) else { return };
-            limit = min(next, f32::MAX);
+            match visit(current.0, limit) {
+                Ok(next) => limit = min(next, f32::MAX),
+                Err(halt) => break halt,
+            }
         }
-        let Some(next) = waiting.pop() else { return };
+        let Some(next) = waiting.pop() else { return Ok(()) };
         current = next;
-    }
+    };
+    Err(match halt {
+        Halt::OutOfWork(_) => waiting.iter().fold(halt, |halt, branch| halt.leaving(branch.1)),
+        _ => halt,
+    })
 }
 
 /// The cost of a box in a search for all that touch `region`.
@@ -98,7 +108,8 @@ impl RayProbe {
         };
         let (enters, leaves) = (crossings(false), crossings(true));
         let entry = max(max(enters.x, enters.y), max(enters.z, self.near));
-        // Chosen as bits, or the compiler makes a branch that is mispredicted half the time.
+        // Choosing between floats compiles to a branch, which is mispredicted half the time. Choosing
+        // between their bits does not.
         f32::from_bits(select_unpredictable(
             entry > leaves.min_element(),
             MISS.to_bits(),

@@ -1,15 +1,14 @@
 //! A ray against one shape.
 
+mod pieces;
 mod solid;
 mod span;
 mod torus;
 
-use crate::bvh::{self, RayProbe};
 use crate::math::{Transform, Vec3};
-use crate::separation::Piece;
-use crate::shape::{Convex, Mesh, Posed, Shape};
+use crate::shape::{Convex, Core, Form, PartId, Piece, Pieces, Posed, Shape};
 use crate::sweep::advance;
-use crate::volume::{Ray, Shear};
+use crate::volume::Ray;
 use span::Span;
 
 /// Where a ray meets one shape. A scene gives a [`Hit`](crate::Hit), which also names the body.
@@ -23,8 +22,10 @@ pub struct RayHit {
     pub point: Vec3,
     /// The surface's unit normal, facing the ray; the reversed direction if `inside`.
     pub normal: Vec3,
-    /// On a mesh, the triangle's place in [`Mesh::triangles`].
+    /// On a mesh, the triangle's place in [`Mesh::triangles`](crate::Mesh::triangles).
     pub triangle: Option<u32>,
+    /// On a compound, which part.
+    pub part: Option<PartId>,
     /// Whether the ray started inside, so that the hit is at its near limit.
     pub inside: bool,
 }
@@ -38,15 +39,23 @@ pub struct Surface {
     pub normal: Vec3,
     /// On a mesh, which triangle.
     pub triangle: Option<u32>,
+    /// On a compound, which part.
+    pub part: Option<PartId>,
     /// Whether the ray started inside.
     pub inside: bool,
 }
 
 impl Surface {
+    /// A hit from outside, on a shape with no triangles or parts.
+    #[inline]
+    pub const fn new(distance: f32, normal: Vec3) -> Self {
+        Self { distance, normal, triangle: None, part: None, inside: false }
+    }
+
     /// The hit of a ray that starts inside.
     #[inline]
     pub fn start_of(ray: &Ray) -> Self {
-        Self { distance: ray.near, normal: Vec3::ZERO, triangle: None, inside: true }
+        Self { inside: true, ..Self::new(ray.near, Vec3::ZERO) }
     }
 
     /// The same hit, seen from outside `frame`.
@@ -67,12 +76,13 @@ impl Surface {
     /// The same, given the normal at unit length.
     #[inline(always)]
     pub(crate) fn finish_with(&self, normal: Vec3, ray: &Ray) -> RayHit {
-        let Self { distance, triangle, inside, .. } = *self;
+        let Self { distance, triangle, part, inside, .. } = *self;
         RayHit {
             distance,
             point: ray.at(distance),
             normal: normal * -1f32.copysign(normal.dot(ray.direction)),
             triangle,
+            part,
             inside,
         }
     }
@@ -85,6 +95,13 @@ pub enum Want {
     Closest,
     /// The first hit found.
     Any,
+}
+
+/// The rule for the closest hit, given as a distance and the index of a body, part or triangle: the
+/// nearer wins, and of two at one distance, the lower index.
+#[inline(always)]
+pub fn is_closer((distance, index): (f32, u32), (old_distance, old_index): (f32, u32)) -> bool {
+    (distance < old_distance) | ((distance == old_distance) & (index < old_index))
 }
 
 impl Posed<'_> {
@@ -101,62 +118,37 @@ impl Posed<'_> {
     #[inline]
     pub(crate) fn surface(&self, ray: &Ray, want: Want) -> Option<Surface> {
         let frame = self.pose.transform();
-        let mut ray = ray.local(&frame);
-        let Shape::Compound(compound) = self.shape else {
-            return Some(cast_part(self.shape, &ray, want)?.outside(&frame));
+        let ray = ray.local(&frame);
+        let found = match self.shape.parts() {
+            Some(parts) => pieces::cast_parts(parts, &ray, want).unwrap_or_else(|_| blocked(&ray)),
+            None => cast_part(self.shape, &ray, want),
         };
-        let mut closest = None::<Surface>;
-        for part in compound.parts() {
-            let frame = part.pose.transform();
-            let Some(found) = cast_part(&part.shape, &ray.local(&frame), want) else { continue };
-            if closest.is_none() || found.distance < ray.reach {
-                (closest, ray.reach) = (Some(found.outside(&frame)), found.distance);
-            }
-            if want == Want::Any {
-                break;
-            }
-        }
-        Some(closest?.outside(&frame))
+        Some(found?.outside(&frame))
     }
 }
 
 /// A ray in the frame of a shape that is not a compound.
 pub fn cast_part(shape: &Shape, ray: &Ray, want: Want) -> Option<Surface> {
-    match shape {
-        Shape::Solid(solid) => solid::cast(solid, ray),
-        Shape::Hull(hull) if hull.planes.is_empty() => cast_by_support(Convex::hull(hull), ray),
-        Shape::Hull(hull) => Span::behind(&hull.planes, ray)?.hit(ray),
-        Shape::Mesh(mesh) => cast_mesh(mesh, ray, want),
-        Shape::Custom(shape) => cast_by_support(Convex::custom(*shape), ray),
-        Shape::Compound(_) => None,
+    // A solid has a formula of its own, which also sees the hole that a torus's convex form lacks.
+    if let Shape::Solid(solid) = shape {
+        return solid::cast(solid, ray);
     }
+    let found = match shape.form() {
+        Form::Convex(Convex { core: Core::Hull(hull), .. }) if !hull.planes.is_empty() => {
+            return Span::behind(&hull.planes, ray)?.hit(ray);
+        }
+        Form::Convex(convex) => return cast_by_support(convex, ray),
+        Form::Pieces(Pieces::Triangles(mesh)) => pieces::cast_mesh(mesh, ray, want),
+        Form::Pieces(Pieces::Balls(cloud)) => pieces::cast_cloud(cloud, ray, want),
+        Form::Parts(_) => return blocked(ray),
+    };
+    found.unwrap_or_else(|_| blocked(ray))
 }
 
-fn cast_mesh(mesh: &Mesh, ray: &Ray, want: Want) -> Option<Surface> {
-    if mesh.contains(ray.at(ray.near)) {
-        return Some(Surface::start_of(ray));
-    }
-    let (boxes, shear) = (RayProbe::new(ray), Shear::new(ray));
-    let mut closest = None;
-    bvh::search_items(
-        &mesh.nodes,
-        ray.reach,
-        |aabb| boxes.entry(aabb),
-        |index, reach| match shear.distance(&mesh.triangle(index)?) {
-            Some(distance) if ray.near <= distance && distance <= reach => {
-                closest = Some((distance, index));
-                (want == Want::Closest).then_some(distance)
-            }
-            _ => Some(reach),
-        },
-    );
-    let (distance, index) = closest?;
-    Some(Surface {
-        distance,
-        normal: mesh.triangle(index)?.area_vector(),
-        triangle: Some(index),
-        inside: false,
-    })
+/// The answer for a shape that is corrupt: no part of the ray is known to be free.
+#[cold]
+fn blocked(ray: &Ray) -> Option<Surface> {
+    Some(Surface::start_of(ray))
 }
 
 /// Sweeps a point, for shapes that have only a support function.
@@ -171,10 +163,9 @@ fn cast_by_support(convex: Convex, ray: &Ray) -> Option<Surface> {
         None,
     )?;
     let distance = crate::math::min(ray.near + moved, ray.reach);
-    contact.lower.is_finite().then_some(Surface {
-        distance,
-        normal: contact.normal,
-        triangle: None,
-        inside: moved == 0.0 && contact.value < 0.0,
-    })
+    let inside = moved == 0.0 && contact.value < 0.0;
+    contact
+        .lower
+        .is_finite()
+        .then_some(Surface { inside, ..Surface::new(distance, contact.normal) })
 }

@@ -34,10 +34,12 @@ impl Span {
     pub fn behind(planes: &[Plane], ray: &Ray) -> Option<Self> {
         let (mut entry, mut exit, mut entered) = (Self::ALL.entry, Self::ALL.exit, planes.first()?);
         for plane in planes {
-            // Adding zero turns -0 into 0, so a parallel line leaves at minus infinity if it is outside.
+            // Adding zero turns -0 into 0. A parallel line then leaves at minus infinity if it is in front
+            // of the plane, and at plus infinity if it is behind.
             let rise = plane.normal.dot(ray.direction) + 0.0;
             let crossing = (plane.offset - plane.normal.dot(ray.origin)) / rise;
-            // Which way a plane faces cannot be predicted, so the bound that it does not give is made NaN.
+            // A plane gives either an entry or an exit, and a branch on which would be mispredicted. So the
+            // other one has all its bits set, which is a NaN, and `max` and `min` pass over it.
             let entering = 0u32.wrapping_sub(u32::from(rise < 0.0));
             let (enters, leaves) = (
                 f32::from_bits(crossing.to_bits() | !entering),
@@ -92,12 +94,7 @@ impl Span {
         } else if self.entry < ray.near {
             Some(Surface::start_of(ray))
         } else {
-            Some(Surface {
-                distance: self.entry + 0.0,
-                normal: self.normal,
-                triangle: None,
-                inside: false,
-            })
+            Some(Surface::new(self.entry + 0.0, self.normal))
         }
     }
 }

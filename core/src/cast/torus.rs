@@ -86,5 +86,5 @@ pub(super) fn cast(major_radius: f32, minor_radius: f32, ray: &Ray) -> Option<Su
     let point = quartic.origin + direction * t;
     let normal = point - Vec3::new(point.x, 0.0, point.z).try_normalize()?;
     let distance = crate::math::clamp(nearest + t * major_radius, ray.near, ray.reach);
-    Some(Surface { distance, normal, triangle: None, inside: false })
+    Some(Surface::new(distance, normal))
 }

@@ -54,6 +54,14 @@ pub(crate) fn power_of_two_below(value: f32) -> f32 {
     f32::from_bits(clamp(value, f32::MIN_POSITIVE, 1.0 / f32::MIN_POSITIVE).to_bits() & EXPONENT)
 }
 
+/// Spreads every bit of `value` over all 64: the finaliser of Vigna's SplitMix64.
+#[inline]
+pub(crate) fn scramble(mut value: u64) -> u64 {
+    value = (value ^ (value >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    value = (value ^ (value >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    value ^ (value >> 31)
+}
+
 /// The largest angle, in radians, for which [`sin_cos`] keeps to [`SIN_COS_ERROR`].
 pub const MAX_ANGLE: f32 = 8192.0;
 

@@ -3,7 +3,8 @@
 use super::{Pose, Quat, Vec3};
 
 /// A pose as a matrix, which is cheaper to apply many times.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Transform {
     /// The local X, Y and Z axes in the outer frame.
     pub axes: [Vec3; 3],

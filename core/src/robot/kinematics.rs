@@ -54,16 +54,15 @@ impl Frame {
 impl Link {
     /// No point of the link is farther than this from its frame's origin.
     pub(super) fn reach(&self) -> f32 {
-        max(self.capsule.segment.start.length(), self.capsule.segment.end.length())
-            + self.capsule.radius
+        max(self.axis[0].length(), self.axis[1].length()) + self.radius
     }
 
     #[inline]
     pub(super) fn capsule_in(&self, frame: &Transform) -> Capsule {
-        let Segment { start, end } = self.capsule.segment;
+        let [start, end] = self.axis;
         Capsule {
             segment: Segment { start: frame.point(start), end: frame.point(end) },
-            ..self.capsule
+            radius: self.radius,
         }
     }
 }
@@ -79,13 +78,13 @@ impl Robot<'_> {
     pub(super) fn prepare(&self, slots: &mut [Slot]) -> Extent {
         let mut extent = Extent { reach: 0.0, depth: 0.0 };
         for (link, slot) in self.links.iter().zip(slots) {
-            let Segment { start, end } = link.capsule.segment;
+            let [start, end] = link.axis;
             slot.local_middle = start * 0.5 + end * 0.5;
-            slot.ball = 0.5 * (end - start).length() + link.capsule.radius;
+            slot.ball = 0.5 * (end - start).length() + link.radius;
             let up = |(reach, depth): (f32, f32), frame: &Frame| {
                 (reach + frame.rest.origin.length(), depth + 1.0)
             };
-            let (reach, depth) = self.chain(link.frame).fold((link.reach(), 1.0), up);
+            let (reach, depth) = self.chain(link.frame as u16).fold((link.reach(), 1.0), up);
             extent = Extent { reach: max(reach, extent.reach), depth: max(depth, extent.depth) };
         }
         extent
@@ -137,7 +136,7 @@ impl<'p> Posture<'p> {
             let [x, y, z] =
                 [combine(&parent.axes, x), combine(&parent.axes, y), combine(&parent.axes, z)];
             let origin = combine(&parent.axes, frame.rest.origin) + parent.origin;
-            slots.get_mut(index).ok_or(Error::BadIndex)?.frame = if frame.slides {
+            slots.get_mut(index).ok_or(Error::BadIndex)?.frame = if frame.slides() {
                 slid += largest;
                 Transform { axes: [x, y, z], origin: origin + z * amount }
             } else if largest <= MAX_ANGLE {
@@ -149,7 +148,7 @@ impl<'p> Posture<'p> {
             };
         }
         for (index, link) in robot.links.iter().enumerate() {
-            let Some(&Slot { frame, .. }) = slots.get(usize::from(link.frame)) else {
+            let Some(&Slot { frame, .. }) = slots.get(link.frame as usize) else {
                 return Err(Error::BadIndex);
             };
             let Some(slot) = slots.get_mut(index) else { return Err(Error::BadIndex) };
@@ -164,6 +163,6 @@ impl<'p> Posture<'p> {
     #[inline]
     pub fn link(&self, link: u16) -> Result<(&'p Link, &'p Transform), Error> {
         let link = self.robot.links.get(usize::from(link)).ok_or(Error::BadIndex)?;
-        Ok((link, &self.slots.get(usize::from(link.frame)).ok_or(Error::BadIndex)?.frame))
+        Ok((link, &self.slots.get(link.frame as usize).ok_or(Error::BadIndex)?.frame))
     }
 }

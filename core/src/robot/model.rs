@@ -2,11 +2,17 @@
 //!
 //! Links that fixed joints hold together share one frame. Frame 0 is the base, and each other frame
 //! turns about, or slides along, its own Z axis: baking changes the basis to make it so.
+//!
+//! Model files store joints, frames and links as they are here, so their layout is part of that format.
 
 use core::ops::RangeInclusive;
 
-use crate::math::Transform;
-use crate::{Capsule, Error, Shape};
+use bytemuck::{Pod, Zeroable};
+
+use crate::math::{Transform, Vec3};
+use crate::model::layout::ColliderRecord;
+use crate::shape::stored::File;
+use crate::{Error, Shape};
 
 /// A robot's kinematics, its collision shapes, and the pairs of links to check.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +22,7 @@ pub struct Robot<'a> {
     /// Frame `i + 1`; parents come first.
     pub(crate) frames: &'a [Frame],
     pub(crate) links: &'a [Link],
-    pub(crate) colliders: &'a [Collider<'a>],
+    pub(crate) colliders: Colliders<'a>,
     pub(crate) pairs: &'a [[u16; 2]],
 }
 
@@ -33,14 +39,16 @@ impl LinkId {
 }
 
 /// A joint that takes a position.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct Joint {
     pub(crate) name: [u32; 2],
     pub(crate) limits: [f32; 2],
 }
 
 /// A frame that a joint moves.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct Frame {
     /// In the parent frame, with the joint at zero.
     pub(crate) rest: Transform,
@@ -49,27 +57,73 @@ pub struct Frame {
     pub(crate) offset: f32,
     pub(crate) parent: u16,
     pub(crate) joint: u16,
-    pub(crate) slides: bool,
+    /// Zero if the frame turns.
+    pub(crate) sliding: u32,
 }
 
 /// A link.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct Link {
-    /// Holds the link's colliders; in the frame.
-    pub(crate) capsule: Capsule,
-    pub(crate) frame: u16,
+    /// The ends and the radius of a capsule that holds the link's colliders; in the frame.
+    pub(crate) axis: [Vec3; 2],
+    pub(crate) radius: f32,
+    pub(crate) frame: u32,
+    /// The first of its colliders, and one past the last.
     pub(crate) colliders: [u16; 2],
     /// The link's own axes, in the frame.
     pub(crate) place: Transform,
     pub(crate) name: [u32; 2],
 }
 
-/// One of a link's convex shapes.
+/// One of a link's shapes.
 #[derive(Clone, Debug)]
 pub struct Collider<'a> {
     pub(crate) shape: Shape<'a>,
     /// In the link's frame.
     pub(crate) place: Transform,
+}
+
+/// Every link's colliders.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Colliders<'a> {
+    Listed(&'a [Collider<'a>]),
+    Baked(File<'a>, &'a [ColliderRecord]),
+}
+
+impl<'a> Colliders<'a> {
+    fn len(&self) -> usize {
+        match self {
+            Self::Listed(colliders) => colliders.len(),
+            Self::Baked(_, records) => records.len(),
+        }
+    }
+
+    /// One collider's shape and place. A shape that is read from a model file is kept in `read`.
+    #[inline]
+    pub fn get<'s>(
+        &self,
+        index: usize,
+        read: &'s mut Option<Shape<'a>>,
+    ) -> Option<(&'s Shape<'a>, &'a Transform)> {
+        match *self {
+            Self::Listed(colliders) => {
+                colliders.get(index).map(|collider| (&collider.shape, &collider.place))
+            }
+            Self::Baked(file, records) => {
+                let record = records.get(index)?;
+                *read = file.shape(&record.shape);
+                Some((read.as_ref()?, &record.place))
+            }
+        }
+    }
+}
+
+impl Frame {
+    #[inline(always)]
+    pub(crate) fn slides(&self) -> bool {
+        self.sliding != 0
+    }
 }
 
 impl Link {
@@ -126,8 +180,14 @@ impl<'a> Robot<'a> {
         }
     }
 
-    pub(crate) fn colliders_of(&self, link: &Link) -> Option<&'a [Collider<'a>]> {
-        self.colliders.get(link.colliders[0].into()..link.colliders[1].into())
+    #[cfg(feature = "alloc")]
+    pub(crate) fn cloned_colliders(&self) -> Option<alloc::vec::Vec<Collider<'a>>> {
+        let collider = |index| {
+            let mut read = None;
+            let (shape, place) = self.colliders.get(index, &mut read)?;
+            Some(Collider { shape: shape.clone(), place: *place })
+        };
+        (0..self.colliders.len()).map(collider).collect()
     }
 
     /// Baked source can be edited, so every index is checked once before any query trusts it.
@@ -136,7 +196,8 @@ impl<'a> Robot<'a> {
             usize::from(frame.parent) <= index && usize::from(frame.joint) < self.joints.len()
         });
         let links = self.links.iter().all(|link| {
-            usize::from(link.frame) <= self.frames.len() && self.colliders_of(link).is_some()
+            let [first, end] = link.colliders.map(usize::from);
+            link.frame as usize <= self.frames.len() && first <= end && end <= self.colliders.len()
         });
         let pairs =
             self.pairs.as_flattened().iter().all(|&link| usize::from(link) < self.links.len());

@@ -195,8 +195,8 @@ impl Step<'_> {
                 *self.ends[1].get(usize::from(frame.joint))?,
             );
             speed +=
-                (frame.multiplier * (to - from)).abs() * if frame.slides { 1.0 } else { *reach };
-            let slid = if frame.slides {
+                (frame.multiplier * (to - from)).abs() * if frame.slides() { 1.0 } else { *reach };
+            let slid = if frame.slides() {
                 max(frame.amount(from).abs(), frame.amount(to).abs())
             } else {
                 0.0

@@ -4,11 +4,13 @@ use core::ops::ControlFlow;
 
 use super::kinematics::Posture;
 use super::{Item, LinkId, Scope};
+use crate::budget::{Halt, Work};
 use crate::math::{Transform, Vec3, max, min};
 use crate::separation::{self, Goal, Separation, box_gap};
 use crate::shape::Placed;
 use crate::volume::{Aabb, ROUNDING, within};
-use crate::{Error, Filter};
+use crate::world::Bodies;
+use crate::{Error, Filter, error};
 
 /// What a query does with the pairs.
 pub(super) trait Visitor {
@@ -89,9 +91,10 @@ impl<'p> Posture<'p> {
             let region =
                 Aabb { min: region.min + origin, max: region.max + origin }.padded(Vec3::ZERO);
             let mut flow = Ok(ControlFlow::Continue(()));
-            obstacles.search(
+            let searched = obstacles.search(
                 &Filter::new(scope.mask),
                 visitor.limit(item, None),
+                Work::UNLIMITED,
                 |aabb| box_gap(&region, aabb),
                 |found, _| {
                     let pair = [item, Item::Obstacle(found.handle)];
@@ -101,9 +104,12 @@ impl<'p> Posture<'p> {
                             found.aabb.closest_point(region.center()) - region.center(),
                         );
                     }
-                    flow.is_ok_and(|flow| flow.is_continue()).then(|| visitor.limit(item, None))
+                    flow.is_ok_and(|flow| flow.is_continue())
+                        .then(|| visitor.limit(item, None))
+                        .ok_or(Halt::Stopped)
                 },
             );
+            error::searched(searched)?;
             if flow?.is_break() {
                 break;
             }
@@ -117,11 +123,11 @@ impl<'p> Posture<'p> {
         let (aabb, travel) = match item {
             Item::Link(_) => (link.capsule_in(frame).aabb(), self.travel),
             _ => self
-                .shape(item, 0, scope)?
+                .shape(item, 0, scope, &mut None)?
                 .map(|placed| (placed.aabb(), placed.travel))
                 .ok_or(Error::BadIndex)?,
         };
-        Ok((link.frame, aabb.padded(Vec3::splat(2.0 * ROUNDING * travel))))
+        Ok((link.frame as u16, aabb.padded(Vec3::splat(2.0 * ROUNDING * travel))))
     }
 
     /// The least separation between the shapes of two items, with points measured from the base.
@@ -134,9 +140,11 @@ impl<'p> Posture<'p> {
     ) -> Result<Separation, Error> {
         let (mut least, mut goal) = (Separation::FAR, *goal);
         for index_a in 0..=u16::MAX {
-            let Some(of_a) = self.shape(a, index_a, scope)? else { break };
+            let mut read_a = None;
+            let Some(of_a) = self.shape(a, index_a, scope, &mut read_a)? else { break };
             for index_b in 0..=u16::MAX {
-                let Some(of_b) = self.shape(b, index_b, scope)? else { break };
+                let mut read_b = None;
+                let Some(of_b) = self.shape(b, index_b, scope, &mut read_b)? else { break };
                 least = least.least(separation::solve(&of_a, &of_b, &goal));
                 if least.lower <= goal.below {
                     return Ok(least);
@@ -154,6 +162,7 @@ impl<'p> Posture<'p> {
         item: Item,
         index: u16,
         scope: &Scope<'s>,
+        read: &'s mut Option<crate::Shape<'p>>,
     ) -> Result<Option<Placed<'s>>, Error>
     where
         'p: 's,
@@ -161,12 +170,19 @@ impl<'p> Posture<'p> {
         Ok(match item {
             Item::Link(link) => {
                 let (link, frame) = self.link(link.0)?;
-                let collider =
-                    self.robot.colliders_of(link).ok_or(Error::BadIndex)?.get(usize::from(index));
-                collider.map(|collider| Placed {
-                    shape: &collider.shape,
-                    frame: frame.then(&collider.place),
-                    travel: self.travel + collider.place.origin.abs_sum(),
+                let [first, end] = link.colliders.map(usize::from);
+                if first + usize::from(index) >= end {
+                    return Ok(None);
+                }
+                let (shape, place) = self
+                    .robot
+                    .colliders
+                    .get(first + usize::from(index), read)
+                    .ok_or(Error::BadIndex)?;
+                Some(Placed {
+                    shape,
+                    frame: frame.then(place),
+                    travel: self.travel + place.origin.abs_sum(),
                 })
             }
             _ if index > 0 => None,
@@ -197,7 +213,7 @@ impl<'p> Posture<'p> {
             || link.reach(),
             |held| reach(&held.shape, &link.place.then(&held.pose.transform())),
         );
-        Ok((link.frame, reach))
+        Ok((link.frame as u16, reach))
     }
 }
 

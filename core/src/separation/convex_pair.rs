@@ -4,8 +4,8 @@ use super::difference::{Difference, Estimate};
 use super::gjk::{self, Ending};
 use super::simplex::Simplex;
 use super::{Goal, Separation, closed_form, epa, polish};
-use crate::math::{Transform, Vec3, max, min, power_of_two_below};
-use crate::shape::Convex;
+use crate::math::{Vec3, max, min, power_of_two_below};
+use crate::shape::Piece;
 use crate::volume::ROUNDING;
 
 /// A solver stops when its bounds are within this share of the smaller shape's size. It is under a
@@ -14,25 +14,6 @@ const RELATIVE_TOLERANCE: f32 = 3e-5;
 
 /// Added for each unit of the coordinates involved: a support point is no more exact than this.
 const NOISE: f32 = 1.5 * f32::EPSILON;
-
-/// A convex shape in the frame that a query works in.
-#[derive(Clone, Copy)]
-pub(crate) struct Piece<'s> {
-    pub convex: Convex<'s>,
-    pub frame: Transform,
-    /// See `Placed::travel`.
-    pub travel: f32,
-}
-
-impl Piece<'_> {
-    pub fn point(at: Vec3) -> Self {
-        Self {
-            convex: Convex::POINT,
-            frame: Transform { origin: at, ..Transform::IDENTITY },
-            travel: at.abs_sum(),
-        }
-    }
-}
 
 pub(crate) fn convex_pair(a: &Piece, b: &Piece, goal: &Goal) -> Separation {
     // In the frame of the larger core, its long faces are exact.
@@ -54,6 +35,8 @@ fn solve(a: &Piece, b: &Piece, hint: Vec3, goal: &Goal) -> Separation {
     let coordinates = a.convex.reach.max_element()
         + b.convex.reach.max_element()
         + b_in_a.origin.abs().max_element();
+    // One support point is always allowed, so that there is a direction and a bound to report.
+    let iterations = goal.iterations.min(goal.work.left()).max(1);
     let mut difference = Difference {
         a: &a.convex,
         b: &b.convex,
@@ -62,7 +45,7 @@ fn solve(a: &Piece, b: &Piece, hint: Vec3, goal: &Goal) -> Separation {
         tolerance: (RELATIVE_TOLERANCE * min(a.convex.size(), b.convex.size())
             + NOISE * coordinates)
             * shrink,
-        iterations: goal.iterations,
+        iterations,
     };
     let slack = ROUNDING * (lengths + radii) + f32::MIN_POSITIVE;
 
@@ -76,6 +59,7 @@ fn solve(a: &Piece, b: &Piece, hint: Vec3, goal: &Goal) -> Separation {
                 if hint == Vec3::ZERO { centers() * shrink } else { a.frame.local_vector(hint) };
             let stop = ((goal.below + radii) * shrink, (goal.above + radii + 2.0 * slack) * shrink);
             let estimate = iterate(&mut difference, start, stop);
+            goal.work.spend(iterations - difference.iterations);
             // A gap rounds only with the first shape's extent along the normal, so a wide floor costs
             // nothing.
             let along = estimate.normal.abs().dot(a.convex.reach);

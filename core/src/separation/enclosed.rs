@@ -1,78 +1,93 @@
 //! Shapes that lie inside a mesh marked solid, where no triangle need be near them.
 //!
 //! The value is minus the distance that takes the shape out through the wall nearest to its middle.
-//! The bounds hold the true depth: it is at least the distance from the middle to that wall, and at
-//! most what parts the two boxes.
+//! The true depth is at least the distance from the middle to that wall, which gives `upper`. It is at
+//! most the distance that parts the two shapes' boxes, which the caller puts into `lower`.
 
-use super::{Goal, POINT, Piece, Separation, between_surfaces, box_gap};
-use crate::bvh::{self, MISS, overlap_cost};
-use crate::math::{Transform, Vec3, max, min};
-use crate::shape::{Convex, Element, Mesh, Placed};
-use crate::volume::ROUNDING;
+use super::Separation;
+use super::mesh_point::nearest_on_mesh;
+use super::pairs::PairSearch;
+use crate::budget::{Halt, Work};
+use crate::bvh::{MISS, overlap_cost};
+use crate::math::{Vec3, max, min};
+use crate::shape::{Form, Mesh, Piece, Pieces, Placed};
+use crate::volume::{Aabb, ROUNDING};
 
-/// The overlap, if a part of one shape has its middle inside a solid mesh of the other.
-pub(crate) fn enclosed(a: &Placed, b: &Placed) -> Option<Separation> {
-    let both = [within_any(a, b), within_any(b, a).map(Separation::swapped)];
-    both.into_iter().flatten().reduce(Separation::least)
+/// Whether a piece of one shape has its middle inside a solid mesh of the other. In doubt, it has.
+pub(crate) fn is_enclosed(a: &Placed, b: &Placed) -> bool {
+    let search = PairSearch::by_gap(Work::UNLIMITED);
+    let searched = search.parts(a, b, 0.0, &mut |a, b, limit| {
+        enclosed_part(a, b, search.work)?.map_or(Ok(limit), |_| Err(Halt::Stopped))
+    });
+    searched.is_err()
 }
 
-fn within_any(outer: &Placed, inner: &Placed) -> Option<Separation> {
-    let mut least = None::<Separation>;
-    for outer in outer.parts() {
-        let Element::Mesh(mesh) = outer.element() else { continue };
-        for inner in inner.parts().filter(|_| mesh.is_solid()) {
-            let Some(found) = within(mesh, &outer, &inner) else { continue };
-            let boxes =
-                box_gap(&outer.aabb(), &inner.aabb()) - ROUNDING * (outer.travel + inner.travel);
-            let found = Separation { lower: min(found.lower, boxes), ..found };
-            least = Some(least.map_or(found, |least| least.least(found)));
-        }
-    }
-    least
+/// The overlap, if one of two parts is a solid mesh with the middle of a piece of the other inside it.
+pub(super) fn enclosed_part(
+    a: &Placed,
+    b: &Placed,
+    work: Work,
+) -> Result<Option<Separation>, Halt> {
+    let both = [within(a, b, work)?, within(b, a, work)?.map(Separation::swapped)];
+    Ok(both.into_iter().flatten().reduce(Separation::least))
 }
 
-fn within(solid: &Mesh, outer: &Placed, inner: &Placed) -> Option<Separation> {
-    let try_piece = |convex: Convex| {
-        let piece = Piece { convex, frame: inner.frame, travel: inner.travel };
-        let middle = inner.frame.point(convex.middle());
-        solid.contains(outer.frame.local_point(middle)).then(|| way_out(outer, &piece, middle))
+fn within(outer: &Placed, inner: &Placed, work: Work) -> Result<Option<Separation>, Halt> {
+    let solid = match outer.shape.form() {
+        Form::Pieces(Pieces::Triangles(mesh)) if mesh.is_solid() => mesh,
+        _ => return Ok(None),
     };
-    let mesh = match inner.element() {
-        Element::Convex(convex) => return try_piece(convex),
-        Element::Mesh(mesh) => mesh,
+    let try_piece = |piece: &Piece| {
+        let middle = outer.frame.local_point(piece.frame.point(piece.convex.middle()));
+        solid
+            .contains(middle, work)?
+            .then(|| way_out(solid, outer, piece, middle, work))
+            .transpose()
     };
-    // A mesh may be in several bits, so every triangle in reach is tried.
-    let reach = solid.bounds().transformed(&inner.frame.local(&outer.frame));
+    let pieces = match inner.shape.form() {
+        Form::Convex(convex) => return try_piece(&inner.piece(convex)),
+        Form::Pieces(pieces) => pieces,
+        Form::Parts(_) => return Err(Halt::Corrupt),
+    };
+    // The pieces need not be connected, so each one that is within the solid's box is tried.
+    let region = Pieces::Triangles(solid).bounds().transformed(&inner.frame.local(&outer.frame));
+    let cost = |stored: &Aabb| overlap_cost(&region, &pieces.scaled(stored));
     let mut found = None;
-    bvh::search_items(
-        &mesh.nodes,
-        MISS,
-        |aabb| overlap_cost(&reach, aabb),
-        |index, limit| {
-            found = try_piece(Convex::triangle(&mesh.triangle(index)?));
-            found.is_none().then_some(limit)
-        },
-    );
-    found
+    let searched = pieces.tree().search(MISS, work, cost, |item, limit| {
+        found = try_piece(&pieces.piece(item, inner, &mut None)?)?;
+        if found.is_none() { Ok(limit) } else { Err(Halt::Stopped) }
+    });
+    searched.or_else(|halt| if halt == Halt::Stopped { Ok(()) } else { Err(halt) })?;
+    Ok(found)
 }
 
-fn way_out(outer: &Placed, piece: &Piece, middle: Vec3) -> Separation {
-    let travel = piece.travel + piece.convex.reach.abs_sum();
-    let probe = Placed {
-        shape: &POINT,
-        frame: Transform { origin: middle, ..Transform::IDENTITY },
-        travel,
+/// `middle` is the piece's, in the mesh's own frame.
+#[inline(never)]
+fn way_out(
+    solid: &Mesh,
+    outer: &Placed,
+    piece: &Piece,
+    middle: Vec3,
+    work: Work,
+) -> Result<Separation, Halt> {
+    let Some(wall) = nearest_on_mesh(solid, middle, f32::MAX, work)? else {
+        return Ok(Separation::UNKNOWN);
     };
-    let wall = between_surfaces(&probe, outer, &Goal::EXACT);
-    let last =
-        piece.frame.point(piece.convex.outer_support(piece.frame.local_vector(-wall.normal)));
-    let value = min((last - wall.point_b).dot(wall.normal), -wall.value);
-    Separation {
-        value,
-        lower: value - (wall.upper - wall.value),
-        upper: max(-wall.lower, value),
-        normal: wall.normal,
-        point_a: wall.point_b,
-        point_b: last,
+    let (normal, exit) =
+        (outer.frame.vector(wall.normal(solid, true)), outer.frame.point(wall.point));
+    let last = piece.support(-normal);
+    let value = min((last - exit).dot(normal), -wall.distance);
+    let slack =
+        wall.rounding + ROUNDING * (outer.travel + piece.travel + piece.convex.reach.abs_sum());
+    if !(value - slack).is_finite() {
+        return Ok(Separation::UNKNOWN);
     }
+    Ok(Separation {
+        value,
+        lower: value - slack,
+        upper: max(slack - wall.distance, value),
+        normal,
+        point_a: exit,
+        point_b: last,
+    })
 }

@@ -12,20 +12,26 @@ mod difference;
 mod enclosed;
 mod epa;
 mod gjk;
-mod pieces;
+mod mesh_point;
+mod pairs;
+mod piecewise;
+mod point;
 mod polish;
 mod simplex;
 
-pub(crate) use convex_pair::{Piece, convex_pair};
-pub(crate) use enclosed::enclosed;
-pub(crate) use pieces::{box_gap, for_each_pair};
+pub(crate) use convex_pair::convex_pair;
+pub(crate) use enclosed::is_enclosed;
+pub(crate) use pairs::{PairSearch, box_gap};
+pub(crate) use piecewise::Piecewise;
+pub use point::ClosestPoint;
 
-use crate::shape::{Convex, Placed, Posed, Shape, Support};
-use crate::{Error, Pose, Vec3};
+use crate::Vec3;
+use crate::budget::{Budget, Work};
+use crate::shape::{Form, Placed, Posed};
 
 /// How far apart two shapes are, or how deeply they overlap.
 ///
-/// Between meshes or compounds it is the least over their triangles and parts.
+/// Between shapes made of pieces, it is the least over their triangles, points and parts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -78,22 +84,9 @@ impl Separation {
     }
 }
 
-/// Where a shape's surface is nearest to a point.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub struct ClosestPoint {
-    /// The distance to the surface, negative from inside.
-    pub distance: f32,
-    /// The nearest point of the surface.
-    pub point: Vec3,
-    /// The outward unit normal there.
-    pub normal: Vec3,
-}
-
 /// What a search is after, and when it may stop.
 #[derive(Clone, Copy)]
-pub(crate) struct Goal {
+pub(crate) struct Goal<'w> {
     /// The support points that one pair of convex pieces may take.
     pub iterations: u32,
     /// The direction to try first, or zero.
@@ -104,15 +97,17 @@ pub(crate) struct Goal {
     pub below: f32,
     /// Whether a point sees a torus's hole.
     pub holes: bool,
+    pub work: Work<'w>,
 }
 
-impl Goal {
+impl Goal<'_> {
     pub const EXACT: Self = Self {
         iterations: Solver::DEFAULT_ITERATIONS,
         hint: Vec3::ZERO,
         above: f32::MAX,
         below: f32::NEG_INFINITY,
         holes: false,
+        work: Work::UNLIMITED,
     };
 
     /// The whole answer if it is within `limit`.
@@ -134,6 +129,7 @@ impl Goal {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Solver {
     iterations: u32,
+    budget: Budget,
     last_normal: Vec3,
 }
 
@@ -143,12 +139,21 @@ impl Solver {
 
     /// A cold cache with the default limit.
     pub const fn new() -> Self {
-        Self { iterations: Self::DEFAULT_ITERATIONS, last_normal: Vec3::ZERO }
+        Self {
+            iterations: Self::DEFAULT_ITERATIONS,
+            budget: Budget::UNLIMITED,
+            last_normal: Vec3::ZERO,
+        }
     }
 
     /// Limits the support points for each pair of convex pieces, to at least 1. Fewer widen the bounds.
     pub const fn with_iteration_limit(self, iterations: u32) -> Self {
         Self { iterations: if iterations == 0 { 1 } else { iterations }, ..self }
+    }
+
+    /// Limits the work of each query, over all its pieces. A query that runs out has wider bounds.
+    pub const fn with_budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
     }
 
     /// The same as [`Posed::separation`], starting from the last answer.
@@ -161,12 +166,12 @@ impl Solver {
         margin.is_nan() || !(self.solve(a, b, self.goal().deciding(margin)).lower > margin)
     }
 
-    fn goal(&self) -> Goal {
+    fn goal(&self) -> Goal<'static> {
         Goal { iterations: self.iterations, hint: self.last_normal, ..Goal::EXACT }
     }
 
     fn solve(&mut self, a: &Posed, b: &Posed, goal: Goal) -> Separation {
-        let found = a.solve(b, &goal);
+        let found = self.budget.spend_on(|work| a.solve(b, &Goal { work, ..goal }));
         self.last_normal = found.normal;
         found
     }
@@ -189,12 +194,6 @@ impl Posed<'_> {
         Solver::new().is_within(self, other, margin)
     }
 
-    /// The signed distance from a finite point, and the nearest point of the surface.
-    pub fn closest_point(&self, point: impl Into<Vec3>) -> Result<ClosestPoint, Error> {
-        let found = self.solve(&POINT.at(Pose::at(point)?), &Goal { holes: true, ..Goal::EXACT });
-        Ok(ClosestPoint { distance: found.value, point: found.point_a, normal: found.normal })
-    }
-
     /// Works from this shape's position, so that the distance from the origin costs no digits.
     #[inline]
     pub(crate) fn solve(&self, other: &Posed, goal: &Goal) -> Separation {
@@ -203,53 +202,16 @@ impl Posed<'_> {
     }
 }
 
-struct Origin;
-
-impl Support for Origin {
-    fn support(&self, _: Vec3) -> Vec3 {
-        Vec3::ZERO
-    }
-}
-
-/// A single point as a shape.
-static POINT: Shape = Shape::Custom(&Origin);
-
 /// The separation of any two shapes in one frame.
 #[inline]
 pub(crate) fn solve(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
-    if a.is_convex() && b.is_convex() {
-        convex_pair(&Piece::whole(a), &Piece::whole(b), goal)
-    } else {
-        solve_composite(a, b, goal)
-    }
-}
-
-#[inline(never)]
-fn solve_composite(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
-    let surfaces = between_surfaces(a, b, goal);
-    if surfaces.lower <= goal.below {
-        return surfaces;
-    }
-    enclosed(a, b).map_or(surfaces, |inside| surfaces.least(inside))
-}
-
-/// The least separation of any two pieces, as if no mesh were solid.
-fn between_surfaces(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
-    use crate::math::min;
-    // What the search passes over is proven to be beyond the limit, and no more.
-    let beyond = min(goal.above.next_up(), f32::MAX);
-    let mut least = Separation { value: beyond, lower: beyond, ..Separation::FAR };
-    for_each_pair(a, b, goal.above, &|_, a, b| box_gap(a, b), &mut |a, b, limit| {
-        least = least.least(convex_pair(a, b, &Goal { above: limit, ..*goal }));
-        (least.lower > goal.below).then_some(min(limit, least.value))
-    });
-    least
-}
-
-impl<'s> Piece<'s> {
-    /// A convex shape as one piece.
-    #[inline(always)]
-    fn whole(placed: &Placed<'s>) -> Self {
-        Self { convex: Convex::of(placed.shape), frame: placed.frame, travel: placed.travel }
+    match (a.shape.form(), b.shape.form()) {
+        (Form::Convex(of_a), Form::Convex(of_b)) => {
+            convex_pair(&a.piece(of_a), &b.piece(of_b), goal)
+        }
+        (of_a, of_b) => {
+            let solver = of_a.piecewise().or(of_b.piecewise());
+            solver.map_or(Separation::UNKNOWN, |solver| solver.0(a, b, goal))
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{Hull, Shape, Solid, SolidKind};
+use super::{Hull, Solid, SolidKind};
 use crate::math::{Axis, Transform, Vec3, max, min, sqrt};
 use crate::volume::{Aabb, ROUNDING, Triangle};
 
@@ -24,7 +24,7 @@ impl fmt::Debug for dyn Support + Sync + '_ {
 /// than `f32::MIN_POSITIVE` of a gap by underflow.
 pub(crate) const SUPPORT_SQUARES: core::ops::Range<f32> = 1e-10..4.0;
 
-/// The first five have the half extents that `Convex::reach` holds.
+/// A convex shape without its radius. The first five take their half extents from `Convex::reach`.
 #[derive(Clone, Copy)]
 pub(crate) enum Core<'s> {
     /// Also a point or a segment along Y, where some extents are zero.
@@ -58,18 +58,6 @@ pub(crate) struct Convex<'s> {
 impl<'s> Convex<'s> {
     pub const POINT: Self =
         Self { core: Core::Cuboid(Flatness::Point), radius: 0.0, reach: Vec3::ZERO };
-
-    /// A point, if `shape` is not convex.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
-    #[cfg_attr(target_os = "none", inline(never))]
-    pub fn of(shape: &'s Shape<'s>) -> Self {
-        match shape {
-            Shape::Solid(solid) => Self::solid(solid),
-            Shape::Hull(hull) => Self::hull(hull),
-            Shape::Custom(shape) => Self::custom(*shape),
-            Shape::Mesh(_) | Shape::Compound(_) => Self::POINT,
-        }
-    }
 
     #[inline(always)]
     pub fn solid(solid: &Solid) -> Self {
@@ -114,7 +102,8 @@ impl<'s> Convex<'s> {
 
     pub fn custom(shape: &'s dyn Support) -> Self {
         let mut convex = Self { core: Core::Custom(shape), radius: 0.0, reach: Vec3::ZERO };
-        // The user's rounding may fall on any axis.
+        // The user's function may round by a share of the shape's whole size on any axis, so every
+        // axis gets the largest extent.
         convex.reach = Vec3::splat(convex.aabb(&Transform::IDENTITY).reach().max_element());
         if convex.reach.x <= f32::MIN_POSITIVE && shape.support(Vec3::X) == Vec3::ZERO {
             Self::POINT
@@ -153,7 +142,8 @@ impl<'s> Convex<'s> {
             }
             Core::Hull(hull) => hull.support(direction),
             Core::Triangle(triangle) => farthest(triangle.corners.iter(), direction),
-            // Without the sum, every kind's point would be returned through memory, as this one is.
+            // The user's function returns its point through memory. Adding zero loads it into registers,
+            // or the compiler would send the other arms' points through memory too.
             Core::Custom(shape) => shape.support(direction / direction.length()) + Vec3::ZERO,
         }
     }
@@ -224,7 +214,7 @@ fn rim(radius: f32, y: f32, direction: Vec3) -> Vec3 {
     // So near the axis, the centre is as far along as the rim, to far below rounding.
     const ON_AXIS: f32 = 1e-37;
     let squared = max(direction.x * direction.x + direction.z * direction.z, ON_AXIS);
-    // The root and the division do not wait for each other.
+    // 1/length is taken as length/squared, so that the CPU can do the root and the division at once.
     let (length, per_square) = (sqrt(squared), 1.0 / squared);
     Vec3::new(
         direction.x * per_square * length * radius,

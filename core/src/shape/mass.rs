@@ -2,9 +2,9 @@
 
 use core::f32::consts::PI;
 
-use super::mesh::{Interior, closure};
-use super::{Convex, Core, Element, Placed, Shape, Solid, SolidKind};
+use super::{Convex, Core, Form, Interior, Mesh, Pieces, Placed, Shape, Solid, SolidKind};
 use crate::Error;
+use crate::budget::Halt;
 use crate::math::{Axis, Pose, Transform, Vec3, max, power_of_two_below};
 use crate::volume::{Aabb, ROUNDING, Triangle};
 
@@ -13,7 +13,7 @@ use crate::volume::{Aabb, ROUNDING, Triangle};
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct MassProperties {
-    /// The volume. Where a compound's parts overlap, it is counted for each.
+    /// The volume. Where a compound's parts or a mesh's shells overlap, it is counted for each.
     pub volume: f32,
     /// The volume times the density.
     pub mass: f32,
@@ -101,16 +101,21 @@ impl Shape<'_> {
         let Moments { volume, center, spread } = self.moments()?;
         let mass = held(volume * density)?;
         let inertia = inertia(spread, mass)?;
-        let radius = |part: Placed| {
+        let mut bounding_radius = 0.0;
+        self.try_each_part(|part| {
             let center = part.frame.local_point(center);
-            match part.element() {
-                Element::Convex(convex) => farthest_distance(&convex, center),
-                Element::Mesh(mesh) => {
-                    farthest_of(mesh.iter().flat_map(|triangle| triangle.corners), center)
+            let radius = match part.shape.form() {
+                Form::Convex(convex) => farthest_distance(&convex, center),
+                Form::Pieces(Pieces::Triangles(mesh)) => {
+                    let corners =
+                        mesh.stored_triangles().flat_map(|(_, triangle)| triangle.corners);
+                    farthest_of(corners.map(|corner| corner * mesh.scale), center)
                 }
-            }
-        };
-        let bounding_radius = self.local().parts().map(radius).fold(0.0, max);
+                Form::Pieces(Pieces::Balls(_)) | Form::Parts(_) => return Err(Error::NoFaces),
+            };
+            bounding_radius = max(bounding_radius, radius);
+            Ok(())
+        })?;
         Ok(MassProperties { volume, mass, center_of_mass: center, inertia, bounding_radius })
     }
 
@@ -122,14 +127,23 @@ impl Shape<'_> {
         }
     }
 
-    fn local(&self) -> Placed<'_> {
-        self.at(Pose::IDENTITY).placed(Vec3::ZERO)
+    /// Visits each part in the shape's own frame, up to the first error.
+    fn try_each_part(
+        &self,
+        mut visit: impl FnMut(&Placed) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        let searched = self.at(Pose::IDENTITY).placed(Vec3::ZERO).for_each_part(&mut |part| {
+            outcome = visit(part);
+            outcome.map_err(|_| Halt::Stopped)
+        });
+        outcome.and(crate::error::searched(searched))
     }
 
     /// Adds the parts one by one, each time moving both spreads to the joint centre of mass.
     fn moments(&self) -> Result<Moments, Error> {
         let mut total = Moments { volume: 0.0, center: Vec3::ZERO, spread: [Vec3::ZERO; 3] };
-        for part in self.local().parts() {
+        self.try_each_part(|part| {
             let own = part_moments(part.shape)?;
             let volume = held(total.volume + held(own.volume)?)?;
             let (old, new) = (total.volume / volume, own.volume / volume);
@@ -141,7 +155,8 @@ impl Shape<'_> {
                     + apart * (apart[axis] * (old * new))
             });
             total = Moments { volume, center: total.center + apart * new, spread };
-        }
+            Ok(())
+        })?;
         Ok(total)
     }
 }
@@ -152,30 +167,66 @@ fn part_moments(shape: &Shape) -> Result<Moments, Error> {
             let (volume, spread) = solid.volume_and_spread();
             Ok(Moments { volume, center: solid.center_of_mass(), spread: diagonal(spread) })
         }
-        Shape::Hull(hull) if !hull.triangles().is_empty() => integrate(hull.faces(), &hull.bounds),
-        Shape::Mesh(mesh) => match closure(mesh.iter())? {
-            Interior::Winding => integrate(mesh.iter(), &mesh.bounds()),
-            Interior::Parity => Err(Error::MixedWinding),
+        Shape::Hull(hull) if !hull.triangles().is_empty() => {
+            integrate(hull.faces().map(|face| (face, 1)), &hull.bounds)
+        }
+        Shape::Mesh(mesh) => match &mesh.interior {
+            Some(interior) => mesh_moments(mesh, interior),
+            None => mesh_moments(mesh, &Interior::of(mesh)?),
         },
-        _ => Err(Error::NoFaces),
+        Shape::Hull(_) | Shape::Custom(_) | Shape::Cloud(_) => Err(Error::NoFaces),
+        Shape::Compound(_) | Shape::BakedCompound(_) => Err(Error::NestedCompound),
     }
 }
 
-/// Sums the signed tetrahedra between each triangle and one point.
+fn mesh_moments(mesh: &Mesh, interior: &Interior) -> Result<Moments, Error> {
+    if !interior.has_volume {
+        return Err(Error::MixedWinding);
+    }
+    let sensed = |index| Some((mesh.triangle(index)?, interior.sense(index)));
+    integrate((0..mesh.tree().count).filter_map(sensed), &Pieces::Triangles(mesh).bounds())
+}
+
+/// Six times the volume that closed triangles enclose, each times its sense, and the unit of length
+/// that this is measured in.
+pub(super) fn signed_volume(triangles: impl Iterator<Item = (Triangle, i8)> + Clone) -> (f32, f32) {
+    let bounds = triangles.clone().fold(Aabb::EMPTY, |bounds, (it, _)| bounds.union(&it.aabb()));
+    let (unit, mut sum) = (power_of_two_below(bounds.half_extents().max_element()), Sum::default());
+    for (triangle, sense) in triangles {
+        sum.add(Vec3::X * tetrahedron(&triangle, sense, bounds.center(), unit).0);
+    }
+    (sum.total.x, unit)
+}
+
+/// Six times the signed volume between `apex` and a triangle; and the corners, measured from the apex
+/// in `unit`s, with their sum.
+fn tetrahedron(triangle: &Triangle, sense: i8, apex: Vec3, unit: f32) -> (f32, [Vec3; 4]) {
+    let [a, b, c] = triangle.corners;
+    let [ab, bc, ca] = [b - a, c - b, a - c].map(|edge| edge / unit);
+    // Any two edges give the same cross product, but that of a needle's two long ones cancels.
+    let area = if ca.abs_sum() > max(ab.abs_sum(), bc.abs_sum()) {
+        ab.cross(bc)
+    } else if ab.abs_sum() > bc.abs_sum() {
+        bc.cross(ca)
+    } else {
+        ca.cross(ab)
+    };
+    let [a, b, c] = triangle.corners.map(|corner| (corner - apex) / unit);
+    (a.dot(area) * f32::from(sense), [a, b, c, a + b + c])
+}
+
+/// Sums the signed tetrahedra between each triangle and one point, each times the triangle's sense.
 ///
 /// For corners a, b, c about that point, with s = a + b + c and d = a·(b × c), the volume is d/6,
 /// the integral of x is d s/24, and that of x xᵀ is d (aaᵀ + bbᵀ + ccᵀ + ssᵀ)/120. The first pass
 /// finds the centre of mass, and the second measures from there so that nothing cancels.
 fn integrate(
-    triangles: impl Iterator<Item = Triangle> + Clone,
+    triangles: impl Iterator<Item = (Triangle, i8)> + Clone,
     bounds: &Aabb,
 ) -> Result<Moments, Error> {
     let unit = power_of_two_below(bounds.half_extents().max_element());
     let tetrahedra = |apex: Vec3| {
-        triangles.clone().map(move |triangle| {
-            let [a, b, c] = triangle.corners.map(|corner| (corner - apex) / unit);
-            (a.dot((b - a).cross(c - a)), [a, b, c, a + b + c])
-        })
+        triangles.clone().map(move |(triangle, sense)| tetrahedron(&triangle, sense, apex, unit))
     };
     let [mut volumes, mut first] = [Sum::default(); 2];
     for (d, [.., s]) in tetrahedra(bounds.center()) {

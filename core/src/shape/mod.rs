@@ -1,22 +1,31 @@
-//! What a body can be: a solid, a hull, a compound, a mesh, or a convex shape of the user's own.
+//! What a body can be: a solid, a hull, a mesh, a cloud, a compound, or a convex shape of the user's
+//! own.
 
+mod baked_compound;
+mod cloud;
 mod compound;
 mod convex;
+mod form;
 mod hull;
 mod mass;
 mod mesh;
 mod posed;
 mod slice;
 mod solid;
+pub(crate) mod stored;
 
-pub use compound::{Compound, Part};
+pub use baked_compound::BakedCompound;
+pub use cloud::Cloud;
+pub use compound::{Compound, Part, PartId};
 pub use convex::Support;
 pub(crate) use convex::{Convex, Core, SUPPORT_SQUARES};
+pub(crate) use form::{Form, Parts, Pieces, Summary};
 pub use hull::{Hull, Plane};
 pub use mass::MassProperties;
-pub use mesh::{Interior, Mesh, PROBE_DIRECTIONS};
+pub(crate) use mesh::{Closure, Interior, Winding, validate as validate_triangles};
+pub use mesh::{Mesh, PROBE_DIRECTIONS};
 pub use posed::Posed;
-pub(crate) use posed::{Element, Placed};
+pub(crate) use posed::{Piece, Placed};
 pub(crate) use slice::Slice;
 pub use solid::{Solid, SolidKind};
 
@@ -36,6 +45,10 @@ pub enum Shape<'a> {
     Mesh(Mesh<'a>),
     /// A convex shape that the user's code defines.
     Custom(&'a (dyn Support + Sync)),
+    /// Balls of one radius around many points.
+    Cloud(Cloud<'a>),
+    /// A compound that is read in place from a model file.
+    BakedCompound(BakedCompound<'a>),
 }
 
 impl Shape<'_> {
@@ -72,5 +85,11 @@ impl<'a> From<Compound<'a>> for Shape<'a> {
 impl<'a> From<Mesh<'a>> for Shape<'a> {
     fn from(mesh: Mesh<'a>) -> Self {
         Self::Mesh(mesh)
+    }
+}
+
+impl<'a> From<Cloud<'a>> for Shape<'a> {
+    fn from(cloud: Cloud<'a>) -> Self {
+        Self::Cloud(cloud)
     }
 }

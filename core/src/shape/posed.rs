@@ -1,6 +1,7 @@
 //! A shape in its place.
 
-use super::{Convex, Mesh, Part, Shape};
+use super::{Convex, Form, Pieces, Shape};
+use crate::budget::{Searched, Work};
 use crate::math::{Pose, Transform, Vec3};
 use crate::volume::{Aabb, ROUNDING};
 
@@ -22,30 +23,25 @@ impl<'s> Posed<'s> {
         self.pose
     }
 
-    /// A point that lies farthest along `direction`; `None` for a zero direction, an empty mesh,
-    /// or a point beyond the range of `f32`.
+    /// A point that lies farthest along `direction`; `None` for a zero direction, a mesh or a cloud
+    /// that is empty, or a point beyond the range of `f32`.
     pub fn support(&self, direction: impl Into<Vec3>) -> Option<Vec3> {
         let direction = direction.into().try_normalize()?;
         let mut best: Option<Vec3> = None;
-        for part in self.placed(self.pose.position).parts() {
-            let local = part.frame.local_vector(direction);
-            let point = match part.element() {
-                Element::Convex(convex) => convex.outer_support(local),
-                Element::Mesh(mesh) => match mesh_support(mesh, local) {
-                    Some(point) => point,
-                    None => continue,
-                },
-            };
-            let point = part.frame.point(point);
-            best = best.filter(|best| best.dot(direction) >= point.dot(direction)).or(Some(point));
-        }
-        (best? + self.pose.position).finite().ok()
+        let whole = self.placed(self.pose.position);
+        let searched = whole.for_each_part(&mut |part| {
+            part.outermost_pieces(direction, &mut |point| {
+                best =
+                    best.filter(|best| best.dot(direction) >= point.dot(direction)).or(Some(point));
+            })
+        });
+        (searched.ok().and(best)? + self.pose.position).finite().ok()
     }
 
-    /// The box along the world's axes, rounded outward. It is tight, except that a turned mesh gives
-    /// the box around its local box.
+    /// The box along the world's axes, rounded outward. It is tight, except that a turned mesh or
+    /// cloud gives the box around its local box.
     pub fn aabb(&self) -> Aabb {
-        // Padding covers the rounding of the position, which must not hide that of the parts.
+        // Padding a box already allows for the rounding of the position that it is moved by.
         Placed { travel: 0.0, ..self.placed(Vec3::ZERO) }.aabb()
     }
 
@@ -63,31 +59,37 @@ impl<'s> Posed<'s> {
 pub(crate) struct Placed<'s> {
     pub shape: &'s Shape<'s>,
     pub frame: Transform,
-    /// The lengths that were added up to reach this frame, which its rounding scales with.
+    /// The sum of the lengths that went into `frame`. Its rounding error is within `ROUNDING` of this.
     pub travel: f32,
 }
 
-/// What is left of a shape once compounds are opened.
+/// A convex shape, or one convex piece of a shape, in the frame that a query works in.
 #[derive(Clone, Copy)]
-pub(crate) enum Element<'s> {
-    Convex(Convex<'s>),
-    Mesh(&'s Mesh<'s>),
+pub(crate) struct Piece<'s> {
+    pub convex: Convex<'s>,
+    pub frame: Transform,
+    /// See [`Placed::travel`].
+    pub travel: f32,
 }
 
-impl<'s> Placed<'s> {
-    /// The parts of a compound, or else the shape itself.
-    #[inline]
-    pub fn parts(&self) -> impl Iterator<Item = Self> {
-        let parts: &[Part] =
-            if let Shape::Compound(compound) = self.shape { &compound.parts } else { &[] };
-        (0..parts.len().max(1)).map(move |index| {
-            parts.get(index).map_or(*self, |part| self.child(&part.shape, &part.pose))
-        })
+impl Piece<'_> {
+    pub fn point(at: Vec3) -> Self {
+        Self {
+            convex: Convex::POINT,
+            frame: Transform { origin: at, ..Transform::IDENTITY },
+            travel: at.abs_sum(),
+        }
     }
 
+    /// A point of the piece that is farthest along the unit `direction`.
+    pub fn support(&self, direction: Vec3) -> Vec3 {
+        self.frame.point(self.convex.outer_support(self.frame.local_vector(direction)))
+    }
+}
+
+impl Placed<'_> {
     /// `shape`, at `pose` in this frame.
-    #[cfg_attr(not(target_os = "none"), inline)]
-    #[cfg_attr(target_os = "none", inline(never))]
+    #[inline]
     pub fn child<'c>(&self, shape: &'c Shape<'c>, pose: &Pose) -> Placed<'c> {
         Placed {
             shape,
@@ -96,54 +98,64 @@ impl<'s> Placed<'s> {
         }
     }
 
-    /// Only for what `parts` gives, which is never a compound.
-    #[cfg_attr(not(target_os = "none"), inline)]
-    #[cfg_attr(target_os = "none", inline(never))]
-    pub fn element(&self) -> Element<'s> {
-        match self.shape {
-            Shape::Mesh(mesh) => Element::Mesh(mesh),
-            shape => Element::Convex(Convex::of(shape)),
-        }
+    /// `convex`, in this frame.
+    #[inline(always)]
+    pub fn piece<'c>(&self, convex: Convex<'c>) -> Piece<'c> {
+        Piece { convex, frame: self.frame, travel: self.travel }
     }
 
+    /// Visits each part of a compound in order, or else the shape itself.
     #[inline]
-    pub fn is_convex(&self) -> bool {
-        !matches!(self.shape, Shape::Mesh(_) | Shape::Compound(_))
+    pub fn for_each_part(&self, visit: &mut dyn FnMut(&Placed) -> Searched) -> Searched {
+        let Some(parts) = self.shape.parts() else { return visit(self) };
+        for item in 0..parts.tree().count {
+            let mut read = None;
+            let part = parts.part(item, &mut read)?;
+            visit(&self.child(&part.shape, &part.pose))?;
+        }
+        Ok(())
     }
 
-    /// Half the longest side of the largest part's own box.
-    pub fn size(&self) -> f32 {
-        let size = |part: Self| match part.element() {
-            Element::Convex(convex) => convex.size(),
-            Element::Mesh(mesh) => mesh.bounds().half_extents().max_element(),
-        };
-        self.parts().map(size).fold(0.0, crate::math::max)
-    }
-
+    /// A box that holds the shape, apart from the rounding that this frame already has.
     pub fn aabb(&self) -> Aabb {
-        self.parts().fold(Aabb::EMPTY, |bounds, part| {
-            let own = match part.element() {
-                Element::Convex(convex) => convex.aabb(&part.frame),
-                Element::Mesh(mesh) => mesh.bounds().transformed(&part.frame),
-            };
-            // Below the least normal number, rounding no longer shrinks with the size.
-            let rounding = ROUNDING * (part.travel - self.travel) + f32::MIN_POSITIVE;
-            bounds.union(&own.padded(Vec3::splat(rounding)))
+        let mut bounds = Aabb::EMPTY;
+        let searched = self.for_each_part(&mut |part| {
+            bounds = bounds.union(&part.part_aabb(part.travel - self.travel));
+            Ok(())
+        });
+        if searched.is_ok() { bounds } else { Aabb::EVERYWHERE }
+    }
+
+    /// A box that holds the shape, with room for the rounding of lengths that add up to `travel`.
+    pub fn part_aabb(&self, travel: f32) -> Aabb {
+        let own = match self.shape.form() {
+            Form::Convex(convex) => convex.aabb(&self.frame),
+            form @ (Form::Pieces(_) | Form::Parts(_)) => form.bounds().transformed(&self.frame),
+        };
+        // Below the least normal number, rounding no longer shrinks with the size.
+        own.padded(Vec3::splat(ROUNDING * travel + f32::MIN_POSITIVE))
+    }
+
+    /// Visits the support point of each piece that may lie farthest along `direction`.
+    fn outermost_pieces(&self, direction: Vec3, visit: &mut dyn FnMut(Vec3)) -> Searched {
+        let pieces: Pieces = match self.shape.form() {
+            Form::Convex(convex) => {
+                visit(self.piece(convex).support(direction));
+                return Ok(());
+            }
+            Form::Pieces(pieces) => pieces,
+            Form::Parts(_) => return Err(crate::budget::Halt::Corrupt),
+        };
+        // Searches look for the least cost, so a box costs minus its farthest extent.
+        let local = self.frame.local_vector(direction);
+        let cost = |stored: &Aabb| {
+            let aabb = pieces.scaled(stored);
+            -(aabb.min * local).max(aabb.max * local).dot(Vec3::splat(1.0))
+        };
+        pieces.tree().search(f32::MAX, Work::UNLIMITED, cost, |item, limit| {
+            let point = pieces.piece(item, self, &mut None)?.support(direction);
+            visit(point);
+            Ok(crate::math::min(-(point - self.frame.origin).dot(direction), limit))
         })
     }
-}
-
-fn mesh_support(mesh: &Mesh, direction: Vec3) -> Option<Vec3> {
-    let mut best = None;
-    let behind =
-        |aabb: &Aabb| -(aabb.min * direction).max(aabb.max * direction).dot(Vec3::splat(1.0));
-    crate::bvh::search_items(&mesh.nodes, f32::MAX, behind, |index, limit| {
-        let corner = super::convex::farthest(mesh.triangle(index)?.corners.iter(), direction);
-        if -corner.dot(direction) < limit {
-            best = Some(corner);
-            return Some(-corner.dot(direction));
-        }
-        Some(limit)
-    });
-    best
 }

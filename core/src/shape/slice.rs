@@ -17,7 +17,8 @@ pub(crate) enum Slice<'a, T> {
     Borrowed(&'a [T]),
     #[cfg(feature = "alloc")]
     Shared(Counted<[T]>),
-    /// Too large to copy, so a step farther away.
+    /// Turning a `Vec` into a `Counted<[T]>` copies it. A large one is kept as it is, which costs one
+    /// more pointer to follow.
     #[cfg(feature = "alloc")]
     Large(Counted<Vec<T>>),
     #[cfg(not(feature = "alloc"))]

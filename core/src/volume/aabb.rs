@@ -27,6 +27,7 @@ pub struct AxisGap {
 impl Aabb {
     /// Inside out, so that a union with it changes nothing. Never handed to users.
     pub(crate) const EMPTY: Self = Self { min: Vec3::splat(f32::MAX), max: Vec3::splat(f32::MIN) };
+    pub(crate) const EVERYWHERE: Self = Self { min: Self::EMPTY.max, max: Self::EMPTY.min };
     pub(crate) const ORIGIN: Self = Self::point(Vec3::ZERO);
 
     /// The box between two finite corners, `min` nowhere above `max`.
@@ -137,12 +138,20 @@ impl Aabb {
     #[cfg_attr(not(target_os = "none"), inline)]
     #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn padded(&self, pad: Vec3) -> Self {
-        // The second term outweighs the rounding of the sum itself.
+        // Adding `by` to `at` may round down by half a step, so a whole step more is added.
         let outward = |at: f32, by: f32| {
             let grown = at + (by + (at.abs() + by) * f32::EPSILON);
             if grown < f32::MAX { clamp(grown, f32::MIN, f32::MAX) } else { f32::MAX }
         };
         Self { min: -(-self.min).zip(pad, outward), max: self.max.zip(pad, outward) }
+    }
+
+    /// The box around this one's points, each multiplied by `scale`. Rounding keeps numbers in their
+    /// order, so it needs no padding.
+    #[inline]
+    pub(crate) fn scaled(&self, scale: Vec3) -> Self {
+        let (a, b) = (self.min * scale, self.max * scale);
+        Self { min: a.min(b), max: a.max(b) }
     }
 
     /// A box that holds this one after `transform`, rounding included.

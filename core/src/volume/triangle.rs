@@ -53,6 +53,12 @@ impl Triangle {
         (ray.near <= distance && distance <= ray.reach).then_some(distance)
     }
 
+    /// The centroid.
+    pub(crate) fn middle(&self) -> Vec3 {
+        let [a, b, c] = self.corners;
+        a / 3.0 + b / 3.0 + c / 3.0
+    }
+
     #[inline]
     pub(crate) fn aabb(&self) -> Aabb {
         let [a, b, c] = self.corners;

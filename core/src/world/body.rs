@@ -71,11 +71,20 @@ impl<'a> Body<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct BodyHandle {
-    pub(super) slot: u32,
-    pub(super) generation: u32,
+    pub(crate) slot: u32,
+    pub(crate) generation: u32,
 }
 
 impl BodyHandle {
+    /// Names no body. A query that cannot return an error reports this one where a tree is corrupt,
+    /// so that it never reads as clear.
+    pub(crate) const CORRUPT: Self = Self { slot: u32::MAX, generation: u32::MAX };
+
+    /// The handle of a body in a model file. A new world gives the same to the bodies added in order.
+    pub(crate) const fn baked(index: u32) -> Self {
+        Self { slot: index, generation: 0 }
+    }
+
     /// A small number for side tables. Bodies are numbered in order from 0, and a removed body's
     /// number is used again.
     #[inline]

@@ -1,7 +1,8 @@
 //! The pairs among a scene's bodies.
 
 use super::scene::Found;
-use super::{BodyHandle, Filter, Scene};
+use super::{Bodies, BodyHandle, Filter, Scene};
+use crate::budget::Work;
 use crate::bvh::{MISS, overlap_cost};
 use crate::error::{self, Error};
 use crate::separation::Goal;
@@ -59,17 +60,19 @@ impl Scene<'_> {
             let aabb = proxy.aabb();
             let region =
                 aabb.padded(Vec3::splat(0.5 * margin * (1.0 + ROUNDING)) + aabb.reach() * ROUNDING);
-            other.search(
+            let searched = other.search(
                 &Filter::default(),
                 MISS,
+                Work::UNLIMITED,
                 |aabb| overlap_cost(&region, aabb),
                 |found, limit| {
                     if proxy.pairs_with(&found.proxy(margin)) {
                         visit(handle, found.handle);
                     }
-                    Some(limit)
+                    Ok(limit)
                 },
             );
+            error::searched(searched)?;
         }
         Ok(())
     }

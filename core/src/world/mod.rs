@@ -1,5 +1,6 @@
 //! Many bodies that come, go and move, and the queries over all of them.
 
+mod baked;
 mod body;
 mod contacts;
 mod picks;
@@ -7,11 +8,14 @@ mod proximity;
 mod scene;
 mod storage;
 
+pub use baked::BakedScene;
 pub use body::{Body, BodyHandle, Filter};
 pub use contacts::Contact;
+pub(crate) use picks::trace;
 pub use picks::{Hit, SHORTEST_PICK};
 pub use proximity::BodyResult;
 pub use scene::Scene;
+pub(crate) use scene::{Bodies, Found};
 #[cfg(feature = "alloc")]
 pub use storage::Growable;
 pub use storage::{Fixed, Storage};
@@ -69,7 +73,7 @@ impl<'a, S: Storage<Bodies = Scene<'a>>> WorldIn<S> {
         let entry = &mut slots.get_mut(slot as usize).ok_or(Error::Full)?.value;
         let (aabb, generation) = (body.posed().aabb(), entry.generation);
         (self.vacant, entry.aabb, entry.body) = (entry.next_vacant, aabb, Some(body));
-        dynamic::insert(slots, slot, aabb);
+        dynamic::insert(slots, slot, aabb).ok_or(Error::Corrupt)?;
         self.len += 1;
         Ok(BodyHandle { slot, generation })
     }
@@ -92,7 +96,7 @@ impl<'a, S: Storage<Bodies = Scene<'a>>> WorldIn<S> {
         if let Some(next) = entry.generation.checked_add(1) {
             (entry.generation, entry.next_vacant) = (next, self.vacant.replace(handle.slot));
         }
-        dynamic::remove(&mut self.storage.bodies_mut().0, handle.slot);
+        dynamic::remove(&mut self.storage.bodies_mut().0, handle.slot).ok_or(Error::Corrupt)?;
         self.len -= 1;
         Ok(body)
     }
@@ -112,12 +116,9 @@ impl<'a, S: Storage<Bodies = Scene<'a>>> WorldIn<S> {
         if !dynamic::leaf_bounds(&scene.0, handle.slot)
             .is_some_and(|leaf| leaf.contains(&aabb) && loosest.contains(leaf))
         {
-            dynamic::remove(&mut scene.0, handle.slot);
-            dynamic::insert(
-                &mut scene.0,
-                handle.slot,
-                if step < leeway { aabb.padded(Vec3::splat(leeway)) } else { aabb },
-            );
+            let leaf = if step < leeway { aabb.padded(Vec3::splat(leeway)) } else { aabb };
+            dynamic::remove(&mut scene.0, handle.slot).ok_or(Error::Corrupt)?;
+            dynamic::insert(&mut scene.0, handle.slot, leaf).ok_or(Error::Corrupt)?;
         }
         Ok(())
     }
@@ -141,7 +142,8 @@ impl<'a, S: Storage<Bodies = Scene<'a>>> WorldIn<S> {
             return Err(Error::Full);
         }
         if slot > 0 {
-            dynamic::release(&mut self.storage.bodies_mut().0, slot as u32);
+            dynamic::release(&mut self.storage.bodies_mut().0, slot as u32)
+                .ok_or(Error::Corrupt)?;
         }
         Ok(slot as u32)
     }

@@ -1,9 +1,10 @@
 //! Rays through a scene. None of them sees a body that is not pickable.
 
-use super::{BodyHandle, Filter, Scene};
+use super::{Bodies, BodyHandle, Filter, Scene};
+use crate::budget::{Halt, Work, failed};
 use crate::bvh::RayProbe;
-use crate::cast::{Surface, Want};
-use crate::{Error, Pose, Ray, RayHit, Sensor, Vec3};
+use crate::cast::{Surface, Want, is_closer};
+use crate::{Aabb, Error, PartId, Pose, Ray, RayHit, Sensor, Vec3};
 
 /// A line pick shorter than this, in the world's units, picks nothing.
 pub const SHORTEST_PICK: f32 = 0.001;
@@ -27,6 +28,8 @@ pub struct Hit {
     pub normal: Vec3,
     /// On a mesh, the triangle's place in [`Mesh::triangles`](crate::Mesh::triangles).
     pub triangle: Option<u32>,
+    /// On a compound, which part.
+    pub part: Option<PartId>,
     /// Whether the ray started inside, so that the hit is at its near limit.
     pub inside: bool,
 }
@@ -34,46 +37,34 @@ pub struct Hit {
 impl Hit {
     #[inline(always)]
     pub(crate) fn new(ray: &Ray, hit: RayHit, body: BodyHandle, id: u64) -> Self {
-        let RayHit { distance, point, normal, triangle, inside } = hit;
+        let RayHit { distance, point, normal, triangle, part, inside } = hit;
         // Dividing by an unlimited reach would give a denormal, which is slow.
         let fraction = distance
             / if 0.0 < ray.reach && ray.reach < f32::MAX { ray.reach } else { f32::INFINITY };
-        Self { body, id, distance, fraction, point, normal, triangle, inside }
+        Self { body, id, distance, fraction, point, normal, triangle, part, inside }
+    }
+
+    /// The answer where a tree is corrupt: no part of the ray is known to be free.
+    #[cold]
+    pub(crate) fn blocked(ray: &Ray) -> Self {
+        Self::new(ray, Surface::start_of(ray).finish(ray), BodyHandle::CORRUPT, 0)
     }
 }
 
 impl Scene<'_> {
     /// The closest hit of `ray`. Of bodies hit at one distance, it is the one with the lowest index.
     pub fn cast<'f>(&self, ray: &Ray, filter: impl Into<Filter<'f>>) -> Option<Hit> {
-        self.trace(ray, &filter.into(), Want::Closest, || {})
+        trace(self, ray, &filter.into(), Want::Closest, || {})
     }
 
     /// Whether `ray` hits anything, which is cheaper to find.
     pub fn any_hit<'f>(&self, ray: &Ray, filter: impl Into<Filter<'f>>) -> bool {
-        self.trace(ray, &filter.into(), Want::Any, || {}).is_some()
+        trace(self, ray, &filter.into(), Want::Any, || {}).is_some()
     }
 
     /// Visits every body along `ray`, each with its first hit, in no particular order.
-    pub fn all_hits<'f>(
-        &self,
-        ray: &Ray,
-        filter: impl Into<Filter<'f>>,
-        mut visit: impl FnMut(Hit),
-    ) {
-        let probe = RayProbe::new(ray);
-        self.search(
-            &filter.into(),
-            ray.reach,
-            |aabb| probe.entry(aabb),
-            |found, reach| {
-                if found.body.pickable
-                    && let Some(surface) = found.body.posed().surface(ray, Want::Closest)
-                {
-                    visit(Hit::new(ray, surface.finish(ray), found.handle, found.body.id));
-                }
-                Some(reach)
-            },
-        );
+    pub fn all_hits<'f>(&self, ray: &Ray, filter: impl Into<Filter<'f>>, visit: impl FnMut(Hit)) {
+        all_hits(self, ray, &filter.into(), visit);
     }
 
     /// The closest hit along `vector`, whose length is the reach; nothing under [`SHORTEST_PICK`].
@@ -134,36 +125,56 @@ impl Scene<'_> {
         };
         Ok(!self.any_hit(&ray?, filter))
     }
+}
 
-    /// `on_box` is called for each box tested, so that benchmarks can count them.
-    #[inline]
-    pub(crate) fn trace(
-        &self,
-        ray: &Ray,
-        filter: &Filter,
-        want: Want,
-        on_box: impl Fn(),
-    ) -> Option<Hit> {
-        let probe = RayProbe::new(ray);
-        let cost = |aabb: &_| {
-            on_box();
-            probe.entry(aabb)
-        };
-        let mut closest = None::<(Surface, BodyHandle, u64)>;
-        self.search(filter, ray.reach, cost, |found, reach| {
-            let surface = if found.body.pickable {
-                found.body.posed().surface(&Ray { reach, ..*ray }, want)
-            } else {
-                None
-            };
-            let Some(surface) = surface else { return Some(reach) };
-            if closest
-                .is_none_or(|(_, handle, _)| surface.distance < reach || found.handle < handle)
-            {
-                closest = Some((surface, found.handle, found.body.id));
-            }
-            (want == Want::Closest).then_some(surface.distance)
-        });
-        closest.map(|(surface, body, id)| Hit::new(ray, surface.finish(ray), body, id))
+/// The closest hit, or any. `on_box` is called for each box tested, so that benchmarks can count them.
+#[inline]
+pub(crate) fn trace(
+    bodies: &(impl Bodies + ?Sized),
+    ray: &Ray,
+    filter: &Filter,
+    want: Want,
+    on_box: impl Fn(),
+) -> Option<Hit> {
+    let probe = RayProbe::new(ray);
+    let cost = |aabb: &_| {
+        on_box();
+        probe.entry(aabb)
+    };
+    let mut closest = None::<(Surface, BodyHandle, u64)>;
+    let searched = bodies.search(filter, ray.reach, Work::UNLIMITED, cost, |found, reach| {
+        let seen =
+            found.body.pickable.then(|| found.body.posed().surface(&Ray { reach, ..*ray }, want));
+        let Some(surface) = seen.flatten() else { return Ok(reach) };
+        let new = (surface.distance, found.handle.slot);
+        if closest.is_none_or(|(old, handle, _)| is_closer(new, (old.distance, handle.slot))) {
+            closest = Some((surface, found.handle, found.body.id));
+        }
+        if want == Want::Closest { Ok(surface.distance) } else { Err(Halt::Stopped) }
+    });
+    if failed(searched) {
+        return Some(Hit::blocked(ray));
+    }
+    closest.map(|(surface, body, id)| Hit::new(ray, surface.finish(ray), body, id))
+}
+
+pub(super) fn all_hits(
+    bodies: &(impl Bodies + ?Sized),
+    ray: &Ray,
+    filter: &Filter,
+    mut visit: impl FnMut(Hit),
+) {
+    let probe = RayProbe::new(ray);
+    let cost = |aabb: &Aabb| probe.entry(aabb);
+    let searched = bodies.search(filter, ray.reach, Work::UNLIMITED, cost, |found, reach| {
+        if found.body.pickable
+            && let Some(surface) = found.body.posed().surface(ray, Want::Closest)
+        {
+            visit(Hit::new(ray, surface.finish(ray), found.handle, found.body.id));
+        }
+        Ok(reach)
+    });
+    if failed(searched) {
+        visit(Hit::blocked(ray));
     }
 }

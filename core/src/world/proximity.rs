@@ -1,10 +1,11 @@
 //! A shape against a scene: overlaps, the nearest body, and sweeps.
 
-use super::{BodyHandle, Filter, Scene};
+use super::{Bodies, BodyHandle, Filter, Scene};
+use crate::budget::{Work, failed};
 use crate::bvh::{MISS, RayProbe, overlap_cost};
 use crate::math::min;
 use crate::separation::{Goal, box_gap};
-use crate::{Error, Impact, Posed, Separation, Vec3, sweep};
+use crate::{Aabb, Error, Impact, Posed, Separation, Vec3, error, sweep};
 
 /// A body, and what a query found out about it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,20 +26,9 @@ impl Scene<'_> {
         &self,
         shape: &Posed,
         filter: impl Into<Filter<'f>>,
-        mut visit: impl FnMut(BodyHandle, u64),
+        visit: impl FnMut(BodyHandle, u64),
     ) {
-        let region = shape.aabb();
-        self.search(
-            &filter.into(),
-            MISS,
-            |aabb| overlap_cost(&region, aabb),
-            |found, limit| {
-                if region.touches(found.aabb) && shape.is_within(&found.body.posed(), 0.0) {
-                    visit(found.handle, found.body.id);
-                }
-                Some(limit)
-            },
-        );
+        overlaps(self, shape, &filter.into(), visit);
     }
 
     /// The body with the least separation from `shape`. The bounds hold for all admitted bodies together.
@@ -47,23 +37,7 @@ impl Scene<'_> {
         shape: &Posed,
         filter: impl Into<Filter<'f>>,
     ) -> Option<BodyResult<Separation>> {
-        let region = shape.aabb();
-        let mut nearest = None::<BodyResult<Separation>>;
-        self.search(
-            &filter.into(),
-            MISS,
-            |aabb| box_gap(&region, aabb),
-            |found, limit| {
-                let result = shape.solve(&found.body.posed(), &Goal::up_to(limit));
-                let new = BodyResult { body: found.handle, id: found.body.id, result };
-                nearest = Some(nearest.map_or(new, |old| BodyResult {
-                    result: old.result.least(result),
-                    ..if result.value < old.result.value { new } else { old }
-                }));
-                Some(min(limit, result.value))
-            },
-        );
-        nearest
+        nearest(self, shape, &filter.into())
     }
 
     /// The first body that `shape` meets when moved by `motion`, as in [`Posed::sweep`].
@@ -73,24 +47,71 @@ impl Scene<'_> {
         motion: impl Into<Vec3>,
         filter: impl Into<Filter<'f>>,
     ) -> Result<Option<BodyResult<Impact>>, Error> {
-        let Some(path) = sweep::path(motion.into())? else { return Ok(None) };
-        let (probe, region) = (RayProbe::new(&path), shape.aabb());
-        let mut first = None;
-        self.search(
-            &filter.into(),
-            path.reach,
-            |aabb| sweep::box_contact(&probe, &region, aabb),
-            |found, limit| {
-                // The whole path is swept, since a shape in contact stops some way before it is refused.
-                match shape.sweep_along(&path, &found.body.posed()) {
-                    Some(result) if result.distance <= limit => {
-                        first = Some(BodyResult { body: found.handle, id: found.body.id, result });
-                        Some(result.distance)
-                    }
-                    _ => Some(limit),
-                }
-            },
-        );
-        Ok(first)
+        first_impact(self, shape, motion.into(), &filter.into())
     }
+}
+
+pub(super) fn overlaps(
+    bodies: &(impl Bodies + ?Sized),
+    shape: &Posed,
+    filter: &Filter,
+    mut visit: impl FnMut(BodyHandle, u64),
+) {
+    let region = shape.aabb();
+    let cost = |aabb: &Aabb| overlap_cost(&region, aabb);
+    let searched = bodies.search(filter, MISS, Work::UNLIMITED, cost, |found, limit| {
+        if region.touches(found.aabb) && shape.is_within(&found.body.posed(), 0.0) {
+            visit(found.handle, found.body.id);
+        }
+        Ok(limit)
+    });
+    if failed(searched) {
+        visit(BodyHandle::CORRUPT, 0);
+    }
+}
+
+pub(super) fn nearest(
+    bodies: &(impl Bodies + ?Sized),
+    shape: &Posed,
+    filter: &Filter,
+) -> Option<BodyResult<Separation>> {
+    let region = shape.aabb();
+    let cost = |aabb: &Aabb| box_gap(&region, aabb);
+    let mut nearest = None::<BodyResult<Separation>>;
+    let searched = bodies.search(filter, MISS, Work::UNLIMITED, cost, |found, limit| {
+        let result = shape.solve(&found.body.posed(), &Goal::up_to(limit));
+        let new = BodyResult { body: found.handle, id: found.body.id, result };
+        nearest = Some(nearest.map_or(new, |old| BodyResult {
+            result: old.result.least(result),
+            ..if result.value < old.result.value { new } else { old }
+        }));
+        Ok(min(limit, result.value))
+    });
+    if failed(searched) {
+        return Some(BodyResult { body: BodyHandle::CORRUPT, id: 0, result: Separation::UNKNOWN });
+    }
+    nearest
+}
+
+pub(super) fn first_impact(
+    bodies: &(impl Bodies + ?Sized),
+    shape: &Posed,
+    motion: Vec3,
+    filter: &Filter,
+) -> Result<Option<BodyResult<Impact>>, Error> {
+    let Some(path) = sweep::path(motion)? else { return Ok(None) };
+    let (probe, region) = (RayProbe::new(&path), shape.aabb());
+    let cost = |aabb: &Aabb| sweep::box_contact(&probe, &region, aabb);
+    let mut first = None;
+    error::searched(bodies.search(filter, path.reach, Work::UNLIMITED, cost, |found, limit| {
+        // The whole path is swept, since a shape in contact stops some way before it is refused.
+        match shape.sweep_along(&path, &found.body.posed()) {
+            Some(result) if result.distance <= limit => {
+                first = Some(BodyResult { body: found.handle, id: found.body.id, result });
+                Ok(result.distance)
+            }
+            _ => Ok(limit),
+        }
+    }))?;
+    Ok(first)
 }

@@ -1,7 +1,8 @@
 //! The bodies of a world, whatever its storage.
 
 use super::{Body, BodyHandle, BodySlot, Filter};
-use crate::bvh::{Next, dynamic};
+use crate::budget::{Halt, Next, Searched, Work};
+use crate::bvh::dynamic;
 use crate::{Aabb, Error};
 
 /// The bodies of a world, and every query over them.
@@ -34,6 +35,36 @@ pub(crate) struct Found<'s, 'a> {
     pub aabb: &'s Aabb,
 }
 
+/// Bodies in a tree of boxes: a world's, or a model file's. Each query is written once, over this.
+pub(crate) trait Bodies {
+    /// Visits the admitted bodies whose boxes cost no more than the limit.
+    fn search(
+        &self,
+        filter: &Filter,
+        limit: f32,
+        work: Work,
+        cost: impl Fn(&Aabb) -> f32,
+        visit: impl FnMut(Found, f32) -> Next,
+    ) -> Searched;
+}
+
+impl Bodies for Scene<'_> {
+    #[inline]
+    fn search(
+        &self,
+        filter: &Filter,
+        limit: f32,
+        work: Work,
+        cost: impl Fn(&Aabb) -> f32,
+        mut visit: impl FnMut(Found, f32) -> Next,
+    ) -> Searched {
+        dynamic::search_items(&self.0, limit, work, cost, |slot, limit| {
+            let found = self.found(slot).ok_or(Halt::Corrupt)?;
+            if filter.admits(found.handle, found.body) { visit(found, limit) } else { Ok(limit) }
+        })
+    }
+}
+
 impl<'a> Scene<'a> {
     /// The body that `handle` names.
     pub fn body(&self, handle: BodyHandle) -> Result<&Body<'a>, Error> {
@@ -55,21 +86,6 @@ impl<'a> Scene<'a> {
 
     pub(crate) fn all(&self) -> impl Iterator<Item = Found<'_, 'a>> {
         (0..self.0.len() as u32).filter_map(|slot| self.found(slot))
-    }
-
-    /// Visits the admitted bodies whose boxes cost no more than the limit.
-    #[inline]
-    pub(crate) fn search<'s>(
-        &'s self,
-        filter: &Filter,
-        limit: f32,
-        cost: impl Fn(&Aabb) -> f32,
-        mut visit: impl FnMut(Found<'s, 'a>, f32) -> Next,
-    ) {
-        dynamic::search_items(&self.0, limit, cost, |slot, limit| match self.found(slot) {
-            Some(found) if filter.admits(found.handle, found.body) => visit(found, limit),
-            _ => Some(limit),
-        });
     }
 
     #[inline]

@@ -41,6 +41,7 @@ const BAND = 4u;
 const HITS = 0u;
 const RANGES = 1u;
 const BLOCKED = 2u;
+const INSTANCE_HITS = 3u;
 const HIT_WORDS = 6u;
 
 const INFINITY_BITS = 0x7f800000u;
@@ -67,13 +68,17 @@ fn make_ray(invocation: u32) -> u32 {
     return row * params.width + column;
 }
 
+fn wants_hits() -> bool {
+    return params.output == HITS || params.output == INSTANCE_HITS;
+}
+
 fn write_hit(at: u32) {
     var body = NONE;
     var triangle = walk.hit_triangle;
     var normal = vec3(0.0);
     if walk.hit_instance != NONE {
         let instance = scene[walk.hit_instance];
-        body = instance.z;
+        body = select(instance.z, walk.hit_instance, params.output == INSTANCE_HITS);
         normal = walk.hit_normal;
         if triangle < INSIDE {
             let corners = corners_of(triangle);
@@ -98,7 +103,7 @@ fn write_result(at: u32) {
     // Clearing the sign turns -0 into 0.
     let range = select(INFINITY_BITS, bitcast<u32>(walk.distance) & 0x7fffffffu, hit);
     results[at] = select(range, u32(hit), params.output == BLOCKED);
-    if params.output == HITS {
+    if wants_hits() {
         write_hit(at);
     }
 }
@@ -111,7 +116,7 @@ fn cast_rays(@builtin(global_invocation_id) id: vec3u) {
     if id.x >= params.count {
         return;
     }
-    let at = make_ray(id.x) * select(1u, HIT_WORDS, params.output == HITS);
+    let at = make_ray(id.x) * select(1u, HIT_WORDS, wants_hits());
     query.mask = params.mask;
     query.any_hit = params.output == BLOCKED;
     start_walk(params.root);

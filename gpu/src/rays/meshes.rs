@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use standoff_core::bulk::BulkError;
-use standoff_core::internal::{Instance, MeshKey, mesh_key, mesh_nodes};
+use standoff_core::internal::{Instance, MeshKey, mesh_key, mesh_nodes, triangle_sense};
 use standoff_core::{Aabb, Hull, Mesh, Node, Shape};
 
 use super::nodes::{Word, pack};
@@ -112,7 +112,7 @@ impl<'a> Meshes<'a> {
                 }));
                 link
             };
-            let tree = mesh_nodes(mesh);
+            let tree = &*mesh_nodes(mesh)?;
             let resident = Resident {
                 _source: (*shape).clone(),
                 root: pack(tree, LEAF_SIZE, (&mut words, self.word_count), &mut leaf),
@@ -133,7 +133,9 @@ impl<'a> Meshes<'a> {
                 let mesh = &arrivals[place.mesh as usize].2;
                 let vertex = mesh.triangles()[place.triangle as usize][corner];
                 let [x, y, z] = mesh.vertices()[vertex as usize].to_array().map(f32::to_bits);
-                [x, y, z, [place.triangle, place.ends_leaf.into(), 0][corner]]
+                // A hull's faces are wound outward.
+                let sense = if mesh.is_solid() { triangle_sense(mesh, place.triangle) } else { 1 };
+                [x, y, z, [place.triangle, place.ends_leaf.into(), i32::from(sense) as u32][corner]]
             };
             gpu.checked(|| buffer.append(gpu, first, &places, word)).await?;
             job.deliver(gpu, None, |_| ()).await?;

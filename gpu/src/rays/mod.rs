@@ -51,7 +51,8 @@ impl<'a> GpuCaster<'a> {
     /// [`RayCaster::update`] for async code. Until one succeeds after one that did not, rays fail.
     pub async fn update_async(&mut self, scene: &Scene<'a>) -> Result<(), BulkError> {
         let last = self.scene.take();
-        self.scene = Some(DeviceScene::new(&self.gpu, Instances::new(scene)?, last).await?);
+        self.scene =
+            Some(DeviceScene::new(&self.gpu, Instances::with_no_clouds(scene)?, last).await?);
         Ok(())
     }
 
@@ -133,7 +134,7 @@ impl<'a> GpuCaster<'a> {
         mask: Mask,
         hits: &mut [Option<Hit>],
     ) -> Result<(), BulkError> {
-        let request = Request::new(source, mask, Output::Hits);
+        let request = Request::new(source, mask, Output::InstanceHits);
         self.fill(&request, hits, |scene, ray, found| scene.hit(&request.source.ray(ray), found))
             .await
     }

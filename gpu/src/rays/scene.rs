@@ -1,7 +1,7 @@
 //! A scene on the device: its meshes, and a top level of instances that each update replaces.
 
 use standoff_core::bulk::BulkError;
-use standoff_core::internal::{Instance, Instances, Interior, Surface, mesh_interior};
+use standoff_core::internal::{Instance, Instances, Surface};
 use standoff_core::{Hit, Node, Ray, Shape, SolidKind, Vec3};
 
 use super::meshes::Meshes;
@@ -30,8 +30,7 @@ enum Kind {
     Wedge,
     Torus,
     HollowMesh,
-    WindingMesh,
-    ParityMesh,
+    SolidMesh,
     Hull,
 }
 
@@ -41,8 +40,6 @@ pub(super) struct DeviceScene<'a> {
     /// Whether anything in it has an inside.
     pub(super) filled: bool,
     instances: Vec<Instance<'a>>,
-    /// One of each body's instances, by the body's index.
-    instance_of_body: Vec<u32>,
     job: Job,
 }
 
@@ -64,19 +61,21 @@ impl<'a> DeviceScene<'a> {
             }
             outcome => outcome?,
         }
-        let bodies = flat.instances.iter().map(|instance| instance.body.index());
-        scene.instance_of_body.resize(bodies.clone().max().map_or(0, |last| last + 1), 0);
-        (0..).zip(bodies).for_each(|(place, body)| scene.instance_of_body[body] = place);
         Ok(Self { instances: flat.instances, ..scene })
     }
 
     /// What the device found for `ray`, in the form that every path gives.
     pub(super) fn hit(&self, ray: &Ray, found: &DeviceHit) -> Option<Hit> {
-        let instance = &self.instances[*self.instance_of_body.get(found.body as usize)? as usize];
+        if found.body == NONE {
+            return None;
+        }
+        let instance =
+            &self.instances[(found.body as usize - self.meshes.word_count) / INSTANCE_WORDS];
         let surface = Surface {
             distance: found.distance,
             normal: found.normal.into(),
             triangle: (found.triangle < DeviceHit::INSIDE).then_some(found.triangle),
+            part: None,
             inside: found.triangle == DeviceHit::INSIDE,
         };
         Some(instance.hit(ray, &surface))
@@ -88,7 +87,6 @@ impl<'a> DeviceScene<'a> {
             root: NONE,
             filled: false,
             instances: Vec::new(),
-            instance_of_body: Vec::new(),
             job: Job::new(gpu),
         }
     }
@@ -151,11 +149,7 @@ fn check_range(bounds: &standoff_core::Aabb) -> Result<(), BulkError> {
 
 fn mesh_kind(shape: &Shape) -> Kind {
     let Shape::Mesh(mesh) = shape else { return Kind::Hull };
-    match mesh_interior(mesh) {
-        None => Kind::HollowMesh,
-        Some(Interior::Winding) => Kind::WindingMesh,
-        Some(Interior::Parity) => Kind::ParityMesh,
-    }
+    if mesh.is_solid() { Kind::SolidMesh } else { Kind::HollowMesh }
 }
 
 fn describe(solid: SolidKind) -> Result<(Kind, Vec3), BulkError> {

@@ -35,13 +35,15 @@ pub(crate) enum Output {
     Hits,
     Ranges,
     Blocked,
+    /// Hits for the host, which name the instance in place of the body, and so a compound's part too.
+    InstanceHits,
 }
 
 impl Output {
     /// The size of one ray's result.
     pub(crate) fn bytes(self) -> usize {
         match self {
-            Self::Hits => size_of::<DeviceHit>(),
+            Self::Hits | Self::InstanceHits => size_of::<DeviceHit>(),
             Self::Ranges | Self::Blocked => size_of::<u32>(),
         }
     }

@@ -8,7 +8,8 @@ override RESUMING: bool;
 
 // Nodes and instances, as `nodes.rs` and `scene.rs` lay them out.
 @group(0) @binding(1) var<storage> scene: array<vec4u>;
-// The first corners come with their triangles' numbers; the second, with whether a leaf ends there.
+// The first corners come with their triangles' numbers; the second, with whether a leaf ends there;
+// the third, with what a crossing counts for in the inside test.
 @group(0) @binding(2) var<storage> first_corners: array<vec4u>;
 @group(0) @binding(3) var<storage> second_corners: array<vec4u>;
 @group(0) @binding(4) var<storage> third_corners: array<vec4u>;
@@ -22,9 +23,8 @@ const DONE = 0xfffffffeu;
 
 // The kinds of instance that follow the solids.
 const HOLLOW_MESH = 7u;
-const WINDING_MESH = 8u;
-const PARITY_MESH = 9u;
-const HULL = 10u;
+const SOLID_MESH = 8u;
+const HULL = 9u;
 
 // In place of a triangle: the ray started inside.
 const INSIDE = 0xfffffffeu;
@@ -151,7 +151,7 @@ fn take_aim() {
     if probing() {
         ray = Ray(point_at(ray, ray.near), 0.0, PROBE_DIRECTIONS[walk.probe], LONGEST);
     }
-    let steepness = SCALE / max(abs(ray.direction), vec3(FLATTEST));
+    let steepness = SCALE / max(abs(ray.direction), vec3(FLATTEST * largest(abs(ray.direction))));
     let inverse = select(steepness, -steepness, ray.direction < vec3(0.0));
     aim = Aim(ray.origin, SCALE * ray.near, inverse, shear_of(ray));
     aimed = true;
@@ -247,7 +247,8 @@ fn visit_triangle() {
     if probing() {
         if crossing.distance >= 0.0 && crossing.distance < FAR {
             let clean = crossing.side != 0 && crossing.distance > 0.0;
-            walk.winding = select(IN_DOUBT, walk.winding + crossing.side, clean);
+            let sense = bitcast<i32>(third_corners[at].w);
+            walk.winding = select(IN_DOUBT, walk.winding + crossing.side * sense, clean);
         }
     } else if crossing.distance >= query.ray.near {
         offer_hit(crossing.distance, walk.instance, at, vec3(0.0));
@@ -302,10 +303,9 @@ fn leave_mesh() {
         return;
     }
     let in_doubt = walk.winding > IN_DOUBT / 2;
-    let crossings = select(walk.winding, walk.winding & 1, scene[instance].x == PARITY_MESH);
     if in_doubt && probe + 1u < PROBE_COUNT {
         enter_mesh(instance, probe + 1u);
-    } else if in_doubt || crossings != 0 {
+    } else if in_doubt || walk.winding != 0 {
         offer_hit(query.ray.near, instance, INSIDE, vec3(0.0));
     } else {
         enter_mesh(instance, NONE);

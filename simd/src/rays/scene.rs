@@ -1,6 +1,6 @@
 //! A scene as wide trees, and what a ray finds in it.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::btree_map::{BTreeMap, Entry};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
@@ -30,16 +30,14 @@ impl<'a, const N: usize> WideScene<'a, N> {
             })
             .collect();
         let Instances { instances, nodes } = Instances::new(scene)?;
-        let tree_of = |instance: &Instance| match &instance.shape {
-            Shape::Mesh(mesh) => Some(
-                trees
-                    .entry(internal::mesh_key(mesh))
-                    .or_insert_with(|| Arc::new(Tree::over_triangles(mesh)))
-                    .clone(),
-            ),
-            _ => None,
+        let tree_of = |instance: &Instance| {
+            let Shape::Mesh(mesh) = &instance.shape else { return Ok(None) };
+            Ok(Some(match trees.entry(internal::mesh_key(mesh)) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(new) => new.insert(Arc::new(Tree::over_triangles(mesh)?)).clone(),
+            }))
         };
-        let meshes: Vec<_> = instances.iter().map(tree_of).collect();
+        let meshes: Vec<_> = instances.iter().map(tree_of).collect::<Result<_, BulkError>>()?;
         let top = Tree::over_instances(&nodes);
         let most_waiting = top.most_waiting
             + meshes.iter().flatten().map(|tree| tree.most_waiting).max().unwrap_or(0);
@@ -130,5 +128,4 @@ fn set_solid(hit: &mut Option<Hit>, instance: &Instance, ray: Ray, surface: &Sur
 }
 
 /// Fills the places for surfaces until there is a hit.
-pub(super) const NO_SURFACE: Surface =
-    Surface { distance: 0.0, normal: standoff_core::Vec3::ZERO, triangle: None, inside: false };
+pub(super) const NO_SURFACE: Surface = Surface::new(0.0, standoff_core::Vec3::ZERO);

@@ -101,8 +101,8 @@ impl<const N: usize> Tree<N> {
         Self::gather(binary, 1, |leaves| INSTANCE | leaves[0].item().unwrap_or_default())
     }
 
-    pub fn over_triangles(mesh: &Mesh) -> Self {
-        let binary = internal::mesh_nodes(mesh);
+    pub fn over_triangles(mesh: &Mesh) -> Result<Self, standoff_core::Error> {
+        let binary = &*internal::mesh_nodes(mesh)?;
         // Leaves come out about three quarters full.
         let mut blocks = Vec::with_capacity(mesh.triangles().len() * 3 / (2 * N) + 1);
         let mut faces = Vec::with_capacity(N * blocks.capacity());
@@ -130,7 +130,7 @@ impl<const N: usize> Tree<N> {
             blocks.push(block);
             TRIANGLES | (blocks.len() - 1) as u32
         });
-        Self { blocks, faces, ..tree }
+        Ok(Self { blocks, faces, ..tree })
     }
 
     /// `leaf` turns the binary nodes of a subtree of up to `leaf_size` items into a task.

@@ -1,6 +1,6 @@
 //! Worlds against brute force.
 
-use standoff_core::internal::boxes_tested;
+use standoff_core::internal::counting::boxes_tested;
 use standoff_core::{
     Body, BodyHandle, Error, Filter, FixedWorld, Layers, Mask, Pose, Quat, Ray, Scene, Sensor,
     Solid, Storage, Vec3, World, WorldIn,

@@ -2,9 +2,10 @@
 
 #[cfg(feature = "alloc")]
 mod quickhull;
+mod sound;
 mod table;
 
-use super::mesh::{Interior, closure, corners, validate};
+use super::mesh::{Closure, Winding, corners, validate};
 use super::{Slice, convex};
 use crate::volume::{Aabb, ROUNDING, Triangle};
 use crate::{Error, Vec3};
@@ -12,8 +13,8 @@ use crate::{Error, Vec3};
 /// The convex hull of some points, in their own coordinates.
 #[derive(Clone, Debug)]
 pub struct Hull<'a> {
-    vertices: Slice<'a, Vec3>,
-    triangles: Slice<'a, [u32; 3]>,
+    pub(crate) vertices: Slice<'a, Vec3>,
+    pub(crate) triangles: Slice<'a, [u32; 3]>,
     /// Empty unless built here; rays then use the support function.
     pub(crate) planes: Slice<'a, Plane>,
     /// See `table`. Empty where trying every vertex is as fast.
@@ -22,7 +23,8 @@ pub struct Hull<'a> {
 }
 
 /// A face's plane. The inside is where `normal · x <= offset`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Plane {
     /// The outward unit normal.
     pub normal: Vec3,
@@ -53,7 +55,7 @@ impl<'a> Hull<'a> {
         let bounds = Aabb::around(vertices.iter().copied())?;
         let hull =
             Self { triangles: Slice::Borrowed(triangles), ..Self::baked(vertices, &[], bounds) };
-        if closure(hull.faces())? == Interior::Parity {
+        if Closure::of(hull.faces()).winding()? == Winding::Mixed {
             return Err(Error::MixedWinding);
         }
         if hull.faces().all(|face| hull.lies_behind(&face)) {
@@ -85,6 +87,12 @@ impl<'a> Hull<'a> {
         }
     }
 
+    /// The same hull, for separations alone.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn without_faces(&self) -> Self {
+        Self { triangles: Slice::Borrowed(&[]), planes: Slice::Borrowed(&[]), ..self.clone() }
+    }
+
     pub(super) fn faces(&self) -> impl Iterator<Item = Triangle> + Clone {
         self.triangles.iter().filter_map(|indices| corners(&self.vertices, indices))
     }
@@ -106,6 +114,6 @@ impl<'a> Hull<'a> {
         let [a, b, c] = face.corners;
         let (normal, size) = ((b - a).cross(c - a), self.bounds.reach().abs_sum());
         let rounding = ROUNDING * size * size * ((b - a).abs_sum() + (c - a).abs_sum());
-        !self.vertices.iter().any(|&vertex| normal.dot(vertex - a) > rounding)
+        !normal.try_normalize().is_some_and(|unit| normal.dot(self.support(unit) - a) > rounding)
     }
 }

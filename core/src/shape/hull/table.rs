@@ -24,6 +24,70 @@ pub(super) fn candidates(table: &[u16], direction: Vec3) -> Option<&[u16]> {
     table.get(usize::from(start)..usize::from(end))
 }
 
+/// Whether each cell lists every vertex that can be farthest in it, to within rounding of `size`.
+pub(super) fn is_sound(table: &[u16], vertices: &[Vec3], size: f32) -> bool {
+    let Some((&side, rest)) = table.split_first() else { return true };
+    let side = usize::from(side);
+    let Some(starts) = rest.get(..=6 * side * side).filter(|_| (1..=MAX_SIDE).contains(&side))
+    else {
+        return false;
+    };
+    starts.array_windows().enumerate().all(|(cell, &[start, end])| {
+        let Some(listed) = table.get(usize::from(start)..usize::from(end)) else { return false };
+        let rivals = listed.iter().filter_map(|&index| vertices.get(usize::from(index)));
+        let square = cell_corners(cell, side);
+        vertices.iter().all(|&vertex| {
+            // Cut the cell down to the directions in which this vertex beats all that are listed.
+            let mut wins = Polygon::from_array(square);
+            rivals.clone().any(|&rival| {
+                keep_above(&mut wins, vertex - rival, LEAST_LEAD * size);
+                wins.is_empty()
+            })
+        })
+    })
+}
+
+/// A cell for each vertex or so keeps the lists near five long, until 16 bits run out.
+const MAX_SIDE: usize = 32;
+
+/// A vertex that leads by less than this share of the hull's size is only tied, given rounding.
+const LEAST_LEAD: f32 = 2.0 * f32::EPSILON;
+
+/// Directions in one face of the cube. Each cut adds at most one corner, and few cuts add any.
+type Polygon = heapless::Vec<Vec3, 24>;
+
+fn cell_corners(cell: usize, side: usize) -> [Vec3; 4] {
+    let (face, u, v) = (cell / (side * side), cell / side % side, cell % side);
+    let across = |step: usize| 2.0 * step as f32 / side as f32 - 1.0;
+    [(u, v), (u + 1, v), (u + 1, v + 1), (u, v + 1)].map(|(u, v)| {
+        let (major, u, v) = (if face % 2 == 0 { 1.0 } else { -1.0 }, across(u), across(v));
+        match face / 2 {
+            0 => Vec3::new(major, u, v),
+            1 => Vec3::new(v, major, u),
+            _ => Vec3::new(u, v, major),
+        }
+    })
+}
+
+/// Keeps the directions along which `lead` is more than `least`. With no room, it keeps them all.
+fn keep_above(polygon: &mut Polygon, lead: Vec3, least: f32) {
+    if polygon.iter().all(|corner| lead.dot(*corner) <= least) {
+        return polygon.clear();
+    }
+    let mut kept = Polygon::new();
+    for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+        let (here, there) = (lead.dot(from) - least, lead.dot(to) - least);
+        let crossing =
+            ((here > 0.0) != (there > 0.0)).then(|| from + (to - from) * (here / (here - there)));
+        for corner in (here > 0.0).then_some(from).into_iter().chain(crossing) {
+            if kept.push(corner).is_err() {
+                return;
+            }
+        }
+    }
+    *polygon = kept;
+}
+
 #[cfg(feature = "alloc")]
 pub(super) use building::build;
 
@@ -31,12 +95,11 @@ pub(super) use building::build;
 mod building {
     use alloc::{vec, vec::Vec};
 
+    use super::MAX_SIDE;
     use crate::Vec3;
 
     /// With so few vertices, trying them all beats finding the cell.
     const FEW_VERTICES: usize = 16;
-    /// A cell for each vertex or so keeps the lists near five long, until 16 bits run out.
-    const MAX_SIDE: usize = 32;
     /// Each vertex's cone of directions is widened by this angle, far more than any rounding here.
     const WIDENING: f32 = 1e-4;
     /// Leaving out a neighbour only widens the cone, so the apex of a fine cone needs no more.

@@ -1,18 +1,23 @@
 //! What the other standoff crates share with this one. It is not public API, and changes in any
 //! release; those crates depend on an exact version.
+//!
+//! This file has what the SIMD and GPU paths need.
+
+#[cfg(feature = "alloc")]
+pub mod baking;
+pub mod counting;
 
 #[cfg(feature = "alloc")]
 pub use crate::bulk::instances::{Instance, Instances, check_output};
+pub use crate::bvh::{MAX_DEPTH, MAX_ITEMS, STEEPEST, children};
 #[cfg(feature = "alloc")]
-pub use crate::bvh::collapse;
-pub use crate::bvh::{MAX_DEPTH, MAX_ITEMS, STEEPEST};
-pub use crate::cast::{Surface, Want, cast_part};
+pub use crate::bvh::{collapse, subtree};
+pub use crate::cast::{Surface, Want, cast_part, is_closer};
 pub use crate::math::{SAFE_SQUARES, Transform};
-pub use crate::shape::{Interior, PROBE_DIRECTIONS, Plane};
+pub use crate::shape::{PROBE_DIRECTIONS, Plane};
 pub use crate::volume::{ROUNDING, Shear};
 
-use crate::baked::v1;
-use crate::{Filter, Hull, Mesh, Node, Ray, Scene, Sensor, Shape, Triangle, Vec3};
+use crate::{Hull, Mesh, Ray, Sensor, Triangle, Vec3};
 
 /// Equal for meshes that share their data, for as long as a clone of one is alive.
 pub type MeshKey = (usize, usize);
@@ -28,31 +33,29 @@ pub fn shear_axes(direction: Vec3) -> [crate::Axis; 3] {
     direction.abs().max_axis().last()
 }
 
-/// The mesh's tree. Its boxes are already wide enough for the watertight test, given a slab test
-/// that is conservative by `ROUNDING` of the distance.
-pub fn mesh_nodes<'m>(mesh: &'m Mesh) -> &'m [Node] {
-    &mesh.nodes
+/// The mesh's tree, with one triangle in each leaf. Its boxes are already wide enough for the
+/// watertight test, given a slab test that is conservative by `ROUNDING` of the distance.
+#[cfg(feature = "alloc")]
+pub fn mesh_nodes<'m>(
+    mesh: &'m Mesh,
+) -> Result<alloc::borrow::Cow<'m, [crate::Node]>, crate::Error> {
+    mesh.full_tree()
 }
 
-/// How to count crossings, if the mesh is solid.
-pub fn mesh_interior(mesh: &Mesh) -> Option<Interior> {
-    mesh.interior
+/// What a crossing of this triangle counts for in the inside test: 1, -1 or 0.
+pub fn triangle_sense(mesh: &Mesh, triangle: u32) -> i8 {
+    mesh.interior.as_ref().map_or(0, |interior| interior.sense(triangle))
 }
 
 /// Whether the mesh is solid and the local `point` is in it.
 #[inline]
 pub fn mesh_contains(mesh: &Mesh, point: Vec3) -> bool {
-    mesh.contains(point)
+    mesh.contains(point, crate::budget::Work::UNLIMITED).unwrap_or(true)
 }
 
 /// The planes of a hull from `Hull::new`; empty for a borrowed one.
 pub fn hull_planes<'h>(hull: &'h Hull) -> &'h [Plane] {
     &hull.planes
-}
-
-/// The hull's support table, for baking.
-pub fn hull_table<'h>(hull: &'h Hull) -> &'h [u16] {
-    &hull.table
 }
 
 /// A triangle from corners that are known to be finite.
@@ -83,18 +86,3 @@ pub fn sensor_row(sensor: &Sensor, row: u32) -> [f32; 2] {
 pub fn sensor_ray(sensor: &Sensor, frame: &Transform, column: [f32; 2], row: [f32; 2]) -> Ray {
     sensor.ray_from(frame, column, row)
 }
-
-/// How many boxes `Scene::cast` tests for `ray`.
-pub fn boxes_tested(scene: &Scene, ray: &Ray) -> u32 {
-    let count = core::cell::Cell::new(0);
-    scene.trace(ray, &Filter::default(), Want::Closest, || count.set(count.get() + 1));
-    count.get()
-}
-
-/// A collider of any shape at `place`, which is laid out as in `baked::v1`.
-pub fn collider(shape: Shape, place: [[f32; 3]; 4]) -> v1::Collider {
-    v1::Collider { shape, place: v1::sphere(place, 1.0).place }
-}
-
-/// The bytes that a robot, a joint, a frame, a link and a collider take on a 32-bit target.
-pub const BAKED_BYTES: [usize; 5] = [48, 16, 64, 92, 108];

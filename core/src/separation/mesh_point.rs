@@ -1,0 +1,127 @@
+//! The point of a mesh that is nearest to a given point.
+
+use crate::budget::{Halt, Work};
+use crate::math::{Vec3, clamp, min, power_of_two_below, sqrt};
+use crate::shape::{Mesh, Pieces};
+use crate::volume::{Aabb, ROUNDING};
+
+/// Where a mesh is nearest to a point, in the mesh's own frame.
+pub(super) struct Nearest {
+    /// Never negative.
+    pub distance: f32,
+    pub point: Vec3,
+    pub triangle: u32,
+    /// How far rounding can have moved `distance`.
+    pub rounding: f32,
+    /// From `point` towards the given point, of any length.
+    away: Vec3,
+}
+
+impl Nearest {
+    /// Whether the given point is so near that rounding could put it on either side.
+    pub fn is_on_surface(&self) -> bool {
+        self.distance <= self.rounding
+    }
+
+    /// The outward unit normal, given whether the point is inside.
+    pub fn normal(&self, mesh: &Mesh, inside: bool) -> Vec3 {
+        let of_face = mesh.outward_normal(self.triangle);
+        let away = self.away.try_normalize();
+        match (of_face, away) {
+            (Some(of_face), _) if self.is_on_surface() && mesh.is_solid() => of_face,
+            (_, Some(away)) => away * if inside { -1.0 } else { 1.0 },
+            (of_face, None) => of_face.unwrap_or(Vec3::X),
+        }
+    }
+
+    /// Whether the given point is behind the nearest triangle.
+    pub fn is_behind(&self, mesh: &Mesh) -> bool {
+        mesh.outward_normal(self.triangle).is_some_and(|normal| normal.dot(self.away) < 0.0)
+    }
+}
+
+/// The nearest point of the mesh's surface to the local `point`, if it is within `limit`.
+pub(super) fn nearest_on_mesh(
+    mesh: &Mesh,
+    point: Vec3,
+    limit: f32,
+    work: Work,
+) -> Result<Option<Nearest>, Halt> {
+    // The search compares squared distances. Lengths are scaled by a power of two to about 1, so that
+    // these neither overflow nor vanish.
+    let unit =
+        power_of_two_below(Pieces::Triangles(mesh).bounds().reach().max(point.abs()).max_element());
+    let (stored, stretch) = (point / mesh.scale, mesh.scale / unit);
+    let from_point = |corner: Vec3| (corner - stored) * stretch;
+    let cost = |aabb: &Aabb| {
+        ((aabb.min - stored).max(stored - aabb.max).max(Vec3::ZERO) * stretch).length_squared()
+    };
+    let mut best = None;
+    let limit = min(limit / unit, f32::MAX);
+    mesh.tree().search(limit * limit, work, cost, |index, least| {
+        let [a, b, c] = mesh.stored_triangle(index).ok_or(Halt::Corrupt)?.corners;
+        let offset = nearest_to_origin([from_point(a), from_point(b), from_point(c)]).0;
+        let squared = offset.length_squared();
+        if squared < least || (squared == least && best.is_none_or(|other| index < other)) {
+            best = Some(index);
+            return Ok(squared);
+        }
+        Ok(least)
+    })?;
+    let Some(index) = best else { return Ok(None) };
+
+    let corners = mesh.stored_triangle(index).ok_or(Halt::Corrupt)?.corners.map(from_point);
+    let (offset, face) = nearest_to_origin(corners);
+    // Over a face, its normal gives the direction more exactly than a short offset does.
+    let across = face.and_then(|[base, height]| {
+        base.try_normalize()?.cross(height.try_normalize()?).try_normalize()
+    });
+    let away = across
+        .filter(|_| offset != Vec3::ZERO)
+        .map_or(-offset, |normal| normal * -1f32.copysign(normal.dot(offset)));
+    let lengths =
+        corners.iter().fold(point.abs_sum() / unit, |sum, corner| sum + corner.abs().max_element());
+    Ok(Some(Nearest {
+        distance: sqrt(offset.length_squared()) * unit,
+        point: point + offset * unit,
+        triangle: index,
+        rounding: ROUNDING * lengths * unit,
+        away,
+    }))
+}
+
+/// The point of a triangle that is nearest to the origin and, if that is within the face, two vectors
+/// that span the face.
+///
+/// Take the longest edge as the base e, from a to b, and let h be the height of the third corner c
+/// above it, so that c = a + k e + h with k between 0 and 1. The origin projects onto the plane at
+/// a + s e + t h. Projecting along e first and along h second keeps the digits of a thin triangle, which
+/// barycentric coordinates would lose. Both angles at the base are acute, so with t ≤ 0 the nearest point
+/// is on the base. With t k ≤ s ≤ 1 - t (1 - k) it is the projection. Otherwise it is on the edge that
+/// runs to c on the same side of k as s.
+#[inline(always)]
+fn nearest_to_origin([p, q, r]: [Vec3; 3]) -> (Vec3, Option<[Vec3; 2]>) {
+    let [pq, qr, rp] =
+        [(q - p).length_squared(), (r - q).length_squared(), (p - r).length_squared()];
+    let ([a, b, c], squared) = if pq >= qr && pq >= rp {
+        ([p, q, r], pq)
+    } else if qr >= rp {
+        ([q, r, p], qr)
+    } else {
+        ([r, p, q], rp)
+    };
+    // An edge of no length gives NaN, which fails every test below and clamps to the start.
+    let base = b - a;
+    let (s, k) = (-a.dot(base) / squared, (c - a).dot(base) / squared);
+    let (height, on_base) = (c - a - base * k, a + base * s);
+    let t = -on_base.dot(height) / height.length_squared();
+    if !(t > 0.0) {
+        return (a + base * clamp(s, 0.0, 1.0), None);
+    }
+    if t * k <= s && s <= 1.0 - t * (1.0 - k) {
+        return (on_base + height * t, Some([base, height]));
+    }
+    let start = if s < k { a } else { b };
+    let edge = c - start;
+    (start + edge * clamp(-start.dot(edge) / edge.length_squared(), 0.0, 1.0), None)
+}

@@ -1,0 +1,239 @@
+//! Takes two shapes apart into pairs of parts, and those into pairs of convex pieces, nearest first.
+//!
+//! Both levels are the same search, over a tree whose places are pairs of nodes.
+
+use crate::budget::{Halt, Next, Searched, Work};
+use crate::bvh::{self, Branches, MAX_DEPTH, Tree};
+use crate::math::{Transform, Vec3, min};
+use crate::shape::{Form, Piece, Placed};
+use crate::volume::{Aabb, ROUNDING, Triangle};
+
+/// A lower bound of the separation of anything in one box from anything in the other.
+#[cfg_attr(not(target_os = "none"), inline)]
+pub(crate) fn box_gap(a: &Aabb, b: &Aabb) -> f32 {
+    let gaps = a.gaps(b).min(Vec3::splat(f32::MAX));
+    let largest = gaps.max_element();
+    if largest > 0.0 {
+        min(gaps.max(Vec3::ZERO).length(), f32::MAX) * (1.0 - ROUNDING)
+    } else {
+        largest * (1.0 + ROUNDING)
+    }
+}
+
+/// What a search over pairs looks for.
+#[derive(Clone, Copy)]
+pub(crate) struct PairSearch<'s> {
+    /// The cost of the first shape's box against the second's, both along the axes of the given frame.
+    pub cost: &'s dyn Fn(&Transform, &Aabb, &Aabb) -> f32,
+    pub work: Work<'s>,
+}
+
+impl<'s> PairSearch<'s> {
+    /// A search in which a pair costs its separation.
+    pub fn by_gap(work: Work<'s>) -> Self {
+        Self { cost: &|_, a, b| box_gap(a, b), work }
+    }
+
+    /// Visits the pairs of pieces whose boxes cost no more than the limit.
+    pub fn pieces(self, a: &Placed, b: &Placed, limit: f32, visit: &mut PieceVisit) -> Next {
+        self.parts(a, b, limit, &mut |a, b, limit| self.pieces_of_parts(a, b, limit, visit))
+    }
+
+    /// Visits the pairs of parts whose boxes cost no more than the limit. A shape that is not a compound
+    /// is its own only part.
+    #[inline]
+    pub fn parts(self, a: &Placed, b: &Placed, limit: f32, visit: &mut PartVisit) -> Next {
+        let sides = [Side::of_parts(a), Side::of_parts(b)];
+        if sides.iter().all(|side| side.whole) {
+            return visit(a, b, limit);
+        }
+        self.run(&sides, limit, &mut |[item_a, item_b], limit| {
+            sides[0]
+                .with_part(item_a, &mut |a| sides[1].with_part(item_b, &mut |b| visit(a, b, limit)))
+        })
+    }
+
+    /// Like [`Self::pieces`], for two shapes that are not compounds.
+    pub fn pieces_of_parts(
+        self,
+        a: &Placed,
+        b: &Placed,
+        limit: f32,
+        visit: &mut PieceVisit,
+    ) -> Next {
+        let sides = [Side::of_pieces(a), Side::of_pieces(b)];
+        self.run(&sides, limit, &mut |[item_a, item_b], limit| {
+            let (mut corners_a, mut corners_b) = (None, None);
+            visit(
+                &sides[0].piece(item_a, &mut corners_a)?,
+                &sides[1].piece(item_b, &mut corners_b)?,
+                limit,
+            )
+        })
+    }
+
+    /// Visits pairs of items, and returns the last limit.
+    #[inline(never)]
+    fn run(self, sides: &[Side; 2], limit: f32, visit: &mut ItemVisit) -> Next {
+        let [a, b] = sides.each_ref().map(|side| side.placed);
+        let both = Both {
+            sides,
+            search: self,
+            in_other: [b.frame.local(&a.frame), a.frame.local(&b.frame)],
+            rounding: ROUNDING * (a.travel + b.travel) + f32::MIN_POSITIVE,
+        };
+        let mut last = limit;
+        let cost = |places| both.cost_at(places);
+        let searched: Searched =
+            bvh::search::<_, { 2 * MAX_DEPTH }>(&both, limit, self.work, cost, |places, limit| {
+                last = both.visit_leaves(places, limit, visit)?;
+                Ok(last)
+            });
+        searched.map(|()| last)
+    }
+}
+
+pub(crate) type PartVisit<'v> = dyn FnMut(&Placed, &Placed, f32) -> Next + 'v;
+pub(crate) type PieceVisit<'v> = dyn FnMut(&Piece, &Piece, f32) -> Next + 'v;
+type ItemVisit<'v> = dyn FnMut([u32; 2], f32) -> Next + 'v;
+
+/// One shape of a pair, as a tree of the items that this level of the search is about.
+struct Side<'p> {
+    placed: &'p Placed<'p>,
+    form: Form<'p>,
+    tree: Tree<'p>,
+    /// Whether the shape is its own only item at this level.
+    whole: bool,
+    /// The box around all of it, in its own frame.
+    bounds: Aabb,
+}
+
+impl<'p> Side<'p> {
+    fn of_parts(placed: &'p Placed<'p>) -> Self {
+        let form = placed.shape.form();
+        Self::new(placed, form, !matches!(form, Form::Parts(_)))
+    }
+
+    fn of_pieces(placed: &'p Placed<'p>) -> Self {
+        let form = placed.shape.form();
+        Self::new(placed, form, !matches!(form, Form::Pieces(_)))
+    }
+
+    fn new(placed: &'p Placed<'p>, form: Form<'p>, whole: bool) -> Self {
+        let tree = if whole { Tree::SINGLE } else { form.tree() };
+        Self { placed, form, tree, whole, bounds: form.bounds() }
+    }
+
+    /// A node's box. A node that is missing gets the whole shape's, so that it is visited and reported.
+    #[inline]
+    fn node_bounds(&self, place: u32) -> Aabb {
+        self.tree
+            .nodes
+            .get(place as usize)
+            .map_or(self.bounds, |node| self.form.scaled(node.bounds()))
+    }
+
+    fn item_bounds(&self, item: u32) -> Result<Aabb, Halt> {
+        match self.form {
+            Form::Pieces(pieces) if !self.whole => pieces.piece_bounds(item),
+            Form::Parts(parts) if !self.whole => Ok(parts.part(item, &mut None)?.loose_bounds()),
+            _ => Ok(self.bounds),
+        }
+    }
+
+    fn with_part(&self, item: u32, visit: &mut dyn FnMut(&Placed) -> Next) -> Next {
+        let Form::Parts(parts) = self.form else { return visit(self.placed) };
+        let mut read = None;
+        let part = parts.part(item, &mut read)?;
+        visit(&self.placed.child(&part.shape, &part.pose))
+    }
+
+    #[inline]
+    fn piece<'c>(
+        &'c self,
+        item: u32,
+        corners: &'c mut Option<Triangle>,
+    ) -> Result<Piece<'c>, Halt> {
+        match self.form {
+            Form::Convex(convex) => Ok(self.placed.piece(convex)),
+            Form::Pieces(pieces) => pieces.piece(item, self.placed, corners),
+            // No constructor lets a compound be a part of another.
+            Form::Parts(_) => Err(Halt::Corrupt),
+        }
+    }
+}
+
+/// The tree of pairs of nodes, in which the larger of each pair is opened.
+struct Both<'p> {
+    sides: &'p [Side<'p>; 2],
+    search: PairSearch<'p>,
+    /// Each side's frame, as seen from the other's.
+    in_other: [Transform; 2],
+    /// How far rounding can have moved one frame relative to the other.
+    rounding: f32,
+}
+
+impl Both<'_> {
+    #[inline]
+    fn cost_at(&self, [a, b]: [u32; 2]) -> f32 {
+        self.cost(&self.sides[0].node_bounds(a), &self.sides[1].node_bounds(b))
+    }
+
+    #[inline]
+    fn cost(&self, a: &Aabb, b: &Aabb) -> f32 {
+        let moved = |aabb: &Aabb, frame| aabb.transformed(frame).padded(Vec3::splat(self.rounding));
+        // A box grows when it is turned into another frame, so the smaller one is turned.
+        if longest_side(a) >= longest_side(b) {
+            (self.search.cost)(&self.sides[0].placed.frame, a, &moved(b, &self.in_other[1]))
+        } else {
+            (self.search.cost)(&self.sides[1].placed.frame, &moved(a, &self.in_other[0]), b)
+        }
+    }
+
+    /// Visits the pairs of items in two leaves. Where a leaf has several, each one's box is tested first.
+    fn visit_leaves(&self, places: [u32; 2], mut limit: f32, visit: &mut ItemVisit) -> Next {
+        let [a, b] = self.sides;
+        let (run_a, run_b) = (a.tree.run(places[0])?, b.tree.run(places[1])?);
+        let several = run_a.len() > 1 || run_b.len() > 1;
+        let leaving_these = |halt: Halt| halt.leaving(self.cost_at(places));
+        for item_a in run_a.map(|entry| a.tree.item(entry)) {
+            let of_a = if several { Some(a.item_bounds(item_a)?) } else { None };
+            for item_b in run_b.clone().map(|entry| b.tree.item(entry)) {
+                if !self.search.work.spend(1) {
+                    return Err(leaving_these(Halt::OutOfWork(f32::MAX)));
+                }
+                limit = match of_a {
+                    None => visit([item_a, item_b], limit)?,
+                    Some(of_a) if self.cost(&of_a, &b.item_bounds(item_b)?) > limit => limit,
+                    Some(_) => visit([item_a, item_b], limit).map_err(leaving_these)?,
+                };
+            }
+        }
+        Ok(limit)
+    }
+}
+
+impl Branches for Both<'_> {
+    type Place = [u32; 2];
+
+    fn root(&self) -> Option<[u32; 2]> {
+        Some([self.sides[0].tree.root()?, self.sides[1].tree.root()?])
+    }
+
+    #[inline]
+    fn children(&self, [a, b]: [u32; 2]) -> Option<[[u32; 2]; 2]> {
+        let [of_a, of_b] = self.sides;
+        let a_is_larger =
+            || longest_side(&of_a.node_bounds(a)) >= longest_side(&of_b.node_bounds(b));
+        match (of_a.tree.children(a), of_b.tree.children(b)) {
+            (Some([first, second]), other) if other.is_none() || a_is_larger() => {
+                Some([[first, b], [second, b]])
+            }
+            (_, other) => other.map(|[first, second]| [[a, first], [a, second]]),
+        }
+    }
+}
+
+fn longest_side(aabb: &Aabb) -> f32 {
+    aabb.half_extents().max_element()
+}

@@ -1,0 +1,224 @@
+//! What a shape is made of. Queries see shapes only in these forms, so a new kind of shape does not
+//! compile until it has one.
+//!
+//! Every shape is a tree whose leaves are convex pieces, on at most two levels: a compound is a tree
+//! of parts, and a part is either convex or a tree of pieces.
+
+use super::{BakedCompound, Cloud, Compound, Convex, Mesh, Part, Piece, Placed, Shape};
+use crate::budget::Halt;
+use crate::bvh::Tree;
+use crate::math::{Transform, Vec3};
+use crate::separation::Piecewise;
+use crate::volume::{Aabb, Triangle};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Form<'s> {
+    Convex(Convex<'s>),
+    Pieces(Pieces<'s>),
+    Parts(Parts<'s>),
+}
+
+/// A tree of convex pieces that share one frame.
+#[derive(Clone, Copy)]
+pub(crate) enum Pieces<'s> {
+    Triangles(&'s Mesh<'s>),
+    Balls(&'s Cloud<'s>),
+}
+
+/// A tree of shapes that each have a pose. None of them has parts of its own.
+#[derive(Clone, Copy)]
+pub(crate) enum Parts<'s> {
+    Listed(&'s Compound<'s>),
+    Baked(&'s BakedCompound<'s>),
+}
+
+impl Shape<'_> {
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub(crate) fn form(&self) -> Form<'_> {
+        match self {
+            Shape::Solid(solid) => Form::Convex(Convex::solid(solid)),
+            Shape::Hull(hull) => Form::Convex(Convex::hull(hull)),
+            Shape::Custom(shape) => Form::Convex(Convex::custom(*shape)),
+            Shape::Mesh(mesh) => Form::Pieces(Pieces::Triangles(mesh)),
+            Shape::Cloud(cloud) => Form::Pieces(Pieces::Balls(cloud)),
+            Shape::Compound(compound) => Form::Parts(Parts::Listed(compound)),
+            Shape::BakedCompound(compound) => Form::Parts(Parts::Baked(compound)),
+        }
+    }
+
+    /// The parts, if it is a compound. Unlike `form`, this never calls a custom shape.
+    #[inline(always)]
+    pub(crate) fn parts(&self) -> Option<Parts<'_>> {
+        match self {
+            Shape::Compound(compound) => Some(Parts::Listed(compound)),
+            Shape::BakedCompound(compound) => Some(Parts::Baked(compound)),
+            Shape::Solid(_)
+            | Shape::Hull(_)
+            | Shape::Custom(_)
+            | Shape::Mesh(_)
+            | Shape::Cloud(_) => None,
+        }
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<'a> Shape<'a> {
+    /// The parts, if it is a compound, as shapes that outlive this one.
+    pub(crate) fn cloned_parts(&self) -> Option<alloc::vec::Vec<Part<'a>>> {
+        match self {
+            Shape::Compound(compound) => Some(compound.parts().to_vec()),
+            Shape::BakedCompound(compound) => Some(compound.parts().collect()),
+            Shape::Solid(_)
+            | Shape::Hull(_)
+            | Shape::Custom(_)
+            | Shape::Mesh(_)
+            | Shape::Cloud(_) => None,
+        }
+    }
+}
+
+impl<'s> Form<'s> {
+    /// The tree of the shape's parts, or else of its pieces.
+    #[inline]
+    pub fn tree(self) -> Tree<'s> {
+        match self {
+            Self::Convex(_) => Tree::SINGLE,
+            Self::Pieces(pieces) => pieces.tree(),
+            Self::Parts(parts) => parts.tree(),
+        }
+    }
+
+    /// A box of that tree, in the shape's own frame.
+    #[inline]
+    pub fn scaled(&self, stored: &Aabb) -> Aabb {
+        if let Self::Pieces(pieces) = self { pieces.scaled(stored) } else { *stored }
+    }
+
+    /// A box around the shape in its own frame; the origin if it has no pieces.
+    pub fn bounds(&self) -> Aabb {
+        match self {
+            Self::Convex(convex) => convex.core_aabb().padded(Vec3::splat(convex.radius)),
+            Self::Pieces(pieces) => pieces.bounds(),
+            Self::Parts(parts) => parts.summary().bounds,
+        }
+    }
+
+    /// What tolerances scale with: half the longest side of the shape's own box, or of its largest
+    /// part's.
+    pub fn size(&self) -> f32 {
+        match self {
+            Self::Convex(convex) => convex.size(),
+            Self::Pieces(pieces) => pieces.bounds().half_extents().max_element(),
+            Self::Parts(parts) => parts.summary().size,
+        }
+    }
+
+    /// The solver for a pair that has this shape in it, unless the shape is convex.
+    #[inline(always)]
+    pub fn piecewise(&self) -> Option<Piecewise> {
+        match self {
+            Self::Convex(_) => None,
+            Self::Pieces(Pieces::Triangles(mesh)) => Some(mesh.piecewise),
+            Self::Pieces(Pieces::Balls(cloud)) => Some(cloud.piecewise),
+            Self::Parts(Parts::Listed(compound)) => Some(compound.piecewise),
+            Self::Parts(Parts::Baked(compound)) => Some(compound.piecewise),
+        }
+    }
+}
+
+impl<'s> Pieces<'s> {
+    /// The tree. Its boxes must go through [`Self::scaled`].
+    #[inline]
+    pub fn tree(self) -> Tree<'s> {
+        match self {
+            Self::Triangles(mesh) => mesh.tree(),
+            Self::Balls(cloud) => cloud.tree(),
+        }
+    }
+
+    /// A box of the tree, in the shape's own frame.
+    #[inline]
+    pub fn scaled(self, stored: &Aabb) -> Aabb {
+        match self {
+            Self::Triangles(mesh) => stored.scaled(mesh.scale),
+            Self::Balls(_) => *stored,
+        }
+    }
+
+    pub fn bounds(self) -> Aabb {
+        self.tree().nodes.first().map_or(Aabb::ORIGIN, |root| self.scaled(root.bounds()))
+    }
+
+    /// The box around one piece, in the shape's own frame.
+    pub fn piece_bounds(self, item: u32) -> Result<Aabb, Halt> {
+        match self {
+            Self::Triangles(mesh) => mesh.triangle(item).map(|triangle| triangle.padded_aabb()),
+            Self::Balls(cloud) => cloud.ball_bounds(item),
+        }
+        .ok_or(Halt::Corrupt)
+    }
+
+    /// One piece of the shape that is at `whole`. A triangle's corners are kept in `corners`.
+    #[inline]
+    pub fn piece<'p>(
+        self,
+        item: u32,
+        whole: &Placed,
+        corners: &'p mut Option<Triangle>,
+    ) -> Result<Piece<'p>, Halt> {
+        let Placed { frame, travel, .. } = *whole;
+        Ok(match self {
+            Self::Triangles(mesh) => {
+                let triangle = corners.insert(mesh.triangle(item).ok_or(Halt::Corrupt)?);
+                Piece { convex: Convex::triangle(triangle), frame, travel }
+            }
+            Self::Balls(cloud) => {
+                let center = *cloud.points().get(item as usize).ok_or(Halt::Corrupt)?;
+                Piece {
+                    convex: Convex { radius: cloud.radius(), ..Convex::POINT },
+                    frame: Transform { origin: frame.point(center), ..frame },
+                    travel: travel + 2.0 * center.abs_sum(),
+                }
+            }
+        })
+    }
+}
+
+/// What a compound knows of all its parts together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Summary {
+    /// In the compound's frame.
+    pub bounds: Aabb,
+    /// The largest [`Form::size`] of a part.
+    pub size: f32,
+}
+
+impl<'s> Parts<'s> {
+    #[inline]
+    pub fn tree(self) -> Tree<'s> {
+        match self {
+            Self::Listed(compound) => Tree::new(&compound.nodes, compound.parts().len()),
+            Self::Baked(compound) => compound.tree(),
+        }
+    }
+
+    pub fn summary(self) -> Summary {
+        match self {
+            Self::Listed(compound) => compound.summary,
+            Self::Baked(compound) => compound.summary(),
+        }
+    }
+
+    /// One part. A part that is read from a model file is kept in `read`.
+    #[inline]
+    pub fn part<'p>(self, item: u32, read: &'p mut Option<Part<'s>>) -> Result<&'p Part<'s>, Halt> {
+        match self {
+            Self::Listed(compound) => compound.parts().get(item as usize),
+            Self::Baked(compound) => {
+                *read = compound.part(item);
+                read.as_ref()
+            }
+        }
+        .ok_or(Halt::Corrupt)
+    }
+}

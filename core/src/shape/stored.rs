@@ -1,0 +1,194 @@
+//! Shapes as a model file stores them, and reading them in place.
+//!
+//! The manual's page on the model file describes every record here. Reading checks only that an index
+//! is within the file; `model::check` checks everything else once, when the file is opened.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{BakedCompound, Cloud, Hull, Interior, Mesh, Shape, Slice, Solid, SolidKind};
+use crate::separation::Piecewise;
+use crate::{Aabb, Pose, Quat, Vec3};
+
+/// Where a list lies in the file.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct List {
+    /// In 32-bit words from the start of the file.
+    pub start: u32,
+    /// The number of items.
+    pub len: u32,
+}
+
+/// The values of [`ShapeRecord::kind`].
+pub(crate) mod kind {
+    pub const SPHERE: u32 = 1;
+    pub const CAPSULE: u32 = 2;
+    pub const CUBOID: u32 = 3;
+    pub const CYLINDER: u32 = 4;
+    pub const CONE: u32 = 5;
+    pub const ELLIPSOID: u32 = 6;
+    pub const WEDGE: u32 = 7;
+    pub const TORUS: u32 = 8;
+    pub const HULL: u32 = 9;
+    pub const MESH: u32 = 10;
+    pub const CLOUD: u32 = 11;
+    pub const COMPOUND: u32 = 12;
+}
+
+/// One use of a shape. Many uses can share one hull, mesh, cloud or compound.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct ShapeRecord {
+    pub kind: u32,
+    /// A solid's dimensions, or a mesh's scale.
+    pub size: Vec3,
+    /// For a shape that is not a solid, the word at which its own record starts.
+    pub data: u32,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct HullRecord {
+    pub bounds: [Vec3; 2],
+    pub vertices: List,
+    pub table: List,
+    pub triangles: List,
+    pub planes: List,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct MeshRecord {
+    pub vertices: List,
+    pub triangles: List,
+    pub nodes: List,
+    pub order: List,
+    pub senses: List,
+    /// Zero for a mesh that is not solid.
+    pub common_sense: i16,
+    pub has_volume: u16,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct CloudRecord {
+    pub points: List,
+    pub nodes: List,
+    pub radius: f32,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct CompoundRecord {
+    pub parts: List,
+    pub nodes: List,
+    /// See `Summary::size`.
+    pub size: f32,
+}
+
+/// A shape with a pose: a part of a compound, or what a body has.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct PartRecord {
+    pub position: Vec3,
+    pub rotation: [f32; 4],
+    pub shape: ShapeRecord,
+}
+
+impl PartRecord {
+    pub fn pose(&self) -> Pose {
+        Pose { position: self.position, rotation: Quat::from_unit(self.rotation) }
+    }
+}
+
+/// The words of a model file.
+#[derive(Clone, Copy)]
+pub(crate) struct File<'a> {
+    pub words: &'a [u32],
+    /// `None` if every shape in the file is convex, so that firmware need not link the solver.
+    pub piecewise: Option<Piecewise>,
+}
+
+impl<'a> File<'a> {
+    #[inline(always)]
+    pub fn list<T: Pod>(self, List { start, len }: List) -> Option<&'a [T]> {
+        let bytes: &[u8] = bytemuck::must_cast_slice(self.words.get(start as usize..)?);
+        bytemuck::try_cast_slice(bytes.get(..(len as usize).checked_mul(size_of::<T>())?)?).ok()
+    }
+
+    #[inline(always)]
+    pub fn record<T: Pod>(self, start: u32) -> Option<&'a T> {
+        self.list(List { start, len: 1 })?.first()
+    }
+
+    #[inline(always)]
+    fn slice<T: Pod>(self, list: List) -> Option<Slice<'a, T>> {
+        self.list(list).map(Slice::Borrowed)
+    }
+
+    /// The shape that `record` describes. It borrows the file's data.
+    pub fn shape(self, record: &ShapeRecord) -> Option<Shape<'a>> {
+        let size @ Vec3 { x, y, z } = record.size;
+        let solid = match record.kind {
+            kind::SPHERE => SolidKind::Sphere { radius: x },
+            kind::CAPSULE => SolidKind::Capsule { radius: x, half_height: y },
+            kind::CUBOID => SolidKind::Cuboid { half_extents: size },
+            kind::CYLINDER => SolidKind::Cylinder { radius: x, half_height: y },
+            kind::CONE => SolidKind::Cone { radius: x, half_height: y },
+            kind::ELLIPSOID => SolidKind::Ellipsoid { radii: size },
+            kind::WEDGE => SolidKind::Wedge { width: x, height: y, depth: z },
+            kind::TORUS => SolidKind::Torus { major_radius: x, minor_radius: y },
+            kind::HULL => return Some(Shape::Hull(self.hull(self.record(record.data)?)?)),
+            kind::MESH => return Some(Shape::Mesh(self.mesh(self.record(record.data)?, size)?)),
+            kind::CLOUD => return Some(Shape::Cloud(self.cloud(self.record(record.data)?)?)),
+            kind::COMPOUND => {
+                return Some(Shape::BakedCompound(BakedCompound::new(
+                    self,
+                    self.record(record.data)?,
+                )?));
+            }
+            _ => return None,
+        };
+        Some(Shape::Solid(Solid(solid)))
+    }
+
+    #[inline(always)]
+    pub fn hull(self, record: &HullRecord) -> Option<Hull<'a>> {
+        let [min, max] = record.bounds;
+        let mut hull =
+            Hull::baked(self.list(record.vertices)?, self.list(record.table)?, Aabb { min, max });
+        // A robot's hulls have no faces, and they are read for every pair that is solved.
+        if record.triangles.len > 0 {
+            (hull.triangles, hull.planes) =
+                (self.slice(record.triangles)?, self.slice(record.planes)?);
+        }
+        Some(hull)
+    }
+
+    pub fn mesh(self, record: &MeshRecord, scale: Vec3) -> Option<Mesh<'a>> {
+        let (vertices, triangles) = (self.slice(record.vertices)?, self.slice(record.triangles)?);
+        let mut mesh =
+            Mesh::from_parts(vertices, triangles, self.slice(record.nodes)?, self.piecewise?);
+        (mesh.order, mesh.scale) = (self.list(record.order)?, scale);
+        if record.common_sense != 0 {
+            mesh.interior = Some(Interior {
+                senses: self.slice(record.senses)?,
+                common_sense: i8::try_from(record.common_sense).ok()?,
+                has_volume: record.has_volume != 0,
+            });
+        }
+        Some(mesh)
+    }
+
+    pub fn cloud(self, record: &CloudRecord) -> Option<Cloud<'a>> {
+        let (points, nodes) = (self.slice(record.points)?, self.slice(record.nodes)?);
+        Some(Cloud::from_parts(points, nodes, record.radius, self.piecewise?))
+    }
+}
+
+/// Only the length: a file may have millions of words.
+impl core::fmt::Debug for File<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        write!(f, "[{} bytes]", size_of_val(self.words))
+    }
+}
