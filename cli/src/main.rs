@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod backend;
+mod bake;
 mod cast;
 mod draft;
 mod draw;
@@ -39,6 +40,8 @@ enum Command {
     Pairs(pairs::Pairs),
     /// Draw a scene as an SVG, in exact back-to-front order
     Draw(draw::Draw),
+    /// Write a scene and its trees as a model file (.standoff), or as Rust (.rs) or C (.h) that embeds it
+    Bake(bake::Bake),
     /// Check, bake or look at a robot from a URDF
     #[command(subcommand)]
     Robot(robot::RobotCommand),
@@ -52,6 +55,7 @@ fn main() -> ExitCode {
         Command::Mass(command) => command.run(),
         Command::Pairs(command) => command.run(),
         Command::Draw(command) => command.run(),
+        Command::Bake(command) => command.run(),
         Command::Robot(command) => command.run(),
     };
     match result {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use standoff_core::robot::{Checker, Item, Robot, Scope, Slot};
-use standoff_import::SceneFile;
 use standoff_import::robot::{Reason, RobotModel, RobotReader};
+use standoff_import::{ModelFile, SceneFile};
 
 use crate::input::SceneOptions;
 use crate::output::{Label, Output, csv_text, csv_writer};
@@ -17,7 +17,7 @@ use crate::values;
 pub enum RobotCommand {
     /// Give the proven clearance of each pose in a CSV file
     Check(Check),
-    /// Write the model as Rust source, for firmware
+    /// Write the model as a model file (.standoff), or as Rust (.rs) or C (.h) that embeds it
     Bake(Bake),
     /// Write the fitted shapes in one pose as a scene file, for `scan` and `draw`
     Scene(Scene),
@@ -25,7 +25,7 @@ pub enum RobotCommand {
 
 #[derive(clap::Args, Debug)]
 struct Model {
-    /// The robot's URDF, with any xacro already expanded
+    /// The robot's URDF, with any xacro already expanded, or its model file
     urdf: PathBuf,
     /// An SRDF that lists the pairs of links to leave out
     #[arg(long, value_name = "FILE")]
@@ -96,20 +96,15 @@ impl RobotCommand {
         match self {
             Self::Check(check) => check.run(),
             Self::Bake(Bake { model, output }) => {
-                output.ending(&["rs"])?;
-                let model = model.read(&output)?;
-                report_fits(&model);
-                output.write(|out| Ok(out.write_all(model.bake().as_bytes())?))?;
-                note(format_args!("the model takes {} bytes of flash", model.baked_bytes()));
-                Ok(())
+                output.ending(crate::bake::ENDINGS)?;
+                crate::bake::write_model(&model.load(&output, report_fits)?, &output)
             }
             Self::Scene(Scene { model, joints, output }) => {
                 output.ending(&["json"])?;
                 output.spare(&joints)?;
-                let model = model.read(&output)?;
-                report_fits(&model);
-                let scene =
-                    model.scene(&pose(&model.robot(), joints.as_deref()).context("--joints")?)?;
+                let model = model.load(&output, report_fits)?;
+                let scene = model
+                    .posed_robot(&pose(&model.robot()?, joints.as_deref()).context("--joints")?)?;
                 output.write(|out| Ok(scene.write(out)?))
             }
         }
@@ -117,6 +112,28 @@ impl RobotCommand {
 }
 
 impl Model {
+    /// Opens a model file, or fits a URDF and hands that to `report`.
+    fn load(&self, output: &Output, report: impl Fn(&RobotModel)) -> Result<ModelFile> {
+        if !ModelFile::is_named_like_one(&self.urdf) {
+            let model = self.read(output)?;
+            report(&model);
+            return Ok(model.model_file().clone());
+        }
+        let refits = self.srdf.is_some()
+            || self.max_vertices.is_some()
+            || self.visuals
+            || !self.enable.is_empty()
+            || !self.disable.is_empty();
+        anyhow::ensure!(
+            !refits,
+            "a model file's shapes and pairs are fixed: to change them, give the URDF"
+        );
+        output.spare([&self.urdf])?;
+        let file = ModelFile::read(&self.urdf)?;
+        file.robot().with_context(|| self.urdf.display().to_string())?;
+        Ok(file)
+    }
+
     /// Reads the robot, and says what is not checked. It fails if `output` is one of its files.
     fn read(&self, output: &Output) -> Result<RobotModel> {
         if let Some([a, b]) = self
@@ -229,8 +246,8 @@ impl Check {
     fn run(self) -> Result<()> {
         self.output.ending(&["csv"])?;
         self.output.spare([&self.joints])?;
-        let model = self.model.read(&self.output)?;
-        let robot = model.robot();
+        let model = self.model.load(&self.output, |_| ())?;
+        let robot = model.robot()?;
         let obstacles = match &self.scene {
             Some(path) => self.scene_options.read(path, &self.output)?,
             None => SceneFile::new(),

@@ -24,3 +24,13 @@ pub(crate) fn around(points: &[Vec3]) -> Result<Hull<'static>, Error> {
         hull => hull,
     }
 }
+
+/// The same shape, but a hull of bare points gets its faces back, so that it can be drawn.
+pub(crate) fn with_faces(shape: standoff_core::Shape<'static>) -> standoff_core::Shape<'static> {
+    match &shape {
+        standoff_core::Shape::Hull(bare) if bare.triangles().is_empty() => {
+            Hull::new(bare.vertices()).map_or(shape, Into::into)
+        }
+        _ => shape,
+    }
+}

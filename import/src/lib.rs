@@ -23,6 +23,7 @@ pub mod view;
 mod error;
 mod hull;
 mod mesh;
+mod model_file;
 mod precision;
 mod scene;
 mod text;
@@ -30,4 +31,5 @@ mod xml;
 
 pub use error::{ImportError, Warning};
 pub use mesh::{MeshData, read_mesh};
+pub use model_file::ModelFile;
 pub use scene::{SceneFile, SceneReader, read_scene};

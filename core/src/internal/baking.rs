@@ -53,8 +53,3 @@ pub fn robot_name<'a>(model: &Model<'a>) -> Option<&'a str> {
 pub fn showing_scaled_vertices(mesh: Mesh) -> Mesh {
     mesh.showing_scaled_vertices()
 }
-
-/// The mesh that a scaled one shares its data with, and the scale.
-pub fn unscaled<'a>(mesh: &Mesh<'a>) -> (Mesh<'a>, crate::Vec3) {
-    (mesh.unscaled(), mesh.scale)
-}

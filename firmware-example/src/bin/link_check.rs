@@ -16,19 +16,6 @@ mod panda {
     include!("../../panda/model.rs");
 }
 
-// The sizes that `standoff robot bake` reports are this target's.
-const _: () = {
-    use baked::v1::{Collider, Frame, Joint, Link};
-    let sizes = [
-        size_of::<robot::Robot>(),
-        size_of::<Joint>(),
-        size_of::<Frame>(),
-        size_of::<Link>(),
-        size_of::<Collider>(),
-    ];
-    assert!(matches!(sizes, internal::BAKED_BYTES));
-};
-
 fn number() -> f32 {
     black_box(0.5)
 }
@@ -118,6 +105,14 @@ fn shapes(shape: &Shape, ray: &Ray) -> Result<(), Error> {
     world.remove(black_box(body)).map(drop)
 }
 
+fn model(ray: &Ray) -> Result<(), Error> {
+    let model = model::Model::open(black_box(&[]))?;
+    let (scene, ball) = (model.scene().ok_or(Error::NotAModel)?, Shape::from(Solid::sphere(number())?));
+    black_box((model.robot(), scene.find(black_box("")), scene.cast(ray, Mask::ALL)));
+    black_box((scene.nearest(&ball.at(pose()?), Mask::ALL), scene.sweep(&ball.at(pose()?), vector(), Mask::ALL)?));
+    Ok(())
+}
+
 fn everything() -> Result<(), Error> {
     let ray = Ray::from_vector(vector(), vector())?;
     let (vertices, triangles) = black_box((&[Vec3::X][..], &[[0; 3]][..]));
@@ -125,8 +120,12 @@ fn everything() -> Result<(), Error> {
     let mesh = Mesh::borrowed(vertices, triangles, black_box(&mut nodes))?.into_solid()?;
     let parts =
         [Part::new(mesh, pose()?), Part::new(Hull::borrowed(vertices, triangles)?, pose()?)];
-    shapes(&Compound::borrowed(black_box(&parts))?.into(), &ray)?;
+    let mut nodes = [Node::EMPTY; 8];
+    shapes(&Compound::borrowed_with_tree(black_box(&parts), black_box(&mut nodes))?.into(), &ray)?;
     volumes(&ray)?;
+    model(&ray)?;
+    let (mut points, mut nodes) = ([vector()], [Node::EMPTY; 8]);
+    shapes(&Cloud::borrowed(black_box(&mut points), number(), black_box(&mut nodes))?.into(), &ray)?;
 
     let mut tree = FixedBsp::<4>::new();
     tree.build(black_box(

@@ -22,7 +22,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod bake;
 mod capsule;
 mod colliders;
 mod fit;
@@ -129,6 +128,7 @@ impl RobotReader {
         model.warnings.splice(..0, warnings);
         model.files.extend(self.srdf.clone());
         pairs::choose(&mut model, srdf.as_deref(), &self.overrides)?;
+        model.seal()?;
         Ok(model)
     }
 }

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use glam::{DAffine3, DQuat};
 use standoff_core::baked::v1;
-use standoff_core::robot::{Checker, Robot, Scope, Slot};
-use standoff_core::{Body, Compound, Error, Hull, Part, Pose, Quat, internal};
+use standoff_core::internal::baking;
+use standoff_core::robot::Robot;
+use standoff_core::{Compound, Error, Hull, Part, Pose, Quat};
 
 use super::colliders::{Collider, Convex, Fitter};
 use super::fit::Fitted;
@@ -13,7 +14,11 @@ use super::skeleton::{Numbers, Skeleton, numbers};
 use super::urdf::Urdf;
 use super::{LeftOut, LinkFit, capsule};
 use crate::precision::narrow;
-use crate::{ImportError, SceneFile, Warning};
+use crate::{ImportError, ModelFile, SceneFile, Warning};
+
+/// A link with more shapes than this gets a tree over them. With fewer, trying each is as fast, and
+/// firmware need not link the search through trees.
+const MOST_LISTED: usize = 8;
 
 /// A robot's kinematics, its fitted shapes, and the pairs of links to check.
 #[derive(Clone, Debug)]
@@ -33,6 +38,7 @@ pub struct RobotModel {
     pub(super) warnings: Vec<Warning>,
     fits: Vec<LinkFit>,
     built: Built,
+    file: Option<ModelFile>,
 }
 
 #[derive(Clone, Debug)]
@@ -81,27 +87,28 @@ impl RobotModel {
 
     /// The fitted shapes in one pose, as a body for each link.
     pub fn scene(&self, joints: &[f32]) -> Result<SceneFile, Error> {
-        let (robot, mut scene) = (self.robot(), SceneFile::new());
-        let mut storage = vec![Slot::EMPTY; robot.slots_needed()];
-        let mut checker = Checker::new(&robot, &mut storage)?;
-        for ((id, name), link) in robot.links().zip(&self.links) {
-            let pose = checker.link_pose(joints, id, &Scope::itself())?;
-            let part = |(collider, _): &(Collider, _)| {
-                Ok(Part::new(collider.shape(&self.hulls), rigid(collider.origin)?))
-            };
-            let parts = self.colliders[link.colliders[0].into()..link.colliders[1].into()]
-                .iter()
-                .map(part)
-                .collect::<Result<Vec<_>, Error>>()?;
-            match &parts[..] {
-                [] => continue,
-                [only] => {
-                    scene.add(Some(name), Body::new(only.shape().clone(), pose * only.pose()))?
-                }
-                _ => scene.add(Some(name), Body::new(Compound::new(parts)?, pose))?,
-            };
-        }
-        Ok(scene)
+        self.model_file().posed_robot(joints)
+    }
+
+    /// The robot as a model file.
+    pub fn model_file(&self) -> &ModelFile {
+        self.file.as_ref().expect("a model is sealed before it is handed out")
+    }
+
+    /// [Rust source](ModelFile::rust_source) of the model as a `static`.
+    pub fn bake(&self) -> String {
+        self.model_file().rust_source()
+    }
+
+    /// The bytes of flash that the baked model takes.
+    pub fn baked_bytes(&self) -> usize {
+        self.model_file().bytes().len()
+    }
+
+    /// Writes the model file, once the pairs are chosen.
+    pub(super) fn seal(&mut self) -> Result<(), Error> {
+        self.file = Some(ModelFile::of_robot(&self.robot(), &self.name)?);
+        Ok(())
     }
 
     pub(super) fn robot_checking<'m>(&'m self, pairs: &'m [[u16; 2]]) -> Robot<'m> {
@@ -171,14 +178,32 @@ impl RobotModel {
             warnings: fitter.warnings,
             fits,
             built,
+            file: None,
         };
-        Ok(Self { built: model.build(), ..model })
+        Ok(Self { built: model.build()?, ..model })
     }
 
-    /// The same calls that `bake` writes.
-    fn build(&self) -> Built {
+    fn build(&self) -> Result<Built, Error> {
         let Skeleton { joints, frames, .. } = &self.skeleton;
-        Built {
+        let (mut links, mut colliders) = (Vec::new(), Vec::new());
+        for link in &self.links {
+            let (first, (ends, radius)) = (colliders.len() as u16, link.capsule);
+            let own = &self.colliders[link.colliders[0].into()..link.colliders[1].into()];
+            if own.len() <= MOST_LISTED {
+                colliders.extend(own.iter().map(|(collider, place)| {
+                    baking::collider(collider.shape(&self.hulls), *place)
+                }));
+            } else {
+                let part = |(collider, _): &(Collider, _)| {
+                    Ok(Part::new(collider.shape(&self.hulls), rigid(collider.origin)?))
+                };
+                let compound = Compound::new(own.iter().map(part).collect::<Result<_, Error>>()?)?;
+                colliders.push(baking::collider(compound.into(), link.place));
+            }
+            let range = [first, colliders.len() as u16];
+            links.push(v1::link(link.name_range, link.frame, link.place, range, ends, radius));
+        }
+        Ok(Built {
             joints: joints
                 .iter()
                 .zip(&self.joint_names)
@@ -190,26 +215,9 @@ impl RobotModel {
                     v1::frame(frame.parent, frame.rest, frame.slides, frame.joint, frame.gearing)
                 })
                 .collect(),
-            links: self
-                .links
-                .iter()
-                .map(|link| {
-                    v1::link(
-                        link.name_range,
-                        link.frame,
-                        link.place,
-                        link.colliders,
-                        link.capsule.0,
-                        link.capsule.1,
-                    )
-                })
-                .collect(),
-            colliders: self
-                .colliders
-                .iter()
-                .map(|(collider, place)| internal::collider(collider.shape(&self.hulls), *place))
-                .collect(),
-        }
+            links,
+            colliders,
+        })
     }
 }
 

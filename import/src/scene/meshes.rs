@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
+use standoff_core::internal::baking::showing_scaled_vertices;
 use standoff_core::{Error, Mesh};
 
 use super::inputs::Inputs;
@@ -14,7 +15,7 @@ use crate::ImportError;
 use crate::error::at_most;
 use crate::limits::MAX_TRIANGLES;
 use crate::mesh::{Assembly, Instance, Objects, read_assembly};
-use crate::precision::anchor;
+use crate::precision::{anchor, narrow};
 
 /// Two nodes share a mesh if their stretches agree to this share of the largest. It is about the
 /// rounding of a rotation that a file gives in `f32`.
@@ -62,14 +63,16 @@ impl Meshes {
         };
         let anchor = anchor(*center * scale, origin);
         let shift = anchor.unwrap_or_default();
+        let shared = anchor.is_none() && can_share(scale);
+        let (scale, later) = if shared { (DVec3::ONE, scale) } else { (scale, DVec3::ONE) };
         let place = match self.built.entry((identity, [scale, shift].map(bits), solid)) {
-            Entry::Occupied(known) => return Ok((known.get().clone(), anchor)),
+            Entry::Occupied(known) => return Ok((scaled(known.get(), later)?, anchor)),
             Entry::Vacant(place) => place,
         };
         let outer = DAffine3::from_mat3_translation(DMat3::from_diagonal(scale), -shift);
         let mesh = build(assembly, &assembly.instances, outer, &mut self.triangles, path, inputs)?;
         let mesh = if solid { mesh.into_solid()? } else { mesh };
-        Ok((place.insert(mesh).clone(), anchor))
+        Ok((scaled(place.insert(mesh), later)?, anchor))
     }
 
     /// A file as a mesh for each of its nodes or objects.
@@ -82,13 +85,18 @@ impl Meshes {
         let assembly = read(path, Objects::Apart, inputs)?;
         let (mut built, mut objects) = (HashMap::new(), Vec::new());
         for instance in &assembly.instances {
-            // A body can turn and move its mesh. Any other change goes into the mesh itself.
+            // A body can turn and move its mesh, and scale it along its axes. A shear goes into the mesh
+            // itself.
             let (rotation, stretch) = rotation_and_stretch(instance.transform.matrix3);
             let placement = Placement::new(instance.transform.translation, rotation);
             let stretched =
                 [Instance { transform: DAffine3::from_mat3(stretch), ..instance.clone() }];
             let anchor = anchor(assembly.center(&stretched), placement.local(origin));
             let shift = anchor.unwrap_or_default();
+            let later = along_axes(stretch).filter(|&scale| anchor.is_none() && can_share(scale));
+            let stretch = if later.is_some() { DMat3::IDENTITY } else { stretch };
+            let stretched =
+                [Instance { transform: DAffine3::from_mat3(stretch), ..instance.clone() }];
             let mesh = match built.entry((&instance.surfaces, stretch_key(stretch), bits(shift))) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(place) => {
@@ -97,7 +105,11 @@ impl Meshes {
                 }
             };
             let name = instance.name.clone();
-            objects.push(Object { name, placement, mesh: (mesh.clone(), anchor) });
+            objects.push(Object {
+                name,
+                placement,
+                mesh: (scaled(mesh, later.unwrap_or(DVec3::ONE))?, anchor),
+            });
         }
         Ok(objects)
     }
@@ -125,6 +137,23 @@ fn build(
     let data = assembly.merge(instances, outer).map_err(|error| error.in_file(path))?;
     inputs.warn_of_rounding(data.warnings().first().map(|warning| warning.clone().in_file(path)));
     Ok(data.into_mesh()?)
+}
+
+/// Whether a mesh of this scale can share the unscaled one's vertices and tree.
+fn can_share(scale: DVec3) -> bool {
+    narrow(scale).to_array().iter().all(|factor| Mesh::SCALES.contains(&factor.abs()))
+}
+
+fn scaled(mesh: &Mesh<'static>, scale: DVec3) -> Result<Mesh<'static>, Error> {
+    Ok(showing_scaled_vertices(mesh.clone().scaled(narrow(scale))?))
+}
+
+/// The factors of a stretch that has no shear. Those that are one but for rounding are exactly one.
+fn along_axes(stretch: DMat3) -> Option<DVec3> {
+    let scale = DVec3::new(stretch.x_axis.x, stretch.y_axis.y, stretch.z_axis.z);
+    let is_plain =
+        stretch.abs_diff_eq(DMat3::from_diagonal(scale), SAME_STRETCH * scale.abs().min_element());
+    is_plain.then(|| if scale.abs_diff_eq(DVec3::ONE, SAME_STRETCH) { DVec3::ONE } else { scale })
 }
 
 fn bits(vector: DVec3) -> [u64; 3] {

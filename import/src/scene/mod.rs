@@ -14,7 +14,7 @@ use std::path::Path;
 use standoff_core::{Body, BodyHandle, World};
 
 pub use self::read::SceneReader;
-use crate::ImportError;
+use crate::{ImportError, ModelFile};
 
 /// The version of the format that is read and written.
 const VERSION: u32 = 1;
@@ -38,6 +38,8 @@ pub struct SceneFile {
     names: Vec<Option<Box<str>>>,
     /// By the body's index, for the few that have one: see [`Self::shape_origin`].
     anchors: HashMap<usize, [f64; 3]>,
+    /// The world point that the bodies are measured from.
+    origin: [f64; 3],
 }
 
 impl SceneFile {
@@ -78,13 +80,18 @@ impl SceneFile {
         self.anchors.get(&body.index()).copied().unwrap_or_default()
     }
 
+    /// The scene as a model file, with its trees. A custom shape is an error.
+    pub fn bake(&self) -> Result<ModelFile, standoff_core::Error> {
+        ModelFile::of_scene(self, self.origin)
+    }
+
     /// Writes the scene as JSON, a body on each line and meshes inline. A custom shape is an error.
     pub fn write(&self, out: impl io::Write) -> io::Result<()> {
         write::scene(self, out)
     }
 }
 
-/// Reads a `.json` scene file, or a [mesh file](crate::read_mesh) as a scene of one body.
+/// Reads a `.json` scene file, a `.standoff` model file, or a [mesh file](crate::read_mesh) as a scene of one body.
 ///
 /// [`SceneReader::read`] does the same with options, and keeps the warnings.
 pub fn read_scene(path: impl AsRef<Path>) -> Result<SceneFile, ImportError> {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use glam::{DQuat, DVec3};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use standoff_core::{Body, Compound, Layers, Mesh, Part, Pose, Shape, Solid, Vec3};
+use standoff_core::internal::baking::ShapeCopier;
+use standoff_core::{Body, Cloud, Compound, Layers, Mesh, Part, Pose, Shape, Solid, Vec3};
 
 use super::inputs::Inputs;
 use super::keys::Scale;
@@ -16,12 +17,12 @@ use crate::error::at_most;
 use crate::limits::{MAX_BODIES, MAX_NESTING};
 use crate::mesh::{ENDINGS, is_mesh_file};
 use crate::precision::{Extent, anchor, narrow, rounding_of, rounding_warning, wide};
-use crate::{ImportError, Warning, hull, text};
+use crate::{ImportError, ModelFile, Warning, hull, text};
 
 type Keys = super::keys::Keys<f64>;
 
 const SHAPES: &str =
-    "sphere, capsule, cylinder, cone, box, ellipsoid, wedge, torus, hull, compound and mesh";
+    "sphere, capsule, cylinder, cone, box, ellipsoid, wedge, torus, hull, cloud, compound and mesh";
 
 /// Reads scenes and single bodies. It loads each mesh file once, and shares it.
 #[derive(Debug)]
@@ -73,17 +74,21 @@ impl SceneReader {
         &self.inputs.warnings
     }
 
-    /// Reads a `.json` scene file or a [mesh file](crate::read_mesh), relative to the reader's
+    /// Reads a `.json` scene file, a `.standoff` model file or a [mesh file](crate::read_mesh), relative to the reader's
     /// folder. A scene's own mesh files are relative to the scene.
     pub fn read(&mut self, path: impl AsRef<Path>) -> Result<SceneFile, ImportError> {
         let path = &self.folder.join(path);
         let warned = self.inputs.warnings.len();
         let scene = if is_mesh_file(path) {
             self.read_mesh_file(path)
+        } else if ModelFile::is_named_like_one(path) {
+            self.read_model_file(path)
         } else if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
             self.read_scene_file(path)
         } else {
-            Err(ImportError::new(format!("unknown ending: a scene ends in .json, {ENDINGS}")))
+            Err(ImportError::new(format!(
+                "unknown ending: a scene ends in .json, .standoff, {ENDINGS}"
+            )))
         };
         for warning in &mut self.inputs.warnings[warned..] {
             *warning = warning.clone().in_file(path);
@@ -104,6 +109,45 @@ impl SceneReader {
         scene
     }
 
+    /// The bodies of a model file, copied so that they can be moved, added to and removed.
+    pub fn copy_model(&mut self, file: &ModelFile) -> Result<SceneFile, ImportError> {
+        let holds_a_robot = || {
+            ImportError::new(
+                "this model file holds a robot, not a scene: pose it with `standoff robot scene`",
+            )
+        };
+        let baked = file.model().scene().ok_or_else(holds_a_robot)?;
+        at_most(baked.len(), MAX_BODIES, "bodies")?;
+        let shift = DVec3::from(file.origin()) - self.origin.unwrap_or_default();
+        let (mut scene, mut copier) = (self.empty_scene(), ShapeCopier::default());
+        for (handle, body) in baked.bodies() {
+            let placement = Placement::new(
+                wide(body.pose().position()) + shift,
+                DQuat::from_array(body.pose().rotation().to_array().map(f64::from)),
+            );
+            let (copy, _) = self.place((copier.copy(body.shape())?, None), placement, None)?;
+            scene.add(
+                baked.name(handle),
+                copy.with_layers(body.layers()).with_pickable(body.is_pickable()),
+            )?;
+        }
+        Ok(scene)
+    }
+
+    fn read_model_file(&mut self, path: &Path) -> Result<SceneFile, ImportError> {
+        if self.split {
+            return Err(ImportError::new(
+                "only a mesh file can be split, and this is a model file",
+            ));
+        }
+        self.inputs.files.push(path.into());
+        self.copy_model(&ModelFile::read(path)?)
+    }
+
+    fn empty_scene(&self) -> SceneFile {
+        SceneFile { origin: self.origin.unwrap_or_default().into(), ..SceneFile::new() }
+    }
+
     fn read_mesh_file(&mut self, path: &Path) -> Result<SceneFile, ImportError> {
         let objects = if self.split {
             self.meshes.split(path, self.origin, &mut self.inputs)?
@@ -111,7 +155,7 @@ impl SceneReader {
             let mesh = self.meshes.whole(path, DVec3::ONE, false, self.origin, &mut self.inputs)?;
             vec![Object { name: None, placement: Placement::IDENTITY, mesh }]
         };
-        let mut scene = SceneFile::new();
+        let mut scene = self.empty_scene();
         for Object { name, placement, mesh: (mesh, anchor) } in objects {
             let body = self.place((mesh.into(), anchor), placement, self.origin)?;
             add(&mut scene, name.as_deref(), body)?;
@@ -134,7 +178,7 @@ impl SceneReader {
         let texts = bodies.ok_or_else(|| ImportError::new("missing field `bodies`"))?;
         at_most(texts.len(), MAX_BODIES, "bodies")?;
         self.bodies = 0;
-        let mut scene = SceneFile::new();
+        let mut scene = self.empty_scene();
         for (index, text) in texts.into_iter().map(RawValue::get).enumerate() {
             let place = |line_in_body: usize| {
                 let before = &json[..text.as_ptr().addr() - json.as_ptr().addr()];
@@ -218,6 +262,10 @@ impl SceneReader {
             "hull" => {
                 let (points, anchor) = self.round(&take!(points), origin);
                 return Ok((hull::around(&points)?.into(), anchor));
+            }
+            "cloud" => {
+                let (points, anchor) = self.round(&take!(points), origin);
+                return Ok((Cloud::new(points, take!(radius))?.into(), anchor));
             }
             "compound" => return Ok((self.compound(take!(parts), origin, depth)?.into(), origin)),
             "mesh" => {

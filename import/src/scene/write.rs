@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use standoff_core::internal::baking::showing_scaled_vertices;
 use standoff_core::{Layers, Pose, Quat, Shape, SolidKind, Vec3};
 
 use super::keys::Keys;
@@ -59,7 +60,17 @@ fn keys(shape: &Shape, pose: Pose) -> io::Result<Keys<f32>> {
             keys.parts = Some(parts.collect::<Result<_, _>>()?);
             "compound"
         }
+        Shape::BakedCompound(compound) => {
+            let parts = compound.parts().map(|part| self::keys(part.shape(), part.pose()));
+            keys.parts = Some(parts.collect::<Result<_, _>>()?);
+            "compound"
+        }
+        Shape::Cloud(cloud) => {
+            (keys.points, keys.radius) = (arrays(cloud.points()), Some(cloud.radius()));
+            "cloud"
+        }
         Shape::Mesh(mesh) => {
+            let mesh = showing_scaled_vertices(mesh.clone());
             keys.vertices = arrays(mesh.vertices());
             keys.triangles = Some(mesh.triangles().to_vec());
             keys.solid = mesh.is_solid().then_some(true);

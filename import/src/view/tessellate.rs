@@ -10,7 +10,26 @@ pub(super) fn faces(shape: &Shape, segments: usize, face: &mut impl FnMut(&[Vec3
     let (vertices, triangles) = match shape {
         Shape::Solid(solid) => return solid_faces(solid.kind(), segments, face),
         Shape::Hull(hull) => (hull.vertices(), hull.triangles()),
-        Shape::Mesh(mesh) => (mesh.vertices(), mesh.triangles()),
+        Shape::Mesh(mesh) => {
+            return (0..)
+                .map_while(|index| mesh.triangle(index))
+                .for_each(|triangle| face(&triangle.corners()));
+        }
+        Shape::Cloud(cloud) => {
+            // A cloud has many balls, so each is drawn as coarsely as can be.
+            let mut ball = Vec::new();
+            solid_faces(SolidKind::Sphere { radius: cloud.radius() }, 4, &mut |points| {
+                ball.push(points.to_vec())
+            });
+            for (&center, points) in cloud
+                .points()
+                .iter()
+                .flat_map(|center| ball.iter().map(move |points| (center, points)))
+            {
+                face(&points.iter().map(|&point| point + center).collect::<Vec<_>>());
+            }
+            return;
+        }
         _ => return,
     };
     for triangle in triangles {

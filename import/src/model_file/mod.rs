@@ -1,0 +1,122 @@
+//! The `.standoff` model file, in memory.
+
+mod source;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use standoff_core::internal::baking::{self, ShapeCopier};
+use standoff_core::model::Model;
+use standoff_core::robot::{Checker, Robot, Scope, Slot};
+use standoff_core::{Body, Compound, Error, Part};
+
+use crate::{ImportError, SceneFile, text};
+
+/// A [model file](standoff_core::model) that has been checked: a robot or a scene with its trees.
+/// Clones share its bytes.
+///
+/// ```
+/// use standoff_import::{ModelFile, SceneReader};
+///
+/// let json = r#"{"version": 1, "bodies": [{"name": "ball", "shape": "sphere", "radius": 1}]}"#;
+/// let baked = SceneReader::new(".").scene(json)?.bake()?;
+/// let again = ModelFile::from_bytes(baked.bytes())?;
+/// assert!(again.model().scene().unwrap().find("ball").is_some());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, PartialEq, Eq)]
+pub struct ModelFile {
+    words: Arc<[u32]>,
+}
+
+impl ModelFile {
+    /// Whether the path ends in `.standoff`, in any letter case.
+    pub fn is_named_like_one(path: impl AsRef<Path>) -> bool {
+        path.as_ref().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("standoff"))
+    }
+
+    /// Reads and checks a file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, ImportError> {
+        let path = path.as_ref();
+        text::read_document(path)
+            .and_then(|bytes| Self::from_bytes(&bytes))
+            .map_err(|error| error.in_file(path))
+    }
+
+    /// Copies and checks the bytes of a file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, ImportError> {
+        let words = bytes.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word));
+        let file = Self { words: words.collect() };
+        if Model::open(file.bytes())?.bytes().len() != bytes.len() {
+            return Err(ImportError::new("more bytes follow the end of the model"));
+        }
+        Ok(file)
+    }
+
+    /// The bytes to save.
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.words)
+    }
+
+    /// The robot or the scene, for queries in place.
+    pub fn model(&self) -> Model<'_> {
+        baking::reopen(&self.words).expect("the file has been opened before")
+    }
+
+    /// The robot, or an error that says that the file holds a scene.
+    pub fn robot(&self) -> Result<Robot<'_>, ImportError> {
+        self.model()
+            .robot()
+            .ok_or_else(|| ImportError::new("this model file holds a scene, not a robot"))
+    }
+
+    /// The world point that a scene's coordinates are measured from; see
+    /// [`SceneReader::with_origin`](crate::SceneReader::with_origin).
+    pub fn origin(&self) -> [f64; 3] {
+        baking::origin(&self.model()).map(f64::from_le_bytes)
+    }
+
+    /// A robot's shapes in one pose, as a body for each link.
+    pub fn posed_robot(&self, joints: &[f32]) -> Result<SceneFile, Error> {
+        let (robot, mut scene) = (self.model().robot().ok_or(Error::NotAModel)?, SceneFile::new());
+        let mut storage = vec![Slot::EMPTY; robot.slots_needed()];
+        let (mut checker, mut copier) =
+            (Checker::new(&robot, &mut storage)?, ShapeCopier::default());
+        for (link, name) in robot.links() {
+            let pose = checker.link_pose(joints, link, &Scope::itself())?;
+            let parts = baking::link_parts(&robot, link).ok_or(Error::BadIndex)?;
+            let copy = |part: &Part| {
+                Ok(Part::new(crate::hull::with_faces(copier.copy(part.shape())?), part.pose()))
+            };
+            let parts = parts.iter().map(copy).collect::<Result<Vec<_>, Error>>()?;
+            match &parts[..] {
+                [] => continue,
+                [only] => {
+                    scene.add(Some(name), Body::new(only.shape().clone(), pose * only.pose()))?
+                }
+                _ => scene.add(Some(name), Body::new(Compound::new(parts)?, pose))?,
+            };
+        }
+        Ok(scene)
+    }
+
+    pub(crate) fn of_scene(scene: &SceneFile, origin: [f64; 3]) -> Result<Self, Error> {
+        let words = baking::write_scene(
+            scene.world(),
+            |body| scene.name(body),
+            origin.map(f64::to_le_bytes),
+        )?;
+        Ok(Self { words: words.into() })
+    }
+
+    pub(crate) fn of_robot(robot: &Robot, name: &str) -> Result<Self, Error> {
+        Ok(Self { words: baking::write_robot(robot, name)?.into() })
+    }
+}
+
+/// Only the length: a file may have millions of bytes.
+impl std::fmt::Debug for ModelFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ModelFile").field("bytes", &self.bytes().len()).finish()
+    }
+}
