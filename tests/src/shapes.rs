@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use standoff_core::{
-    Body, Compound, Hull, Layers, Mesh, Part, Pose, Ray, Shape, Solid, Vec3, World,
+    Body, Cloud, Compound, Hull, Layers, Mesh, Part, Pose, Ray, Shape, Solid, Vec3, World,
 };
 
 use crate::Rng;
@@ -128,4 +128,33 @@ pub fn rays_at_seams(mesh: &Mesh, origin: Vec3) -> Vec<Ray> {
         [a, b, c, (a + b) * 0.5, (b + c) * 0.5, (c + a) * 0.5]
     });
     targets.map(|target| Ray::new(origin, target - origin, f32::INFINITY).unwrap()).collect()
+}
+
+/// A cloud of up to 80 points in about the unit cube.
+pub fn cloud(rng: &mut Rng) -> Cloud<'static> {
+    let points = (0..1 + rng.below(80)).map(|_| rng.vector(-1.0, 1.0)).collect();
+    Cloud::new(points, rng.range(0.05, 0.3)).unwrap()
+}
+
+/// Factors for [`Mesh::scaled`], some of them negative.
+pub fn scale(rng: &mut Rng) -> Vec3 {
+    let signs = [(); 3].map(|()| if rng.below(3) == 0 { -1.0 } else { 1.0 });
+    rng.vector(0.2, 2.0) * Vec3::from(signs)
+}
+
+/// A world with a body of every kind of [`any`], and with clouds and scaled meshes.
+pub fn every_kind(spread: f32, rng: &mut Rng) -> World<'static> {
+    let shared = blob(6, Vec3::splat(0.8), 0.2);
+    let mut shapes: Vec<Shape> = (0..KINDS).map(|kind| any(kind, rng)).collect();
+    for mesh in [shared.clone(), shared.into_solid().unwrap()] {
+        let [first, second] = [(); 2].map(|()| mesh.clone().scaled(scale(rng)).unwrap());
+        let parts = vec![Part::new(first, rng.pose(1.0)), Part::new(cloud(rng), rng.pose(1.0))];
+        shapes.extend([second.into(), cloud(rng).into(), Compound::new(parts).unwrap().into()]);
+    }
+    let mut world = World::new();
+    for (id, shape) in (0..).zip(shapes) {
+        let body = Body::new(shape, rng.pose(spread)).with_id(id);
+        world.add(body.with_layers(Layers::from_bits(1 + rng.below(7) as u32))).unwrap();
+    }
+    world
 }

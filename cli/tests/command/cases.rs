@@ -11,16 +11,7 @@ use serde_json::Value;
 use crate::{Folder, json_lines};
 
 /// Cases that are known to fail. One that passes must be taken off this list.
-const KNOWN_FAILURES: &[&str] = &[
-    "double-sided",
-    "fork",
-    "inside-mirrored-overlap",
-    "mass-two-shells-silent",
-    "obj-decomposed",
-    "rod-inside",
-    "rod-leak",
-    "wall-and-tool",
-];
+const KNOWN_FAILURES: &[&str] = &["fork", "obj-decomposed", "wall-and-tool"];
 
 /// How far a number may be from the right one.
 const TOLERANCE: f64 = 5e-4;

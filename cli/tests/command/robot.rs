@@ -43,3 +43,22 @@ fn bake_names_the_joints_and_scene_poses_the_links() {
     }
     folder.refuses("robot scene samples/arm.urdf --joints 1,2", "give 5 numbers");
 }
+
+#[test]
+fn model_files_stand_in_for_a_urdf_and_a_scene() {
+    let folder = Folder::new();
+    folder.run("robot bake samples/arm.urdf -o arm.standoff");
+    folder.run("bake room.json -o ROOM.STANDOFF");
+    let check = |robot: &str, scene: &str| {
+        folder.run(&format!("robot check {robot} --joints samples/arm-poses.csv --scene {scene}"))
+    };
+    assert_eq!(check("arm.standoff", "ROOM.STANDOFF"), check("samples/arm.urdf", "room.json"));
+    assert_eq!(folder.run("robot bake arm.standoff"), folder.run("robot bake samples/arm.urdf"));
+    assert_eq!(folder.run("mass ROOM.STANDOFF"), folder.run("mass room.json"));
+    assert!(folder.run("bake room.json").contains("pub const BALL"));
+    folder.refuses("mass arm.standoff", "holds a robot");
+    folder.refuses("robot scene ROOM.STANDOFF", "holds a scene");
+    folder.refuses("robot scene arm.standoff --max-vertices 8", "give the URDF");
+    folder.put("cut.standoff", &folder.get("arm.standoff")[..200]);
+    folder.refuses("robot scene cut.standoff", "damaged or cut short");
+}

@@ -18,7 +18,9 @@ fn casters<'a>(scene: &Scene<'a>) -> [Box<dyn RayCaster<'a> + 'a>; 3] {
 fn assert_agrees(scene: &Scene, rays: &[Ray], mask: Mask, hits: &[Option<Hit>]) -> usize {
     for (ray, found) in rays.iter().zip(hits) {
         let expected = scene.cast(ray, mask);
-        let key = |hit: Option<Hit>| hit.map(|hit| (hit.body, hit.id, hit.inside, hit.triangle));
+        let key = |hit: Option<Hit>| {
+            hit.map(|hit| (hit.body, hit.id, hit.inside, hit.triangle, hit.part))
+        };
         assert_eq!(key(*found), key(expected), "{ray:?}");
         if let Some((found, expected)) = found.zip(expected) {
             let near = (found.distance - expected.distance).abs() < 2e-4
@@ -191,5 +193,25 @@ fn of_coincident_bodies_the_first_is_hit() {
         let (camera, mut hits) = (Sensor::camera(16, 16, 0.1).unwrap(), [None; 256]);
         caster.scan_hits(&camera, Pose::IDENTITY, Mask::ALL, &mut hits).unwrap();
         assert!(hits.iter().all(|hit| hit.is_some_and(|hit| hit.id == 0)));
+    }
+}
+
+#[test]
+fn clouds_scaled_meshes_and_parts_agree() {
+    let rng = &mut Rng(77);
+    let world = shapes::every_kind(3.0, rng);
+    let rays: Vec<_> = (0..4000).map(|_| shapes::ray(5.0, 3.0, rng)).collect();
+    let sensor = Sensor::camera(64, 48, 1.2).unwrap();
+    for mut caster in casters(&world) {
+        assert!(check_rays(&mut *caster, &world, &rays, Mask::ALL) > 1000);
+        assert!(
+            check_scan(
+                &mut *caster,
+                &world,
+                &sensor,
+                Pose::at([-8.0, 0.0, 0.0]).unwrap(),
+                Mask::ALL
+            ) > 300
+        );
     }
 }

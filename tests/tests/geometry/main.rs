@@ -3,8 +3,11 @@
 mod composite;
 mod deep;
 mod mass;
+mod model_file;
+mod pieces;
 mod rays;
 mod separation;
+mod shells;
 mod sweep;
 mod volumes;
 mod world;

@@ -300,3 +300,25 @@ fn an_async_cast_yields_and_may_be_dropped() {
     let few = &rays[..2000];
     assert_agree(&world, 24.0, few, Mask::ALL, &cast(&mut caster, few, Mask::ALL));
 }
+
+#[test]
+#[ignore = "needs a GPU adapter: a card, or mesa-vulkan-drivers"]
+fn clouds_scaled_meshes_and_parts_agree() {
+    let rng = &mut Rng(77);
+    let world = standoff_tests::shapes::every_kind(3.0, rng);
+    let rays: Vec<_> = (0..4000).map(|_| standoff_tests::shapes::ray(5.0, 3.0, rng)).collect();
+    let mut hits = vec![None; rays.len()];
+    GpuCaster::new(gpu(), &world).unwrap().cast(&rays, Mask::ALL, &mut hits).unwrap();
+    for (ray, found) in rays.iter().zip(&hits) {
+        let expected = world.cast(ray, Mask::ALL);
+        let key = |hit: Hit| (hit.body, hit.part, hit.triangle, hit.inside);
+        assert_eq!(found.map(key), expected.map(key), "{ray:?}");
+        if let Some((found, expected)) = found.zip(expected) {
+            assert!(
+                (found.distance - expected.distance).abs() < 2e-4
+                    && found.normal.dot(expected.normal) > 0.999
+            );
+        }
+    }
+    assert!(hits.iter().flatten().count() > 1000);
+}

@@ -77,7 +77,6 @@ fn shapes_on_or_in_one_shell_are_never_clear() {
 }
 
 #[test]
-#[ignore = "core does not tell shells apart or mend normals yet"]
 fn shapes_on_or_in_many_shells_are_never_clear() {
     hunt(2.0, |rng, tally| pairs(Layout::many_shells(rng), rng, tally));
 }

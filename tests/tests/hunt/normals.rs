@@ -73,13 +73,11 @@ fn landings(rng: &mut Rng, tally: &mut Tally) {
 }
 
 #[test]
-#[ignore = "core does not tell shells apart or mend normals yet"]
 fn a_solid_meshs_normals_point_outwards() {
     hunt(0.4, closest_points);
 }
 
 #[test]
-#[ignore = "core does not tell shells apart or mend normals yet"]
 fn a_flat_floor_has_one_normal() {
     hunt(0.1, landings);
 }

@@ -169,7 +169,6 @@ fn no_ray_leaves_one_shell() {
 }
 
 #[test]
-#[ignore = "core does not tell shells apart or mend normals yet"]
 fn no_ray_leaves_many_shells() {
     let mut paths = Paths::cpu();
     hunt(10.0, |rng, tally| at_shells(&mut paths, Layout::many_shells(rng), rng, tally));
