@@ -54,9 +54,12 @@ fn model_files_stand_in_for_a_urdf_and_a_scene() {
     };
     assert_eq!(check("arm.standoff", "ROOM.STANDOFF"), check("samples/arm.urdf", "room.json"));
     assert_eq!(folder.run("robot bake arm.standoff"), folder.run("robot bake samples/arm.urdf"));
-    assert_eq!(folder.run("mass ROOM.STANDOFF"), folder.run("mass room.json"));
+    assert_eq!(
+        folder.run("mass ROOM.STANDOFF --density 1"),
+        folder.run("mass room.json --density 1")
+    );
     assert!(folder.run("bake room.json").contains("pub const BALL"));
-    folder.refuses("mass arm.standoff", "holds a robot");
+    folder.refuses("mass arm.standoff --density 1", "holds a robot");
     folder.refuses("robot scene ROOM.STANDOFF", "holds a scene");
     folder.refuses("robot scene arm.standoff --max-vertices 8", "give the URDF");
     folder.put("cut.standoff", &folder.get("arm.standoff")[..200]);

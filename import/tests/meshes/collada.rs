@@ -120,6 +120,6 @@ fn split_instances_keep_their_names_and_share_a_mesh() {
     let text = collada(QUAD, &library, &nodes);
     let scene = split("a.dae", &text);
     assert_eq!(names(&scene), ["left", "right", "mirror"]);
-    assert!(std::ptr::eq(mesh_of(&scene, 0).vertices(), mesh_of(&scene, 1).vertices()));
+    assert!(std::ptr::eq(mesh_of(&scene, 0).triangles(), mesh_of(&scene, 1).triangles()));
     assert_same_triangles(&scene, &read("a.dae", text).unwrap());
 }
