@@ -62,6 +62,11 @@ pub enum Error {
         /// How many the robot has.
         expected: usize,
     },
+    /// The number of new vertices is not the mesh's.
+    VertexCount {
+        /// How many the mesh has.
+        expected: usize,
+    },
     /// A joint angle is too large for an accurate sine and cosine.
     AngleTooLarge,
     /// A mesh's scale is zero, or beyond [`Mesh::SCALES`](crate::Mesh::SCALES), on some axis.
@@ -119,6 +124,9 @@ impl fmt::Display for Error {
             Self::BadSensor => "the sensor has no rays, an angle out of range, or no such pixel",
             Self::JointCount { expected } => {
                 return write!(f, "the robot has {expected} joints: give one position for each");
+            }
+            Self::VertexCount { expected } => {
+                return write!(f, "the mesh has {expected} vertices: give one position for each");
             }
             Self::AngleTooLarge => "a joint angle is too large: wrap it towards zero",
             Self::BadScale => "the scale must be between 1e-9 and 1e9 on each axis, of either sign",

@@ -91,7 +91,7 @@ pub use error::Error;
 pub use layers::{Layers, Mask};
 pub use math::{Axis, MAX_ANGLE, Pose, Quat, SIN_COS_ERROR, Vec3, sin_cos};
 pub use proxy::{Pair, Proxy, pair_count};
-pub use sensor::Sensor;
+pub use sensor::{Sensor, View};
 pub use separation::{ClosestPoint, Separation, Solver};
 pub use shape::{
     BakedCompound, Cloud, Compound, Hull, MassProperties, Mesh, Part, PartId, Posed, Shape, Solid,
@@ -102,7 +102,7 @@ pub use volume::{
     Aabb, AxisGap, Capsule, Interval, Obb, ObbGap, Ray, RaySpan, Segment, Sphere, Triangle,
 };
 pub use world::{
-    BakedScene, Body, BodyHandle, BodyResult, Contact, Filter, Fixed, FixedWorld, Hit,
+    BakedScene, Body, BodyHandle, BodyResult, Contact, Environment, Filter, Fixed, FixedWorld, Hit,
     SHORTEST_PICK, Scene, Storage, WorldIn,
 };
 #[cfg(feature = "alloc")]

@@ -4,8 +4,8 @@ use bytemuck::Pod;
 use standoff_core::bulk::BulkError;
 use wgpu::BufferUsages;
 
-use crate::Gpu;
-use crate::poller::lost;
+use crate::device::{Gpu, bytes_of};
+use crate::error::lost;
 
 /// A binding must hold one element of its array, even when there are no items.
 const MIN_BYTES: u64 = 256;
@@ -65,13 +65,35 @@ impl Buffer {
         items: &[S],
         convert: impl Fn(&S) -> T + Sync,
     ) -> Result<(), BulkError> {
-        let (old, start) = (self.raw.clone(), bytes_of::<T>(kept));
-        self.reserve::<T>(gpu, kept + items.len())?;
+        self.grow::<T>(gpu, kept, kept + items.len())?;
+        self.write_at(gpu, bytes_of::<T>(kept), items, convert)
+    }
+
+    /// Makes room for `count` items, and keeps the first `kept`.
+    pub(crate) fn grow<T>(
+        &mut self,
+        gpu: &Gpu,
+        kept: usize,
+        count: usize,
+    ) -> Result<(), BulkError> {
+        let old = self.raw.clone();
+        self.reserve::<T>(gpu, count)?;
         if kept > 0 && self.raw != old {
             let mut encoder = gpu.device().create_command_encoder(&Default::default());
-            encoder.copy_buffer_to_buffer(&old, 0, &self.raw, 0, start);
+            encoder.copy_buffer_to_buffer(&old, 0, &self.raw, 0, bytes_of::<T>(kept));
             gpu.queue().submit([encoder.finish()]);
         }
+        Ok(())
+    }
+
+    /// Writes `items` from the byte `start` on. There must be room.
+    pub(crate) fn write_at<S: Sync, T: Pod>(
+        &self,
+        gpu: &Gpu,
+        start: u64,
+        items: &[S],
+        convert: impl Fn(&S) -> T + Sync,
+    ) -> Result<(), BulkError> {
         let Some(bytes) = wgpu::BufferSize::new(bytes_of::<T>(items.len())) else { return Ok(()) };
         let mut view = gpu.queue().write_buffer_with(&self.raw, start, bytes).ok_or_else(lost)?;
         fill(view.slice(..), items, &convert);
@@ -92,8 +114,4 @@ fn fill<S: Sync, T: Pod>(
     let (front, back) = items.split_at(items.len() / 2);
     let (front_bytes, back_bytes) = bytes.split_at(front.len() * size_of::<T>());
     rayon::join(|| fill(front_bytes, front, convert), || fill(back_bytes, back, convert));
-}
-
-pub(crate) fn bytes_of<T>(count: usize) -> u64 {
-    (count as u64).saturating_mul(size_of::<T>() as u64)
 }

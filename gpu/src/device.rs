@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use standoff_core::bulk::BulkError;
 
-use crate::buffer::bytes_of;
+use crate::error::device_error;
 use crate::poller::Poller;
 
 /// An open GPU device. Clones share it.
@@ -131,8 +131,8 @@ impl fmt::Debug for Gpu {
     }
 }
 
-pub(crate) fn device_error(cause: impl fmt::Display) -> BulkError {
-    BulkError::Device(cause.to_string())
+pub(crate) fn bytes_of<T>(count: usize) -> u64 {
+    (count as u64).saturating_mul(size_of::<T>() as u64)
 }
 
 /// wgpu ranks discrete cards first and software drivers last.

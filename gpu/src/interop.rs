@@ -14,35 +14,16 @@
 //! }
 //! ```
 //!
+//! [`submit_rays`] and [`submit_views`] also read their input from the device, and never wait for it.
+//!
 //! The example `own_device` is a whole program.
 
-use bytemuck::{Pod, Zeroable};
 use standoff_core::bulk::BulkError;
 use standoff_core::{Mask, Pose, Proxy, Ray, Sensor};
 
-use crate::rays::{Output, Source};
+use crate::rays::Source;
+pub use crate::rays::{DeviceHit, DeviceRay, DeviceView, Results};
 use crate::{Gpu, GpuCaster, GpuPairFinder, pairs};
-
-/// A ray's closest hit as it lies in a buffer: 24 bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub struct DeviceHit {
-    /// The distance from the ray's origin; infinity for a miss.
-    pub distance: f32,
-    /// The body's [index](standoff_core::BodyHandle::index), or [`NONE`](Self::NONE) for a miss.
-    pub body: u32,
-    /// On a mesh, the triangle; else [`INSIDE`](Self::INSIDE) or [`NONE`](Self::NONE).
-    pub triangle: u32,
-    /// The unit normal in world space, facing the ray; zero for a miss.
-    pub normal: [f32; 3],
-}
-
-impl DeviceHit {
-    /// No body, or no triangle.
-    pub const NONE: u32 = u32::MAX;
-    /// In place of a triangle: the ray started inside the body.
-    pub const INSIDE: u32 = u32::MAX - 1;
-}
 
 /// Runs on a device that you opened. wgpu's default limits are enough, and no feature is needed.
 pub fn from_device(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Gpu, BulkError> {
@@ -61,7 +42,7 @@ pub async fn cast(
     mask: Mask,
     target: &wgpu::Buffer,
 ) -> Result<(), BulkError> {
-    caster.leave_in(target, Source::Rays(rays), mask, Output::Hits).await
+    caster.leave_in(target, Source::Rays(rays), mask, Results::Hits).await
 }
 
 /// Writes a `u32` for each ray to `target`: 1 if it hits anything, else 0.
@@ -71,7 +52,7 @@ pub async fn any_hit(
     mask: Mask,
     target: &wgpu::Buffer,
 ) -> Result<(), BulkError> {
-    caster.leave_in(target, Source::Rays(rays), mask, Output::Blocked).await
+    caster.leave_in(target, Source::Rays(rays), mask, Results::Blocked).await
 }
 
 /// Writes each pixel's range to `target` as an `f32`, row by row; infinity for a miss.
@@ -82,7 +63,7 @@ pub async fn scan(
     mask: Mask,
     target: &wgpu::Buffer,
 ) -> Result<(), BulkError> {
-    caster.leave_in(target, Source::sensor(sensor, pose), mask, Output::Ranges).await
+    caster.leave_in(target, Source::views(sensor, &[pose.into()]), mask, Results::Distances).await
 }
 
 /// Writes each pixel's closest hit to `target` as a [`DeviceHit`], row by row.
@@ -93,7 +74,39 @@ pub async fn scan_hits(
     mask: Mask,
     target: &wgpu::Buffer,
 ) -> Result<(), BulkError> {
-    caster.leave_in(target, Source::sensor(sensor, pose), mask, Output::Hits).await
+    caster.leave_in(target, Source::views(sensor, &[pose.into()]), mask, Results::Hits).await
+}
+
+/// Submits the first `count` [`DeviceRay`]s in `rays`, which needs the usage `COPY_SRC`.
+///
+/// The future resolves once the work is queued, and does not wait for the device. Work that you
+/// submit afterwards finds the results in `target`.
+///
+/// With no wait there can be no error for a single ray. One that is not valid, or that is still
+/// unfinished after some 16,000 steps, gets a NaN as its distance and counts as blocked.
+pub async fn submit_rays(
+    caster: &mut GpuCaster<'_>,
+    rays: &wgpu::Buffer,
+    count: usize,
+    mask: Mask,
+    results: Results,
+    target: &wgpu::Buffer,
+) -> Result<(), BulkError> {
+    caster.submit(target, Source::DeviceRays(rays, count), mask, results).await
+}
+
+/// As [`submit_rays`], for the pictures that `sensor` takes from the first `count` [`DeviceView`]s
+/// in `views`, one after another.
+pub async fn submit_views(
+    caster: &mut GpuCaster<'_>,
+    sensor: &Sensor<'_>,
+    views: &wgpu::Buffer,
+    count: usize,
+    mask: Mask,
+    results: Results,
+    target: &wgpu::Buffer,
+) -> Result<(), BulkError> {
+    caster.submit(target, Source::device_views(sensor, views, count), mask, results).await
 }
 
 /// Writes the pairs within one set to `target` as `vec2<u32>`, and counts them.

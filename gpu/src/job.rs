@@ -1,16 +1,15 @@
 //! One submission: running it, timing it and bringing its results back.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable};
 use futures_channel::oneshot;
 use standoff_core::bulk::BulkError;
 use wgpu::BufferUsages;
 
-use crate::Gpu;
 use crate::buffer::Buffer;
-use crate::device::device_error;
-use crate::poller::lost;
+use crate::device::Gpu;
+use crate::error::{device_error, lost};
 
 /// What a submission's shaders count, starting from zero. The last is the workgroups that ran.
 pub(crate) type Counters = [u32; 4];
@@ -39,6 +38,7 @@ pub(crate) struct Delivery<'a> {
 pub(crate) struct Job {
     counters: Buffer,
     staging: Buffer,
+    /// Made only on request, since Metal loses the device once there are more than 32 query sets.
     clock: Option<(wgpu::QuerySet, Buffer)>,
 }
 
@@ -48,18 +48,30 @@ pub(crate) struct Ticket {
     mapped: oneshot::Receiver<Result<(), wgpu::BufferAsyncError>>,
     bytes: u64,
     groups: u32,
+    /// `None` in a browser, which has no such clock.
+    submitted: Option<Instant>,
 }
 
 /// What a finished submission says about itself.
 pub(crate) struct Report {
     pub(crate) counters: Counters,
-    /// How long the shaders ran, if the device can tell.
+    /// On a device with timestamp queries: how long the shaders ran if the job is timed, and else how
+    /// long the host waited.
     pub(crate) time: Option<Duration>,
 }
 
 impl Job {
     pub(crate) fn new(gpu: &Gpu) -> Self {
-        let clock = gpu.device().features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| {
+        let staging = Buffer::new(gpu, 0, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        Self { counters: Buffer::storage(gpu), staging, clock: None }
+    }
+
+    /// Sets whether submissions are timed on the device, if it can do that.
+    pub(crate) fn set_timed(&mut self, gpu: &Gpu, timed: bool) {
+        if (timed && has_timestamps(gpu)) == self.clock.is_some() {
+            return;
+        }
+        self.clock = timed.then(|| {
             let queries = gpu.device().create_query_set(&wgpu::QuerySetDescriptor {
                 label: None,
                 ty: wgpu::QueryType::Timestamp,
@@ -67,15 +79,14 @@ impl Job {
             });
             (queries, Buffer::new(gpu, 0, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC))
         });
-        let staging = Buffer::new(gpu, 0, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
-        Self { counters: Buffer::storage(gpu), staging, clock }
     }
 
     pub(crate) fn counters(&self) -> &Buffer {
         &self.counters
     }
 
-    fn begin(&self, gpu: &Gpu) -> wgpu::CommandEncoder {
+    /// Starts a submission.
+    pub(crate) fn begin(&self, gpu: &Gpu) -> wgpu::CommandEncoder {
         let mut encoder = gpu.device().create_command_encoder(&Default::default());
         encoder.clear_buffer(self.counters.raw(), 0, None);
         encoder
@@ -92,13 +103,12 @@ impl Job {
         self.finish(gpu, ticket, |_, bytes| read(bytes)).await.map(drop)
     }
 
-    /// Starts a submission with the dispatches that `record` makes.
+    /// Adds the dispatches that `record` makes to a submission.
     pub(crate) fn compute(
         &self,
-        gpu: &Gpu,
+        mut encoder: wgpu::CommandEncoder,
         record: impl FnOnce(&mut wgpu::ComputePass<'_>),
     ) -> wgpu::CommandEncoder {
-        let mut encoder = self.begin(gpu);
         let timestamp_writes =
             self.clock.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
                 query_set,
@@ -137,7 +147,8 @@ impl Job {
         let submission = gpu.queue().submit([encoder.finish()]);
         let (reply, mapped) = oneshot::channel();
         staging.map_async(wgpu::MapMode::Read, ..bytes, |outcome| drop(reply.send(outcome)));
-        Ok(Ticket { submission, mapped, bytes, groups })
+        let submitted = cfg!(not(target_family = "wasm")).then(Instant::now);
+        Ok(Ticket { submission, mapped, bytes, groups, submitted })
     }
 
     /// Waits for the submission, and shows `read` the results that came to the host.
@@ -149,6 +160,7 @@ impl Job {
     ) -> Result<Report, BulkError> {
         gpu.poller().wait(ticket.submission).await?;
         ticket.mapped.await.map_err(|_| lost())?.map_err(|_| lost())?;
+        let waited = ticket.submitted.filter(|_| has_timestamps(gpu)).map(|it| it.elapsed());
         let Header { counters, timestamps: [start, end] } = gpu
             .checked(|| {
                 let staging = self.staging.raw();
@@ -167,9 +179,13 @@ impl Job {
             .await?;
         let nanos =
             end.saturating_sub(start) as f64 * f64::from(gpu.queue().get_timestamp_period());
-        let time = self.clock.as_ref().map(|_| Duration::from_nanos(nanos as u64));
+        let time = self.clock.as_ref().map(|_| Duration::from_nanos(nanos as u64)).or(waited);
         Ok(Report { counters, time })
     }
+}
+
+fn has_timestamps(gpu: &Gpu) -> bool {
+    gpu.device().features().contains(wgpu::Features::TIMESTAMP_QUERY)
 }
 
 impl Report {

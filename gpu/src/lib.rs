@@ -22,6 +22,7 @@ pub mod interop;
 
 mod buffer;
 mod device;
+mod error;
 mod job;
 mod pairs;
 mod poller;
@@ -32,3 +33,10 @@ pub use device::Gpu;
 pub use pairs::GpuPairFinder;
 pub use rays::GpuCaster;
 pub use wgpu;
+
+/// The WGSL modules, for the tests and the benchmark that compile them for other devices.
+#[doc(hidden)]
+pub mod shaders {
+    pub use crate::pairs::sources as pairs;
+    pub use crate::rays::shader::source as rays;
+}

@@ -7,7 +7,7 @@ use std::thread;
 use futures_channel::oneshot;
 use standoff_core::bulk::BulkError;
 
-use crate::device::device_error;
+use crate::error::{device_error, lost};
 
 type Request = (wgpu::SubmissionIndex, oneshot::Sender<Result<(), BulkError>>);
 
@@ -62,8 +62,4 @@ impl Drop for Poller {
             thread.join().ok();
         }
     }
-}
-
-pub(crate) fn lost() -> BulkError {
-    device_error("the device was lost or destroyed")
 }

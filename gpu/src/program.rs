@@ -3,8 +3,8 @@
 use bytemuck::Pod;
 use wgpu::{BufferBindingType, BufferUsages};
 
-use crate::Gpu;
 use crate::buffer::Buffer;
+use crate::device::Gpu;
 
 /// The room for one set of parameters: the coarsest alignment that a device may ask for.
 const PARAMS_BYTES: u32 = 256;
@@ -91,6 +91,7 @@ impl Program {
 }
 
 /// A compiled entry point.
+#[derive(Clone)]
 pub(crate) struct Kernel(wgpu::ComputePipeline);
 
 impl Kernel {

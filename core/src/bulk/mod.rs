@@ -17,11 +17,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod error;
-pub(crate) mod instances;
+mod crossings;
+pub(crate) mod error;
+pub(crate) mod forest;
+pub(crate) mod instance;
+pub(crate) mod meshes;
 mod pairs;
+mod points;
 mod rays;
+mod scalar;
+pub(crate) mod snapshot;
+pub(crate) mod surfaces;
+mod winding;
 
 pub use error::BulkError;
 pub use pairs::{PairFinder, ScalarPairFinder};
-pub use rays::{RayCaster, ScalarCaster};
+pub use rays::RayCaster;
+pub use scalar::ScalarCaster;
+pub use surfaces::{Crossing, Inside, SurfaceQuery};

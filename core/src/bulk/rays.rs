@@ -1,15 +1,17 @@
 //! Rays in bulk.
 
+use alloc::{vec, vec::Vec};
+
 use super::BulkError;
-use super::instances::{Instances, check_output};
-use crate::cast::Want;
-use crate::{Hit, Mask, Pose, Ray, Scene, Sensor};
+use super::error::{check_output, count_rays};
+use crate::{Hit, Mask, Pose, Ray, Scene, Sensor, View};
 
 /// Casts many rays at a snapshot of a scene. Every output slice has one place for each ray.
 ///
 /// As with [`Scene::cast`], bodies that are not pickable are not seen.
 pub trait RayCaster<'a> {
-    /// Takes a new snapshot. Meshes that were in the last one are not built or uploaded again.
+    /// Takes a new snapshot. It costs in proportion to what differs from the last one, and meshes
+    /// that were in that are not built or uploaded again.
     fn update(&mut self, scene: &Scene<'a>) -> Result<(), BulkError>;
 
     /// The closest hit of each ray.
@@ -19,7 +21,8 @@ pub trait RayCaster<'a> {
     /// Whether each ray hits anything.
     fn any_hit(&mut self, rays: &[Ray], mask: Mask, blocked: &mut [bool]) -> Result<(), BulkError>;
 
-    /// The distance to each pixel's closest hit, row by row; infinity for a miss.
+    /// The distance to each pixel's closest hit, row by row; infinity for a miss. It is a depth if
+    /// the sensor [measures that](Sensor::with_depth).
     fn scan(
         &mut self,
         sensor: &Sensor,
@@ -36,79 +39,59 @@ pub trait RayCaster<'a> {
         mask: Mask,
         hits: &mut [Option<Hit>],
     ) -> Result<(), BulkError>;
-}
 
-/// Casts one ray at a time on one thread: the reference for the other paths.
-#[derive(Clone, Debug)]
-pub struct ScalarCaster<'a> {
-    instances: Instances<'a>,
-}
-
-impl<'a> ScalarCaster<'a> {
-    /// A caster for the scene as it is now.
-    pub fn new(scene: &Scene<'a>) -> Result<Self, BulkError> {
-        Ok(Self { instances: Instances::new(scene)? })
-    }
-
-    fn fill<T>(
-        &self,
-        rays: impl Iterator<Item = Ray>,
-        mask: Mask,
-        want: Want,
-        output: &mut [T],
-        keep: impl Fn(Option<Hit>) -> T,
-    ) {
-        for (ray, place) in rays.zip(output) {
-            *place = keep(self.instances.trace(&ray, mask, want));
-        }
-    }
-}
-
-impl<'a> RayCaster<'a> for ScalarCaster<'a> {
-    fn update(&mut self, scene: &Scene<'a>) -> Result<(), BulkError> {
-        Self::new(scene).map(|new| *self = new)
-    }
-
-    fn cast(
+    /// Only the distance to each ray's closest hit; infinity for a miss.
+    fn distances(
         &mut self,
         rays: &[Ray],
         mask: Mask,
-        hits: &mut [Option<Hit>],
+        distances: &mut [f32],
     ) -> Result<(), BulkError> {
-        check_output(rays.len(), hits)?;
-        self.fill(rays.iter().copied(), mask, Want::Closest, hits, |hit| hit);
+        check_output(rays.len(), distances)?;
+        let mut hits = vec![None; rays.len()];
+        self.cast(rays, mask, &mut hits)?;
+        distances.iter_mut().zip(hits).for_each(|(place, hit)| *place = distance(hit));
         Ok(())
     }
 
-    fn any_hit(&mut self, rays: &[Ray], mask: Mask, blocked: &mut [bool]) -> Result<(), BulkError> {
-        check_output(rays.len(), blocked)?;
-        self.fill(rays.iter().copied(), mask, Want::Any, blocked, |hit| hit.is_some());
-        Ok(())
-    }
-
-    fn scan(
+    /// [`scan`](Self::scan) for many views of one sensor, one picture after another.
+    fn scan_views(
         &mut self,
         sensor: &Sensor,
-        pose: Pose,
+        views: &[View],
         mask: Mask,
         ranges: &mut [f32],
     ) -> Result<(), BulkError> {
-        check_output(sensor.ray_count(), ranges)?;
-        self.fill(sensor.rays(pose), mask, Want::Closest, ranges, |hit| {
-            hit.map_or(f32::INFINITY, |hit| hit.distance)
-        });
+        check_output(count_rays(sensor, views), ranges)?;
+        for (view, ranges) in views.iter().zip(ranges.chunks_mut(sensor.ray_count())) {
+            self.distances(&plain_rays(sensor, view)?, mask, ranges)?;
+        }
+        sensor.measure(ranges);
         Ok(())
     }
 
-    fn scan_hits(
+    /// [`scan_hits`](Self::scan_hits) for many views of one sensor, one picture after another.
+    fn scan_views_hits(
         &mut self,
         sensor: &Sensor,
-        pose: Pose,
+        views: &[View],
         mask: Mask,
         hits: &mut [Option<Hit>],
     ) -> Result<(), BulkError> {
-        check_output(sensor.ray_count(), hits)?;
-        self.fill(sensor.rays(pose), mask, Want::Closest, hits, |hit| hit);
-        Ok(())
+        check_output(count_rays(sensor, views), hits)?;
+        let mut pictures = views.iter().zip(hits.chunks_mut(sensor.ray_count()));
+        pictures.try_for_each(|(view, hits)| self.cast(&plain_rays(sensor, view)?, mask, hits))
     }
+}
+
+/// The rays of a view that sees no more and no less than `cast` does.
+fn plain_rays(sensor: &Sensor, view: &View) -> Result<Vec<Ray>, BulkError> {
+    if view.ignored().is_some() || view.environment().is_some() {
+        return Err(BulkError::Unsupported);
+    }
+    Ok(sensor.view_rays(view).collect())
+}
+
+pub(super) fn distance(hit: Option<Hit>) -> f32 {
+    hit.map_or(f32::INFINITY, |hit| hit.distance)
 }

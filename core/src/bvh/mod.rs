@@ -3,26 +3,24 @@
 
 mod build;
 mod cluster;
-#[cfg(feature = "alloc")]
-mod collapse;
 pub(crate) mod dynamic;
 mod node;
 #[cfg(feature = "alloc")]
 mod runs;
 mod search;
 mod tree;
+#[cfg(feature = "alloc")]
+pub(crate) mod wide;
 
 pub use build::build;
 #[cfg(feature = "alloc")]
 pub use build::build_owned;
 pub(crate) use cluster::{cluster, cluster_nodes_needed};
 #[cfg(feature = "alloc")]
-pub use collapse::collapse;
-#[cfg(feature = "alloc")]
 pub(crate) use node::LONGEST_RUN;
-#[cfg(feature = "alloc")]
-pub use node::subtree;
 pub use node::{MAX_DEPTH, MAX_ITEMS, Node, children};
+#[cfg(feature = "alloc")]
+pub(crate) use node::{refitted, subtree};
 #[cfg(feature = "alloc")]
 pub(crate) use runs::{gather_runs, gathered_len, split_runs};
 pub use search::STEEPEST;

@@ -10,6 +10,8 @@ use crate::shape::{Convex, Core, Form, PartId, Piece, Pieces, Posed, Shape};
 use crate::sweep::advance;
 use crate::volume::Ray;
 use span::Span;
+#[cfg(feature = "alloc")]
+pub(crate) use torus::gap as torus_gap;
 
 /// Where a ray meets one shape. A scene gives a [`Hit`](crate::Hit), which also names the body.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,7 +102,7 @@ pub enum Want {
 /// The rule for the closest hit, given as a distance and the index of a body, part or triangle: the
 /// nearer wins, and of two at one distance, the lower index.
 #[inline(always)]
-pub fn is_closer((distance, index): (f32, u32), (old_distance, old_index): (f32, u32)) -> bool {
+pub fn is_closer<I: Ord>((distance, index): (f32, I), (old_distance, old_index): (f32, I)) -> bool {
     (distance < old_distance) | ((distance == old_distance) & (index < old_index))
 }
 

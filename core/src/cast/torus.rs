@@ -31,6 +31,13 @@ impl Quartic {
         (near * (near + 4.0 * across), slope)
     }
 
+    /// F is concave between minus this and this.
+    fn bend(&self) -> f32 {
+        let Self { origin, direction, minor } = *self;
+        let level = direction.x * direction.x + direction.z * direction.z;
+        sqrt(max((2.0 * level - origin.length_squared() - 1.0 + minor * minor) / 3.0, 0.0))
+    }
+
     /// The first root between `start`, where F is positive, and `end`.
     fn first_root(&self, start: f32, end: f32, convex: bool) -> Option<f32> {
         let mut t = if convex { start } else { end };
@@ -76,9 +83,7 @@ pub(super) fn cast(major_radius: f32, minor_radius: f32, ray: &Ray) -> Option<Su
     let quartic = Quartic { origin: ray.at(nearest) / major_radius, direction, minor };
     let start = (max(around.entry, ray.near) - nearest) / major_radius;
     let end = (min(around.exit, ray.reach) - nearest) / major_radius;
-    let level = direction.x * direction.x + direction.z * direction.z;
-    let bend =
-        sqrt(max((2.0 * level - quartic.origin.length_squared() - 1.0 + minor * minor) / 3.0, 0.0));
+    let bend = quartic.bend();
     let t = quartic
         .first_root(start, min(end, -bend), true)
         .or_else(|| quartic.first_root(max(start, -bend), min(end, bend), false))
@@ -87,4 +92,19 @@ pub(super) fn cast(major_radius: f32, minor_radius: f32, ray: &Ray) -> Option<Su
     let normal = point - Vec3::new(point.x, 0.0, point.z).try_normalize()?;
     let distance = crate::math::clamp(nearest + t * major_radius, ray.near, ray.reach);
     Some(Surface::new(distance, normal))
+}
+
+/// A distance at which the ray's line is outside the torus, and which lies between its two passes
+/// through the tube if it has two. That is the peak of F in its concave stretch.
+#[cfg(feature = "alloc")]
+pub(crate) fn gap(major_radius: f32, minor_radius: f32, ray: &Ray) -> Option<f32> {
+    let (nearest, minor) = (-ray.origin.dot(ray.direction), minor_radius / major_radius);
+    let quartic =
+        Quartic { origin: ray.at(nearest) / major_radius, direction: ray.direction, minor };
+    let (mut peak, mut stride) = (0.0, quartic.bend());
+    for _ in 0..f32::MANTISSA_DIGITS {
+        stride *= 0.5;
+        peak += stride.copysign(quartic.at(peak).1);
+    }
+    (quartic.at(peak).0 > 0.0).then_some(nearest + peak * major_radius)
 }

@@ -7,25 +7,25 @@
 pub mod baking;
 pub mod counting;
 
-#[cfg(feature = "alloc")]
-pub use crate::bulk::instances::{Instance, Instances, check_output};
-pub use crate::bvh::{MAX_DEPTH, MAX_ITEMS, STEEPEST, children};
-#[cfg(feature = "alloc")]
-pub use crate::bvh::{collapse, subtree};
+pub use crate::bvh::{MAX_DEPTH, MAX_ITEMS, STEEPEST};
 pub use crate::cast::{Surface, Want, cast_part, is_closer};
 pub use crate::math::{SAFE_SQUARES, Transform};
+pub use crate::sensor::{Pattern, Sweep};
 pub use crate::shape::{PROBE_DIRECTIONS, Plane};
-pub use crate::volume::{ROUNDING, Shear};
+pub use crate::volume::{ROUNDING, Shear, padded_for_rays};
+#[cfg(feature = "alloc")]
+pub use crate::{
+    bulk::error::{check_output, check_points, count_rays},
+    bulk::forest::{ITEM, TreeId},
+    bulk::instance::{Instance, Sight},
+    bulk::meshes::MeshId,
+    bulk::snapshot::{Path, Snapshot},
+    bulk::surfaces::{MeshSearch, ScalarSearch},
+    bvh::wide::{FIRST_LEAF, Link, NO_LINK, WideNode, gather, octant},
+    separation::PointProbe,
+};
 
 use crate::{Hull, Mesh, Ray, Sensor, Triangle, Vec3};
-
-/// Equal for meshes that share their data, for as long as a clone of one is alive.
-pub type MeshKey = (usize, usize);
-
-/// What tells this mesh's data from any other's.
-pub fn mesh_key(mesh: &Mesh) -> MeshKey {
-    (mesh.nodes.as_ptr().addr(), mesh.nodes.len())
-}
 
 /// The axes of the triangle test for a ray this way: the two across, then the depth.
 #[inline(always)]
@@ -70,19 +70,20 @@ pub const fn ray(origin: Vec3, direction: Vec3, near: f32, reach: f32) -> Ray {
     Ray { origin, near, direction, reach }
 }
 
-/// A column's `[forward, left]`. With a row's `[level, up]`, a ray runs along
-/// `(forward * level, left * level, up)` in the sensor's frame.
-pub fn sensor_column(sensor: &Sensor, column: u32) -> [f32; 2] {
-    sensor.column(column)
-}
-
-/// A row's `[level, up]`.
-pub fn sensor_row(sensor: &Sensor, row: u32) -> [f32; 2] {
-    sensor.row(row)
-}
-
-/// The ray of one column and one row.
+/// The ray of one pixel, given its row's parts.
 #[inline]
-pub fn sensor_ray(sensor: &Sensor, frame: &Transform, column: [f32; 2], row: [f32; 2]) -> Ray {
-    sensor.ray_from(frame, column, row)
+pub fn sensor_ray(sensor: &Sensor, sweep: &Sweep, [column, row]: [u32; 2], parts: [f32; 3]) -> Ray {
+    sensor.fire(sweep, column, row, parts)
+}
+
+/// The box around a mesh's stored triangles.
+#[inline]
+pub fn mesh_bounds(mesh: &Mesh) -> crate::Aabb {
+    mesh.nodes.first().map_or(crate::Aabb::ORIGIN, |root| *root.bounds())
+}
+
+/// A box from corners that are known to be in order.
+#[inline]
+pub const fn aabb(min: Vec3, max: Vec3) -> crate::Aabb {
+    crate::Aabb { min, max }
 }

@@ -1,6 +1,7 @@
 //! The point of a mesh that is nearest to a given point.
 
 use crate::budget::{Halt, Work};
+use crate::cast::is_closer;
 use crate::math::{Vec3, clamp, min, power_of_two_below, sqrt};
 use crate::shape::{Mesh, Pieces};
 use crate::volume::{Aabb, ROUNDING};
@@ -40,6 +41,44 @@ impl Nearest {
     }
 }
 
+/// A point, prepared for a search of one mesh.
+///
+/// The search compares squared distances. Lengths are scaled by a power of two to about 1, so that
+/// these neither overflow nor vanish.
+#[derive(Clone, Copy, Debug)]
+pub struct PointProbe {
+    /// The point, divided by the mesh's scale.
+    pub stored: Vec3,
+    /// What an offset from `stored` is multiplied by, to measure it.
+    pub stretch: Vec3,
+    point: Vec3,
+    unit: f32,
+}
+
+impl PointProbe {
+    #[inline]
+    pub(crate) fn new(mesh: &Mesh, point: Vec3) -> Self {
+        let unit = power_of_two_below(
+            Pieces::Triangles(mesh).bounds().reach().max(point.abs()).max_element(),
+        );
+        Self { stored: point / mesh.scale, stretch: mesh.scale / unit, point, unit }
+    }
+
+    /// A distance as the search measures it.
+    #[inline]
+    pub(crate) fn squared(&self, distance: f32) -> f32 {
+        let scaled = min(distance / self.unit, f32::MAX);
+        min(scaled * scaled, f32::MAX)
+    }
+
+    #[inline(always)]
+    fn corners(&self, mesh: &Mesh, index: u32) -> Result<[Vec3; 3], Halt> {
+        let [a, b, c] = mesh.stored_triangle(index).ok_or(Halt::Corrupt)?.corners;
+        let from_point = |corner: Vec3| (corner - self.stored) * self.stretch;
+        Ok([from_point(a), from_point(b), from_point(c)])
+    }
+}
+
 /// The nearest point of the mesh's surface to the local `point`, if it is within `limit`.
 pub(super) fn nearest_on_mesh(
     mesh: &Mesh,
@@ -47,30 +86,40 @@ pub(super) fn nearest_on_mesh(
     limit: f32,
     work: Work,
 ) -> Result<Option<Nearest>, Halt> {
-    // The search compares squared distances. Lengths are scaled by a power of two to about 1, so that
-    // these neither overflow nor vanish.
-    let unit =
-        power_of_two_below(Pieces::Triangles(mesh).bounds().reach().max(point.abs()).max_element());
-    let (stored, stretch) = (point / mesh.scale, mesh.scale / unit);
-    let from_point = |corner: Vec3| (corner - stored) * stretch;
+    let probe = PointProbe::new(mesh, point);
+    let index = nearest_triangle(mesh, &probe, probe.squared(limit), work)?;
+    index.map(|index| nearest_on_triangle(mesh, &probe, index)).transpose()
+}
+
+/// The nearest triangle within a squared distance. Of equals, the first.
+pub(crate) fn nearest_triangle(
+    mesh: &Mesh,
+    probe: &PointProbe,
+    limit: f32,
+    work: Work,
+) -> Result<Option<u32>, Halt> {
+    let PointProbe { stored, stretch, .. } = *probe;
     let cost = |aabb: &Aabb| {
         ((aabb.min - stored).max(stored - aabb.max).max(Vec3::ZERO) * stretch).length_squared()
     };
     let mut best = None;
-    let limit = min(limit / unit, f32::MAX);
-    mesh.tree().search(limit * limit, work, cost, |index, least| {
-        let [a, b, c] = mesh.stored_triangle(index).ok_or(Halt::Corrupt)?.corners;
-        let offset = nearest_to_origin([from_point(a), from_point(b), from_point(c)]).0;
-        let squared = offset.length_squared();
-        if squared < least || (squared == least && best.is_none_or(|other| index < other)) {
+    mesh.tree().search(limit, work, cost, |index, least| {
+        let squared = nearest_to_origin(probe.corners(mesh, index)?).0.length_squared();
+        if is_closer((squared, index), (least, best.unwrap_or(u32::MAX))) {
             best = Some(index);
             return Ok(squared);
         }
         Ok(least)
     })?;
-    let Some(index) = best else { return Ok(None) };
+    Ok(best)
+}
 
-    let corners = mesh.stored_triangle(index).ok_or(Halt::Corrupt)?.corners.map(from_point);
+pub(super) fn nearest_on_triangle(
+    mesh: &Mesh,
+    probe: &PointProbe,
+    index: u32,
+) -> Result<Nearest, Halt> {
+    let (PointProbe { point, unit, .. }, corners) = (*probe, probe.corners(mesh, index)?);
     let (offset, face) = nearest_to_origin(corners);
     // Over a face, its normal gives the direction more exactly than a short offset does.
     let across = face.and_then(|[base, height]| {
@@ -81,13 +130,13 @@ pub(super) fn nearest_on_mesh(
         .map_or(-offset, |normal| normal * -1f32.copysign(normal.dot(offset)));
     let lengths =
         corners.iter().fold(point.abs_sum() / unit, |sum, corner| sum + corner.abs().max_element());
-    Ok(Some(Nearest {
+    Ok(Nearest {
         distance: sqrt(offset.length_squared()) * unit,
         point: point + offset * unit,
         triangle: index,
         rounding: ROUNDING * lengths * unit,
         away,
-    }))
+    })
 }
 
 /// The point of a triangle that is nearest to the origin and, if that is within the face, two vectors

@@ -21,9 +21,13 @@ mod simplex;
 
 pub(crate) use convex_pair::convex_pair;
 pub(crate) use enclosed::is_enclosed;
+#[cfg(feature = "alloc")]
+pub use mesh_point::PointProbe;
 pub(crate) use pairs::{PairSearch, box_gap};
 pub(crate) use piecewise::Piecewise;
 pub use point::ClosestPoint;
+#[cfg(feature = "alloc")]
+pub(crate) use {mesh_point::nearest_triangle, point::on_part, point::on_triangle};
 
 use crate::Vec3;
 use crate::budget::{Budget, Work};

@@ -1,10 +1,10 @@
 //! The point of any shape's surface that is nearest to a given point.
 
-use super::mesh_point::nearest_on_mesh;
+use super::mesh_point::{PointProbe, nearest_on_triangle, nearest_triangle};
 use super::pairs::box_gap;
 use super::{Goal, Separation, convex_pair};
 use crate::budget::{Halt, Work};
-use crate::math::min;
+use crate::math::{Transform, min};
 use crate::shape::{Form, Mesh, PartId, Piece, Pieces, Placed, Posed};
 use crate::volume::{Aabb, ROUNDING};
 use crate::{Error, Vec3};
@@ -27,8 +27,11 @@ pub struct ClosestPoint {
 }
 
 impl ClosestPoint {
+    /// The answer where the arithmetic has overflowed.
+    pub(crate) const UNKNOWN: Self = Self::new(Separation::UNKNOWN);
+
     /// From the separation of the shape, as the first, and the point.
-    fn new(found: Separation) -> Self {
+    const fn new(found: Separation) -> Self {
         Self {
             distance: found.value,
             point: found.point_a,
@@ -50,7 +53,7 @@ impl Posed<'_> {
         let origin = self.pose.position;
         let (whole, point) = (self.placed(origin), point - origin);
         let found = match whole.shape.form() {
-            _ if !point.is_finite() => Ok(Some(ClosestPoint::new(Separation::UNKNOWN))),
+            _ if !point.is_finite() => Ok(Some(ClosestPoint::UNKNOWN)),
             Form::Convex(_) | Form::Pieces(_) => on_part(&whole, point, f32::MAX),
             Form::Parts(parts) => least_of(&whole, point, f32::MAX, |item, limit| {
                 let mut read = None;
@@ -62,14 +65,17 @@ impl Posed<'_> {
         let found =
             found.map_err(|_| Error::Corrupt)?.unwrap_or(ClosestPoint::new(Separation::FAR));
         // Near the end of the range of `f32`, the arithmetic can overflow.
-        let found =
-            if found.point.is_finite() { found } else { ClosestPoint::new(Separation::UNKNOWN) };
+        let found = if found.point.is_finite() { found } else { ClosestPoint::UNKNOWN };
         Ok(ClosestPoint { point: found.point + origin, ..found })
     }
 }
 
 /// The answer for a shape that is not a compound. It may be left out if it is beyond `limit`.
-fn on_part(part: &Placed, point: Vec3, limit: f32) -> Result<Option<ClosestPoint>, Halt> {
+pub(crate) fn on_part(
+    part: &Placed,
+    point: Vec3,
+    limit: f32,
+) -> Result<Option<ClosestPoint>, Halt> {
     let on_piece = |piece: &Piece| {
         ClosestPoint::new(convex_pair(
             piece,
@@ -97,21 +103,34 @@ fn on_mesh(
     let inside = mesh.contains(local, Work::UNLIMITED)?;
     // From inside, the distance is negative and beats the limit however far the wall is.
     let limit = if inside { f32::MAX } else { limit.abs() };
-    let Some(nearest) = nearest_on_mesh(mesh, local, limit, Work::UNLIMITED)? else {
+    let probe = PointProbe::new(mesh, local);
+    let Some(index) = nearest_triangle(mesh, &probe, probe.squared(limit), Work::UNLIMITED)? else {
         // With no limit, only an overflow finds nothing among triangles.
         let overflowed = limit == f32::MAX && mesh.tree().count > 0;
-        return Ok(overflowed.then(|| ClosestPoint::new(Separation::UNKNOWN)));
+        return Ok(overflowed.then_some(ClosestPoint::UNKNOWN));
     };
+    on_triangle(mesh, &placed.frame, &probe, index, inside).map(Some)
+}
+
+/// The answer for a mesh at `frame`, given its nearest triangle and whether the point is inside.
+pub(crate) fn on_triangle(
+    mesh: &Mesh,
+    frame: &Transform,
+    probe: &PointProbe,
+    index: u32,
+    inside: bool,
+) -> Result<ClosestPoint, Halt> {
+    let nearest = nearest_on_triangle(mesh, probe, index)?;
     // On the surface the inside test says "inside" out of doubt, and the triangle knows better.
     let inside =
         if nearest.is_on_surface() { mesh.is_solid() && nearest.is_behind(mesh) } else { inside };
-    Ok(Some(ClosestPoint {
+    Ok(ClosestPoint {
         distance: if inside { -nearest.distance } else { nearest.distance },
-        point: placed.frame.point(nearest.point),
-        normal: placed.frame.vector(nearest.normal(mesh, inside)),
+        point: frame.point(nearest.point),
+        normal: frame.vector(nearest.normal(mesh, inside)),
         triangle: Some(nearest.triangle),
         part: None,
-    }))
+    })
 }
 
 /// The least of the answers for the parts or the pieces of a shape. Of equals, the first item's wins.

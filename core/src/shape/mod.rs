@@ -22,6 +22,8 @@ pub(crate) use convex::{Convex, Core, SUPPORT_SQUARES};
 pub(crate) use form::{Form, Parts, Pieces, Summary};
 pub use hull::{Hull, Plane};
 pub use mass::MassProperties;
+#[cfg(feature = "alloc")]
+pub(crate) use mesh::crossing_step;
 pub(crate) use mesh::{Closure, Interior, Winding, validate as validate_triangles};
 pub use mesh::{Mesh, PROBE_DIRECTIONS};
 pub use posed::Posed;

@@ -79,6 +79,13 @@ impl Shear {
         })
     }
 
+    /// Whether the ray leaves through the side on which the corners run anticlockwise. The test looks
+    /// along the depth axis, so it sees a ray that runs against that axis mirrored.
+    #[inline]
+    pub(crate) fn leaves_front(&self, crossing: &Crossing) -> bool {
+        crossing.positive == (self.slope[2] > 0.0)
+    }
+
     /// The corners in the frame where the ray is the Z axis.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn project(&self, triangle: &Triangle) -> [Vec3; 3] {

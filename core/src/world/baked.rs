@@ -38,6 +38,7 @@ impl<'a> BakedScene<'a> {
             layers: Layers::from_bits(record.layers),
             id: u64::from_le_bytes(record.id),
             pickable: record.pickable != 0,
+            environment: None,
         })
     }
 

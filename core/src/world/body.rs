@@ -1,8 +1,9 @@
 //! A body, and the ways to name and choose bodies.
 
 use core::fmt;
+use core::num::NonZeroU32;
 
-use crate::{Layers, Mask, Pose, Posed, Shape};
+use crate::{Error, Layers, Mask, Pose, Posed, Shape};
 
 /// A shape in a world, with its pose, layers and the user's own id.
 #[derive(Clone, Debug)]
@@ -12,12 +13,20 @@ pub struct Body<'a> {
     pub(super) layers: Layers,
     pub(super) id: u64,
     pub(super) pickable: bool,
+    pub(super) environment: Option<Environment>,
 }
 
 impl<'a> Body<'a> {
     /// A pickable body on the default layer, with id 0.
     pub fn new(shape: impl Into<Shape<'a>>, pose: Pose) -> Self {
-        Self { shape: shape.into(), pose, layers: Layers::DEFAULT, id: 0, pickable: true }
+        Self {
+            shape: shape.into(),
+            pose,
+            layers: Layers::DEFAULT,
+            id: 0,
+            pickable: true,
+            environment: None,
+        }
     }
 
     /// Sets the user's own id, which every hit returns.
@@ -33,6 +42,16 @@ impl<'a> Body<'a> {
     /// Sets whether rays see the body. Overlaps, sweeps and pairs always do.
     pub fn with_pickable(self, pickable: bool) -> Self {
         Self { pickable, ..self }
+    }
+
+    /// Puts the body in an environment. Only rays of that environment then see it.
+    pub fn with_environment(self, environment: Environment) -> Self {
+        Self { environment: Some(environment), ..self }
+    }
+
+    /// The environment; `None` for a shared body.
+    pub const fn environment(&self) -> Option<Environment> {
+        self.environment
     }
 
     /// The shape.
@@ -67,6 +86,35 @@ impl<'a> Body<'a> {
     }
 }
 
+/// One of many scenes that share a world and may lie in the same place, as in learning.
+///
+/// A query in an environment sees its bodies and the *shared* ones, which are in none. A ray that is
+/// in no environment sees only the shared bodies. As with bodies that are not pickable, pairs and a
+/// scene's other queries see them all unless a [`Filter`] says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Environment(NonZeroU32);
+
+impl Environment {
+    /// The most environments. Casters keep a table as long as the highest index in use.
+    pub const MAX_COUNT: usize = 1 << 20;
+
+    /// The environment with an index below [`Self::MAX_COUNT`].
+    pub const fn new(index: usize) -> Result<Self, Error> {
+        if index < Self::MAX_COUNT {
+            Ok(Self(NonZeroU32::MIN.saturating_add(index as u32)))
+        } else {
+            Err(Error::TooMany { limit: Self::MAX_COUNT })
+        }
+    }
+
+    /// Its index.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
 /// Names a body in the world that gave it. Once the body is removed, that world refuses it for good.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -98,6 +146,7 @@ impl BodyHandle {
 pub struct Filter<'f> {
     mask: Mask,
     ignored: Option<BodyHandle>,
+    environment: Option<Environment>,
     accept: Option<&'f Accept<'f>>,
 }
 
@@ -106,12 +155,17 @@ type Accept<'f> = dyn Fn(BodyHandle, &Body) -> bool + 'f;
 impl<'f> Filter<'f> {
     /// The bodies that `mask` admits.
     pub const fn new(mask: Mask) -> Self {
-        Self { mask, ignored: None, accept: None }
+        Self { mask, ignored: None, environment: None, accept: None }
     }
 
     /// Leaves out one body, in place of any left out before.
     pub const fn ignoring(self, body: BodyHandle) -> Self {
         Self { ignored: Some(body), ..self }
+    }
+
+    /// Keeps only the bodies of `environment` and the shared ones.
+    pub const fn in_environment(self, environment: Environment) -> Self {
+        Self { environment: Some(environment), ..self }
     }
 
     /// Keeps only the bodies for which `accept` is true, in place of any test given before.
@@ -123,7 +177,14 @@ impl<'f> Filter<'f> {
     pub(crate) fn admits(&self, handle: BodyHandle, body: &Body) -> bool {
         self.mask.admits(body.layers)
             && self.ignored != Some(handle)
+            && self.environment.zip(body.environment).is_none_or(|(own, other)| own == other)
             && self.accept.is_none_or(|accept| accept(handle, body))
+    }
+
+    /// Whether rays see a body that is admitted.
+    #[inline]
+    pub(super) fn shows(&self, body: &Body) -> bool {
+        body.pickable && body.environment.is_none_or(|own| self.environment == Some(own))
     }
 }
 
@@ -138,6 +199,7 @@ impl fmt::Debug for Filter<'_> {
         f.debug_struct("Filter")
             .field("mask", &self.mask)
             .field("ignored", &self.ignored)
+            .field("environment", &self.environment)
             .finish_non_exhaustive()
     }
 }

@@ -1,15 +1,19 @@
 //! Many bodies that come, go and move, and the queries over all of them.
 
 mod baked;
+#[cfg(feature = "alloc")]
+mod batch;
 mod body;
 mod contacts;
 mod picks;
 mod proximity;
 mod scene;
+#[cfg(feature = "alloc")]
+mod stamps;
 mod storage;
 
 pub use baked::BakedScene;
-pub use body::{Body, BodyHandle, Filter};
+pub use body::{Body, BodyHandle, Environment, Filter};
 pub use contacts::Contact;
 pub(crate) use picks::trace;
 pub use picks::{Hit, SHORTEST_PICK};
@@ -17,13 +21,15 @@ pub use proximity::BodyResult;
 pub use scene::Scene;
 pub(crate) use scene::{Bodies, Found};
 #[cfg(feature = "alloc")]
+pub(crate) use stamps::Stamps;
+#[cfg(feature = "alloc")]
 pub use storage::Growable;
 pub use storage::{Fixed, Storage};
 
 use core::ops::Deref;
 
 use crate::bvh::dynamic::{self, MAX_SLOTS, Slot};
-use crate::{Error, Layers, MassProperties, Pose, Vec3};
+use crate::{Aabb, Error, Layers, MassProperties, Pose, Shape, Vec3};
 use scene::Entry;
 
 /// A body that moves in small steps gets a tree box wider by this share of its size, so that most
@@ -65,6 +71,14 @@ impl<'a, S: Storage<Bodies = Scene<'a>>> WorldIn<S> {
 
     /// Adds a body, or fails with [`Error::Full`]. No world holds more than 2²⁵.
     pub fn add(&mut self, body: Body<'a>) -> Result<BodyHandle, Error> {
+        let (handle, aabb) = self.fill_slot(body)?;
+        dynamic::insert(&mut self.storage.bodies_mut().0, handle.slot, aabb)
+            .ok_or(Error::Corrupt)?;
+        Ok(handle)
+    }
+
+    /// Puts a body in a slot, but not yet in the tree.
+    fn fill_slot(&mut self, body: Body<'a>) -> Result<(BodyHandle, Aabb), Error> {
         let slot = match self.vacant {
             Some(slot) => slot,
             None => self.grow()?,
@@ -73,9 +87,9 @@ impl<'a, S: Storage<Bodies = Scene<'a>>> WorldIn<S> {
         let entry = &mut slots.get_mut(slot as usize).ok_or(Error::Full)?.value;
         let (aabb, generation) = (body.posed().aabb(), entry.generation);
         (self.vacant, entry.aabb, entry.body) = (entry.next_vacant, aabb, Some(body));
-        dynamic::insert(slots, slot, aabb).ok_or(Error::Corrupt)?;
+        self.storage.bodies_mut().touch(slot);
         self.len += 1;
-        Ok(BodyHandle { slot, generation })
+        Ok((BodyHandle { slot, generation }, aabb))
     }
 
     /// Adds a body and gives its mass properties; if it has none, it is not added.
@@ -97,17 +111,32 @@ impl<'a, S: Storage<Bodies = Scene<'a>>> WorldIn<S> {
             (entry.generation, entry.next_vacant) = (next, self.vacant.replace(handle.slot));
         }
         dynamic::remove(&mut self.storage.bodies_mut().0, handle.slot).ok_or(Error::Corrupt)?;
+        self.storage.bodies_mut().touch(handle.slot);
         self.len -= 1;
         Ok(body)
     }
 
     /// Moves a body.
     pub fn set_pose(&mut self, handle: BodyHandle, pose: Pose) -> Result<(), Error> {
+        self.storage.bodies_mut().body_mut(handle)?.pose = pose;
+        self.refit(handle)
+    }
+
+    /// Changes a body's shape, as when a mesh's vertices have moved.
+    pub fn set_shape(
+        &mut self,
+        handle: BodyHandle,
+        shape: impl Into<Shape<'a>>,
+    ) -> Result<(), Error> {
+        self.storage.bodies_mut().body_mut(handle)?.shape = shape.into();
+        self.refit(handle)
+    }
+
+    /// Brings a body's boxes up to date.
+    fn refit(&mut self, handle: BodyHandle) -> Result<(), Error> {
         let scene = self.storage.bodies_mut();
         let entry = scene.entry_mut(handle)?;
-        let body = entry.body.as_mut().ok_or(Error::StaleHandle)?;
-        body.pose = pose;
-        let aabb = body.posed().aabb();
+        let aabb = entry.body.as_ref().ok_or(Error::StaleHandle)?.posed().aabb();
         let step = (aabb.center() - core::mem::replace(&mut entry.aabb, aabb).center())
             .abs()
             .max_element();

@@ -102,11 +102,7 @@ impl Scene<'_> {
         let (pose, filter) = (self.body(body)?.pose, filter.into());
         let ray = Ray::new(pose.position, pose.rotation.rotate(Vec3::X), reach)?;
         let accept = |handle, other: &super::Body| handle != body && filter.admits(handle, other);
-        Ok(if reach < SHORTEST_PICK {
-            None
-        } else {
-            self.cast(&ray, Filter::default().accepting(&accept))
-        })
+        Ok(if reach < SHORTEST_PICK { None } else { self.cast(&ray, filter.accepting(&accept)) })
     }
 
     /// Whether nothing lies between two finite points, the points included.
@@ -143,8 +139,9 @@ pub(crate) fn trace(
     };
     let mut closest = None::<(Surface, BodyHandle, u64)>;
     let searched = bodies.search(filter, ray.reach, Work::UNLIMITED, cost, |found, reach| {
-        let seen =
-            found.body.pickable.then(|| found.body.posed().surface(&Ray { reach, ..*ray }, want));
+        let seen = filter
+            .shows(found.body)
+            .then(|| found.body.posed().surface(&Ray { reach, ..*ray }, want));
         let Some(surface) = seen.flatten() else { return Ok(reach) };
         let new = (surface.distance, found.handle.slot);
         if closest.is_none_or(|(old, handle, _)| is_closer(new, (old.distance, handle.slot))) {
@@ -167,7 +164,7 @@ pub(super) fn all_hits(
     let probe = RayProbe::new(ray);
     let cost = |aabb: &Aabb| probe.entry(aabb);
     let searched = bodies.search(filter, ray.reach, Work::UNLIMITED, cost, |found, reach| {
-        if found.body.pickable
+        if filter.shows(found.body)
             && let Some(surface) = found.body.posed().surface(ray, Want::Closest)
         {
             visit(Hit::new(ray, surface.finish(ray), found.handle, found.body.id));

@@ -20,11 +20,19 @@ pub(super) struct Entry<'a> {
     /// Counts the bodies that have left this slot.
     pub generation: u32,
     pub next_vacant: Option<u32>,
+    #[cfg(feature = "alloc")]
+    pub stamps: super::Stamps,
 }
 
 impl Entry<'_> {
-    pub const VACANT: Self =
-        Self { body: None, aabb: Aabb::ORIGIN, generation: 0, next_vacant: None };
+    pub const VACANT: Self = Self {
+        body: None,
+        aabb: Aabb::ORIGIN,
+        generation: 0,
+        next_vacant: None,
+        #[cfg(feature = "alloc")]
+        stamps: super::Stamps::UNKNOWN,
+    };
 }
 
 /// A body, as a search finds it.
@@ -89,7 +97,7 @@ impl<'a> Scene<'a> {
     }
 
     #[inline]
-    fn found(&self, slot: u32) -> Option<Found<'_, 'a>> {
+    pub(crate) fn found(&self, slot: u32) -> Option<Found<'_, 'a>> {
         let entry = &self.0.get(slot as usize)?.value;
         Some(Found {
             handle: BodyHandle { slot, generation: entry.generation },
@@ -103,7 +111,16 @@ impl<'a> Scene<'a> {
         entry.filter(|entry| entry.generation == handle.generation).ok_or(Error::StaleHandle)
     }
 
+    /// Tells the casters that a slot has changed.
+    #[inline]
+    pub(super) fn touch(&mut self, _slot: u32) {
+        #[cfg(feature = "alloc")]
+        self.stamp(_slot, super::stamps::Stamp::draw());
+    }
+
+    /// A body to change.
     pub(super) fn body_mut(&mut self, handle: BodyHandle) -> Result<&mut Body<'a>, Error> {
+        self.touch(handle.slot);
         self.entry_mut(handle)?.body.as_mut().ok_or(Error::StaleHandle)
     }
 }

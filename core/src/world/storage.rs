@@ -3,6 +3,8 @@
 use bytemuck::TransparentWrapper;
 
 use super::{BodySlot, Entry, Scene};
+#[cfg(feature = "alloc")]
+use crate::bvh::dynamic::whole::Looseness;
 
 /// Where a world keeps its bodies: [`Fixed`] or, with `alloc`, `Growable`. It cannot be implemented
 /// outside this crate.
@@ -19,7 +21,7 @@ use super::{BodySlot, Entry, Scene};
 /// ```
 pub trait Storage: sealed::Slots {}
 
-mod sealed {
+pub(super) mod sealed {
     pub trait Slots {
         const EMPTY: Self;
         type Bodies: ?Sized;
@@ -57,29 +59,33 @@ impl<'a, const N: usize> sealed::Slots for Fixed<'a, N> {
 /// Room for bodies on the heap.
 #[cfg(feature = "alloc")]
 #[derive(Clone, Debug)]
-pub struct Growable<'a>(alloc::vec::Vec<BodySlot<'a>>);
+pub struct Growable<'a> {
+    slots: alloc::vec::Vec<BodySlot<'a>>,
+    /// How loose the tree was when it was last built whole.
+    pub(super) built: Looseness,
+}
 
 #[cfg(feature = "alloc")]
 impl Storage for Growable<'_> {}
 
 #[cfg(feature = "alloc")]
 impl<'a> sealed::Slots for Growable<'a> {
-    const EMPTY: Self = Self(alloc::vec::Vec::new());
+    const EMPTY: Self = Self { slots: alloc::vec::Vec::new(), built: Looseness::UNKNOWN };
     type Bodies = Scene<'a>;
 
     #[inline]
     fn bodies(&self) -> &Scene<'a> {
-        Scene::wrap_ref(&self.0)
+        Scene::wrap_ref(&self.slots)
     }
 
     fn bodies_mut(&mut self) -> &mut Scene<'a> {
-        Scene::wrap_mut(&mut self.0)
+        Scene::wrap_mut(&mut self.slots)
     }
 
     fn grow(&mut self) -> bool {
-        let room = self.0.try_reserve(1).is_ok();
+        let room = self.slots.try_reserve(1).is_ok();
         if room {
-            self.0.push(BodySlot::new(Entry::VACANT));
+            self.slots.push(BodySlot::new(Entry::VACANT));
         }
         room
     }

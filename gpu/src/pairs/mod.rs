@@ -9,9 +9,9 @@ use bytemuck::{Pod, Zeroable};
 use standoff_core::bulk::{BulkError, PairFinder};
 use standoff_core::{Error, Pair, Proxy};
 
-use self::tree::{BOXES_WGSL, Builder, GROUP, Tree, packed};
-use crate::Gpu;
-use crate::buffer::{Buffer, bytes_of};
+use self::tree::{BOXES_WGSL, Builder, GROUP, SEARCH_WGSL, SORT_WGSL, TREE_WGSL, Tree, packed};
+use crate::buffer::Buffer;
+use crate::device::{Gpu, bytes_of};
 use crate::job::{Delivery, HEADER_BYTES, Job};
 use crate::program::Access::{Read, Write};
 use crate::program::{Kernel, Params, Program};
@@ -54,6 +54,7 @@ pub struct GpuPairFinder {
     search: Kernel,
     /// Taken during a call, so that one that fails or is dropped leaves nothing half done.
     workspace: Option<Workspace>,
+    timed: bool,
     device_time: Option<Duration>,
 }
 
@@ -79,15 +80,15 @@ impl GpuPairFinder {
     /// [`new`](Self::new) for async code.
     pub async fn new_async(gpu: &Gpu) -> Result<Self, BulkError> {
         gpu.checked(|| {
-            let sources = [BOXES_WGSL, include_str!("search.wgsl")];
             let storage = [Read, Read, Read, Read, Read, Write, Write, Write];
-            let program = Program::new(gpu, &sources, &storage);
+            let program = Program::new(gpu, &[BOXES_WGSL, SEARCH_WGSL], &storage);
             Ok(Self {
                 gpu: gpu.clone(),
                 builder: Builder::new(gpu),
                 search: program.kernel(gpu, "search", &[]),
                 program,
                 workspace: None,
+                timed: false,
                 device_time: None,
             })
         })
@@ -113,7 +114,13 @@ impl GpuPairFinder {
         self.find(Some(a), b, Output::Host(pairs)).await.map(drop)
     }
 
-    /// How long the last call's shaders ran, if any did and the device has timestamp queries.
+    /// Sets whether the device times the shaders; see [`GpuCaster::set_timed`](crate::GpuCaster::set_timed).
+    pub fn set_timed(&mut self, timed: bool) {
+        self.timed = timed;
+    }
+
+    /// How long the last call's shaders ran, if any did and the device has timestamp queries. Unless
+    /// they are [timed](Self::set_timed), it is how long the host waited for them.
     pub fn device_time(&self) -> Option<Duration> {
         self.device_time
     }
@@ -150,7 +157,10 @@ impl GpuPairFinder {
             let ticket = gpu
                 .checked(|| {
                     space.make_page(gpu, &mut round)?;
-                    let encoder = space.job.compute(gpu, |pass| self.record(pass, &space, round));
+                    space.job.set_timed(gpu, self.timed);
+                    let encoder = space
+                        .job
+                        .compute(space.job.begin(gpu), |pass| self.record(pass, &space, round));
                     space.job.submit(gpu, encoder, round.tasks.div_ceil(GROUP), None)
                 })
                 .await?;
@@ -284,4 +294,9 @@ impl fmt::Debug for GpuPairFinder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("GpuPairFinder").field("gpu", &self.gpu).finish_non_exhaustive()
     }
+}
+
+/// The three WGSL modules.
+pub fn sources() -> [String; 3] {
+    [SORT_WGSL, TREE_WGSL, SEARCH_WGSL].map(|own| [BOXES_WGSL, own].concat())
 }

@@ -3,12 +3,15 @@
 use standoff_core::Proxy;
 use standoff_core::bulk::BulkError;
 
-use crate::Gpu;
 use crate::buffer::Buffer;
+use crate::device::Gpu;
 use crate::program::Access::{Read, Write};
 use crate::program::{Kernel, Params, Program};
 
 pub(super) const BOXES_WGSL: &str = include_str!("boxes.wgsl");
+pub(super) const SORT_WGSL: &str = include_str!("sort.wgsl");
+pub(super) const TREE_WGSL: &str = include_str!("tree.wgsl");
+pub(super) const SEARCH_WGSL: &str = include_str!("search.wgsl");
 
 // These four equal their namesakes in the shaders.
 pub(super) const GROUP: u32 = 256;
@@ -58,7 +61,7 @@ impl Builder {
     pub(super) fn new(gpu: &Gpu) -> Self {
         let program =
             |own| Program::new(gpu, &[BOXES_WGSL, own], &[Read, Read, Write, Write, Write]);
-        let (sort, tree) = (program(include_str!("sort.wgsl")), program(include_str!("tree.wgsl")));
+        let (sort, tree) = (program(SORT_WGSL), program(TREE_WGSL));
         Self {
             find_bounds: sort.kernel(gpu, "find_bounds", &[]),
             make_keys: sort.kernel(gpu, "make_keys", &[]),

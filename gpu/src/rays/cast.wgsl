@@ -1,27 +1,32 @@
-// Makes each invocation's ray, walks it and writes its result.
+// Walks each invocation's ray and writes its result.
 
 // Whether to count nodes and triangles, for the benchmark.
 override COUNTING: bool;
 
 struct Params {
-    // A sensor's axes and origin, with its near limit and reach.
-    axes: mat3x3f,
-    origin: vec3f,
+    // What the input buffer holds.
+    input: u32,
+    // A sensor's near limit, reach, columns and rows, and the row that the batch starts with.
     near: f32,
     reach: f32,
-    // A sensor's columns; 0 for uploaded rays.
     width: u32,
+    height: u32,
+    first_row: u32,
     count: u32,
-    output: u32,
+    results: u32,
+    // Whether a hit names its instance in place of its body.
+    names_instances: u32,
     mask: u32,
-    root: u32,
-    // When resuming, this many invocations from this one on have a place in `parked`.
+    // Where the trees' roots are in `scene`, and how many there are.
+    roots: u32,
+    trees: u32,
+    // When resuming: the places in `parked`, and a number that grows by one each round.
     slots: u32,
-    first_resumed: u32,
+    round: u32,
 }
 
 struct Counters {
-    // The complement of the first invocation that is not done, so 0 if all are.
+    // 0 if every walk is done.
     unfinished: atomic<u32>,
     nodes: atomic<u32>,
     triangles: atomic<u32>,
@@ -29,47 +34,21 @@ struct Counters {
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-// Two for each ray; or for a sensor, one for each column and then one for each row.
-@group(0) @binding(6) var<storage> rays: array<vec4f>;
 @group(0) @binding(7) var<storage, read_write> results: array<u32>;
 @group(0) @binding(8) var<storage, read_write> counters: Counters;
 
-const GROUP = 64u;
-// Neighbouring invocations take this many rows of a few columns, so that their rays stay together.
-const BAND = 4u;
-
-const HITS = 0u;
-const RANGES = 1u;
-const BLOCKED = 2u;
-const INSTANCE_HITS = 3u;
 const HIT_WORDS = 6u;
 
-const INFINITY_BITS = 0x7f800000u;
-// No result starts with either of these.
-const GIVEN_UP = 0xffffffffu;
+// A result that starts with one of these has no answer. All three are NaN as distances.
+const NOT_VALID = 0x7fc00000u;
 const PARKED = 0xfffffffeu;
+const GIVEN_UP = 0xffffffffu;
 
-// Sets the query's ray, and returns its number.
-fn make_ray(invocation: u32) -> u32 {
-    if params.width == 0u {
-        let start = rays[2u * invocation];
-        let heading = rays[2u * invocation + 1u];
-        query.ray = Ray(start.xyz, start.w, heading.xyz, min(heading.w, LONGEST));
-        return invocation;
+fn root_of(tree: u32) -> u32 {
+    if tree >= params.trees {
+        return NONE;
     }
-    let top = invocation / (BAND * params.width) * BAND;
-    let height = min(BAND, params.count / params.width - top);
-    let within = invocation - top * params.width;
-    let column = within / height;
-    let row = top + within % height;
-    let tilt = rays[params.width + row].xy;
-    let direction = normalize(params.axes * vec3(rays[column].xy * tilt.x, tilt.y));
-    query.ray = Ray(params.origin, params.near, direction, min(params.reach, LONGEST));
-    return row * params.width + column;
-}
-
-fn wants_hits() -> bool {
-    return params.output == HITS || params.output == INSTANCE_HITS;
+    return scene[params.roots + tree].x;
 }
 
 fn write_hit(at: u32) {
@@ -78,7 +57,7 @@ fn write_hit(at: u32) {
     var normal = vec3(0.0);
     if walk.hit_instance != NONE {
         let instance = scene[walk.hit_instance];
-        body = select(instance.z, walk.hit_instance, params.output == INSTANCE_HITS);
+        body = select(instance.z, walk.hit_instance, params.names_instances != 0u);
         normal = walk.hit_normal;
         if triangle < INSIDE {
             let corners = corners_of(triangle);
@@ -101,9 +80,9 @@ fn write_hit(at: u32) {
 fn write_result(at: u32) {
     let hit = walk.hit_instance != NONE;
     // Clearing the sign turns -0 into 0.
-    let range = select(INFINITY_BITS, bitcast<u32>(walk.distance) & 0x7fffffffu, hit);
-    results[at] = select(range, u32(hit), params.output == BLOCKED);
-    if wants_hits() {
+    let range = select(INFINITY_BITS, bitcast<u32>(walk.distance * select(measure, 1.0, params.results == HITS)) & SIZE_BITS, hit);
+    results[at] = select(range, u32(hit), params.results == BLOCKED);
+    if params.results == HITS {
         write_hit(at);
     }
 }
@@ -116,31 +95,47 @@ fn cast_rays(@builtin(global_invocation_id) id: vec3u) {
     if id.x >= params.count {
         return;
     }
-    let at = make_ray(id.x) * select(1u, HIT_WORDS, wants_hits());
-    query.mask = params.mask;
-    query.any_hit = params.output == BLOCKED;
-    start_walk(params.root);
+    let number = ray_number(id.x);
+    let at = number * select(1u, HIT_WORDS, params.results == HITS);
+    var is_parked = false;
     if RESUMING {
         if results[at] < PARKED {
             return;
         }
-        if id.x - params.first_resumed >= params.slots {
-            atomicMax(&counters.unfinished, ~id.x);
+        // Walks share the places. One that is parked has claimed its place for this round already,
+        // and of the others the first to ask gets a free one. A place changes hands only between
+        // rounds, so no two invocations of one dispatch write to it.
+        query.slot = id.x % params.slots;
+        is_parked = results[at] == PARKED;
+        if !is_parked && atomicMax(&parked[query.slot].claim, params.round) >= params.round {
+            atomicMax(&counters.unfinished, 1u);
             return;
         }
-        query.slot = id.x % params.slots;
-        if results[at] == PARKED {
-            walk = parked[query.slot].walk;
-        }
+    }
+    if !make_ray(number) {
+        walk.hit_instance = NONE;
+        walk.hit_triangle = NONE;
+        write_result(at);
+        results[at] = NOT_VALID;
+        return;
+    }
+    query.mask = params.mask;
+    query.any_hit = params.results == BLOCKED;
+    if is_parked {
+        walk = parked[query.slot].walk;
+    } else {
+        let own = select(NONE, FIRST_ENVIRONMENT_TREE + environment, environment < params.trees);
+        start_walk(root_of(SHARED_TREE), root_of(own));
     }
 
     if walk_on() {
         write_result(at);
     } else {
-        atomicMax(&counters.unfinished, ~id.x);
+        atomicMax(&counters.unfinished, 1u);
         results[at] = select(GIVEN_UP, PARKED, RESUMING);
         if RESUMING {
             parked[query.slot].walk = walk;
+            atomicMax(&parked[query.slot].claim, params.round + 1u);
         }
     }
     if COUNTING {

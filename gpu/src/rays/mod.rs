@@ -1,8 +1,11 @@
 //! Rays in bulk.
 
+mod instance;
 mod meshes;
 mod nodes;
+mod records;
 mod scene;
+pub(crate) mod shader;
 mod source;
 mod tracer;
 
@@ -14,16 +17,16 @@ use bytemuck::Pod;
 use pollster::block_on;
 use rayon::prelude::*;
 use standoff_core::bulk::{BulkError, RayCaster};
-use standoff_core::internal::{Instances, check_output};
-use standoff_core::{Hit, Mask, Pose, Ray, Scene, Sensor};
+use standoff_core::internal::check_output;
+use standoff_core::{Hit, Mask, Pose, Ray, Scene, Sensor, View};
 
+pub use self::records::{DeviceHit, DeviceRay, DeviceView, Results};
 use self::scene::DeviceScene;
 pub(crate) use self::source::Source;
-pub(crate) use self::tracer::Output;
 use self::tracer::{Cost, Request, Tracer};
-use crate::Gpu;
 use crate::buffer::ITEMS_PER_TASK;
-use crate::device::device_error;
+use crate::device::Gpu;
+use crate::error::device_error;
 
 /// Casts rays at a snapshot of a scene that is kept on the device. It reuses its buffers.
 pub struct GpuCaster<'a> {
@@ -50,9 +53,12 @@ impl<'a> GpuCaster<'a> {
 
     /// [`RayCaster::update`] for async code. Until one succeeds after one that did not, rays fail.
     pub async fn update_async(&mut self, scene: &Scene<'a>) -> Result<(), BulkError> {
-        let last = self.scene.take();
-        self.scene =
-            Some(DeviceScene::new(&self.gpu, Instances::with_no_clouds(scene)?, last).await?);
+        let mut updated = match self.scene.take() {
+            Some(last) => last,
+            None => self.gpu.checked(|| Ok(DeviceScene::empty(&self.gpu))).await?,
+        };
+        updated.update(&self.gpu, scene).await?;
+        self.scene = Some(updated);
         Ok(())
     }
 
@@ -73,7 +79,7 @@ impl<'a> GpuCaster<'a> {
         mask: Mask,
         blocked: &mut [bool],
     ) -> Result<(), BulkError> {
-        let request = Request::new(Source::Rays(rays), mask, Output::Blocked);
+        let request = Request::new(Source::Rays(rays), mask, Results::Blocked);
         self.fill(&request, blocked, |_, _, &found: &u32| found != 0).await
     }
 
@@ -85,8 +91,7 @@ impl<'a> GpuCaster<'a> {
         mask: Mask,
         ranges: &mut [f32],
     ) -> Result<(), BulkError> {
-        let request = Request::new(Source::sensor(sensor, pose), mask, Output::Ranges);
-        self.fill(&request, ranges, |_, _, &range| range).await
+        self.scan_views_async(sensor, &[pose.into()], mask, ranges).await
     }
 
     /// [`RayCaster::scan_hits`] for async code.
@@ -97,10 +102,51 @@ impl<'a> GpuCaster<'a> {
         mask: Mask,
         hits: &mut [Option<Hit>],
     ) -> Result<(), BulkError> {
-        self.fill_hits(Source::sensor(sensor, pose), mask, hits).await
+        self.scan_views_hits_async(sensor, &[pose.into()], mask, hits).await
     }
 
-    /// How long the last rays' shaders ran, if any did and the device has timestamp queries.
+    /// [`RayCaster::distances`] for async code.
+    pub async fn distances_async(
+        &mut self,
+        rays: &[Ray],
+        mask: Mask,
+        distances: &mut [f32],
+    ) -> Result<(), BulkError> {
+        let request = Request::new(Source::Rays(rays), mask, Results::Distances);
+        self.fill(&request, distances, |_, _, &distance| distance).await
+    }
+
+    /// [`RayCaster::scan_views`] for async code.
+    pub async fn scan_views_async(
+        &mut self,
+        sensor: &Sensor<'_>,
+        views: &[View],
+        mask: Mask,
+        ranges: &mut [f32],
+    ) -> Result<(), BulkError> {
+        let request = Request::new(Source::views(sensor, views), mask, Results::Distances);
+        self.fill(&request, ranges, |_, _, &range| range).await
+    }
+
+    /// [`RayCaster::scan_views_hits`] for async code.
+    pub async fn scan_views_hits_async(
+        &mut self,
+        sensor: &Sensor<'_>,
+        views: &[View],
+        mask: Mask,
+        hits: &mut [Option<Hit>],
+    ) -> Result<(), BulkError> {
+        self.fill_hits(Source::views(sensor, views), mask, hits).await
+    }
+
+    /// Sets whether the device times the shaders, for [`device_time`](Self::device_time). That takes
+    /// up to two timestamp query sets, of which Metal allows only 32, so it is off at first.
+    pub fn set_timed(&mut self, timed: bool) {
+        self.tracer.timed = timed;
+    }
+
+    /// How long the last rays' shaders ran, if any did and the device has timestamp queries. Unless
+    /// they are [timed](Self::set_timed), it is how long the host waited for them.
     pub fn device_time(&self) -> Option<Duration> {
         self.cost.time
     }
@@ -108,24 +154,34 @@ impl<'a> GpuCaster<'a> {
     /// How many nodes and triangles the closest hits of `rays` take; for the benchmark only.
     #[doc(hidden)]
     pub fn count_work(&mut self, rays: &[Ray]) -> Result<[u64; 2], BulkError> {
-        let request = Request::new(Source::Rays(rays), Mask::ALL, Output::Ranges);
+        let request = Request::new(Source::Rays(rays), Mask::ALL, Results::Distances);
         block_on(self.run(&Request { counting: true, ..request }, |_, _, _| ()))?;
         Ok([self.cost.nodes, self.cost.triangles])
     }
 
+    /// Writes the results to `target`, and waits for them.
     pub(crate) async fn leave_in(
         &mut self,
         target: &wgpu::Buffer,
         source: Source<'_>,
         mask: Mask,
-        output: Output,
+        results: Results,
     ) -> Result<(), BulkError> {
-        let needed = source.len() as u64 * output.bytes() as u64;
-        if needed > target.size() {
-            return Err(BulkError::TooLarge { needed, limit: target.size() });
-        }
-        let request = Request { target: Some(target), ..Request::new(source, mask, output) };
-        self.run(&request, |_, _, _| ()).await
+        self.run(&request_into(target, source, mask, results)?, |_, _, _| ()).await
+    }
+
+    /// The same with no wait.
+    pub(crate) async fn submit(
+        &mut self,
+        target: &wgpu::Buffer,
+        source: Source<'_>,
+        mask: Mask,
+        results: Results,
+    ) -> Result<(), BulkError> {
+        self.cost = Cost::default();
+        self.tracer
+            .submit(updated(&self.scene)?, &request_into(target, source, mask, results)?)
+            .await
     }
 
     async fn fill_hits(
@@ -134,8 +190,8 @@ impl<'a> GpuCaster<'a> {
         mask: Mask,
         hits: &mut [Option<Hit>],
     ) -> Result<(), BulkError> {
-        let request = Request::new(source, mask, Output::InstanceHits);
-        self.fill(&request, hits, |scene, ray, found| scene.hit(&request.source.ray(ray), found))
+        let request = Request::new(source, mask, Results::Hits);
+        self.fill(&request, hits, |scene, ray, found| scene.hit(&request.source.ray(ray)?, found))
             .await
     }
 
@@ -161,11 +217,28 @@ impl<'a> GpuCaster<'a> {
         mut read: impl FnMut(&DeviceScene, Range<usize>, &[u8]),
     ) -> Result<(), BulkError> {
         self.cost = Cost::default();
-        let scene =
-            self.scene.as_ref().ok_or_else(|| device_error("the last update did not finish"))?;
+        let scene = updated(&self.scene)?;
         self.cost = self.tracer.run(scene, request, |rays, bytes| read(scene, rays, bytes)).await?;
         Ok(())
     }
+}
+
+fn updated<'s, 'a>(scene: &'s Option<DeviceScene<'a>>) -> Result<&'s DeviceScene<'a>, BulkError> {
+    scene.as_ref().ok_or_else(|| device_error("the last update did not finish"))
+}
+
+fn request_into<'r>(
+    target: &'r wgpu::Buffer,
+    source: Source<'r>,
+    mask: Mask,
+    results: Results,
+) -> Result<Request<'r>, BulkError> {
+    source.check()?;
+    let needed = (source.len() as u64).saturating_mul(results.bytes() as u64);
+    if needed > target.size() {
+        return Err(BulkError::TooLarge { needed, limit: target.size() });
+    }
+    Ok(Request { target: Some(target), ..Request::new(source, mask, results) })
 }
 
 impl<'a> RayCaster<'a> for GpuCaster<'a> {
@@ -204,6 +277,35 @@ impl<'a> RayCaster<'a> for GpuCaster<'a> {
         hits: &mut [Option<Hit>],
     ) -> Result<(), BulkError> {
         block_on(self.scan_hits_async(sensor, pose, mask, hits))
+    }
+
+    fn distances(
+        &mut self,
+        rays: &[Ray],
+        mask: Mask,
+        distances: &mut [f32],
+    ) -> Result<(), BulkError> {
+        block_on(self.distances_async(rays, mask, distances))
+    }
+
+    fn scan_views(
+        &mut self,
+        sensor: &Sensor,
+        views: &[View],
+        mask: Mask,
+        ranges: &mut [f32],
+    ) -> Result<(), BulkError> {
+        block_on(self.scan_views_async(sensor, views, mask, ranges))
+    }
+
+    fn scan_views_hits(
+        &mut self,
+        sensor: &Sensor,
+        views: &[View],
+        mask: Mask,
+        hits: &mut [Option<Hit>],
+    ) -> Result<(), BulkError> {
+        block_on(self.scan_views_hits_async(sensor, views, mask, hits))
     }
 }
 

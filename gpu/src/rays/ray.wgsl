@@ -11,7 +11,6 @@ struct Ray {
 const FAR = 3e38;
 // No ray reaches farther than this, so `FAR` is never on one.
 const LONGEST = 1e38;
-const NONE = 0xffffffffu;
 
 fn largest(v: vec3f) -> f32 {
     return max(v.x, max(v.y, v.z));

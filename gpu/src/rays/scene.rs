@@ -1,172 +1,180 @@
-//! A scene on the device: its meshes, and a top level of instances that each update replaces.
+//! A scene on the device: its meshes, and a top level in which an update rewrites what has changed.
 
+use bytemuck::Pod;
 use standoff_core::bulk::BulkError;
-use standoff_core::internal::{Instance, Instances, Surface};
-use standoff_core::{Hit, Node, Ray, Shape, SolidKind, Vec3};
+use standoff_core::internal::{ITEM, Link, NO_LINK, Path, Snapshot, Surface, TreeId};
+use standoff_core::{Hit, Ray, Scene};
 
+use super::instance::{INSTANCE_WORDS, check_range, is_filled, record};
 use super::meshes::Meshes;
-use super::nodes::{NONE, Word, pack};
-use crate::Gpu;
-use crate::device::device_error;
-use crate::interop::DeviceHit;
+use super::nodes::{INSTANCE, NODE_WORDS, NONE, WIDTH, Word, pack};
+use super::records::DeviceHit;
+use crate::device::{Gpu, bytes_of};
+use crate::error::lost;
 use crate::job::Job;
 
-/// Marks a link to an instance.
-const INSTANCE: u32 = 1 << 30;
-/// The kind, layers, body and root; three axes, each ending with a coordinate of the origin; and
-/// a solid's size, or the high and low corners of a mesh.
-const INSTANCE_WORDS: usize = 6;
-/// Within this, no difference or sum of coordinates in the shaders can overflow.
-const MAX_COORDINATE: f32 = 1e37;
+/// A write costs about as much as this many more records in it would, so gaps up to this are written too.
+const LONGEST_GAP: u32 = 32;
 
-/// Numbered as in the shaders.
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Ellipsoid,
-    Cuboid,
-    Cylinder,
-    Capsule,
-    Cone,
-    Wedge,
-    Torus,
-    HollowMesh,
-    SolidMesh,
-    Hull,
+/// Where the parts of the top level lie in the scene's buffer, in words.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Layout {
+    instances: usize,
+    nodes: usize,
+    /// A word for each tree, which starts with the link to its root.
+    pub(super) roots: usize,
+    end: usize,
+}
+
+impl Layout {
+    /// Room for the snapshot from `base` on, with `spare` more of each list of a given length.
+    fn new(base: usize, snapshot: &Snapshot<WIDTH>, spare: impl Fn(usize) -> usize) -> Self {
+        let room = |len: usize| len + spare(len);
+        let nodes = base + room(snapshot.instances.len()) * INSTANCE_WORDS;
+        let roots = nodes + room(snapshot.forest.nodes.len()) * NODE_WORDS;
+        Self { instances: base, nodes, roots, end: roots + room(snapshot.forest.tree_count()) }
+    }
+
+    fn holds(&self, snapshot: &Snapshot<WIDTH>) -> bool {
+        snapshot.instances.len() * INSTANCE_WORDS <= self.nodes - self.instances
+            && snapshot.forest.nodes.len() * NODE_WORDS <= self.roots - self.nodes
+            && snapshot.forest.tree_count() <= self.end - self.roots
+    }
+
+    fn relink(&self, link: Link) -> u32 {
+        match link.checked_sub(ITEM) {
+            _ if link == NO_LINK => NONE,
+            Some(instance) => {
+                INSTANCE | (self.instances + instance as usize * INSTANCE_WORDS) as u32
+            }
+            None => (self.nodes + link as usize * NODE_WORDS) as u32,
+        }
+    }
 }
 
 pub(super) struct DeviceScene<'a> {
-    pub(super) meshes: Meshes<'a>,
-    pub(super) root: u32,
-    /// Whether anything in it has an inside.
-    pub(super) filled: bool,
-    instances: Vec<Instance<'a>>,
+    pub(super) snapshot: Snapshot<'a, WIDTH>,
+    pub(super) meshes: Meshes,
+    pub(super) layout: Layout,
+    /// Whether each instance has an inside, and how many do.
+    filled: Vec<bool>,
+    filled_count: usize,
     job: Job,
 }
 
 impl<'a> DeviceScene<'a> {
-    /// Uploads `flat`, keeping what it shares with `last`.
-    pub(super) async fn new(
-        gpu: &Gpu,
-        flat: Instances<'a>,
-        last: Option<Self>,
-    ) -> Result<Self, BulkError> {
-        let mut scene = match last {
-            Some(last) => last,
-            None => gpu.checked(|| Ok(Self::empty(gpu))).await?,
-        };
-        match scene.upload(gpu, &flat).await {
-            Err(BulkError::TooLarge { .. }) if scene.meshes.has_waste() => {
-                scene = gpu.checked(|| Ok(Self::empty(gpu))).await?;
-                scene.upload(gpu, &flat).await?;
-            }
-            outcome => outcome?,
-        }
-        Ok(Self { instances: flat.instances, ..scene })
-    }
-
-    /// What the device found for `ray`, in the form that every path gives.
-    pub(super) fn hit(&self, ray: &Ray, found: &DeviceHit) -> Option<Hit> {
-        if found.body == NONE {
-            return None;
-        }
-        let instance =
-            &self.instances[(found.body as usize - self.meshes.word_count) / INSTANCE_WORDS];
-        let surface = Surface {
-            distance: found.distance,
-            normal: found.normal.into(),
-            triangle: (found.triangle < DeviceHit::INSIDE).then_some(found.triangle),
-            part: None,
-            inside: found.triangle == DeviceHit::INSIDE,
-        };
-        Some(instance.hit(ray, &surface))
-    }
-
-    fn empty(gpu: &Gpu) -> Self {
+    pub(super) fn empty(gpu: &Gpu) -> Self {
         Self {
+            snapshot: Snapshot::new(Path::Gpu),
             meshes: Meshes::new(gpu),
-            root: NONE,
-            filled: false,
-            instances: Vec::new(),
+            layout: Layout::default(),
+            filled: Vec::new(),
+            filled_count: 0,
             job: Job::new(gpu),
         }
     }
 
-    async fn upload(&mut self, gpu: &Gpu, flat: &Instances<'a>) -> Result<(), BulkError> {
-        gpu.check_size::<[Word; INSTANCE_WORDS]>(flat.instances.len())?;
-        flat.nodes.first().map_or(Ok(()), |root| check_range(root.bounds()))?;
-        self.meshes.update(gpu, &flat.instances).await?;
-
-        let base = self.meshes.word_count;
-        let mut words = Vec::new();
-        self.filled = false;
-        for instance in &flat.instances {
-            let record = self.record(instance)?;
-            self.filled |= record[0][0] != Kind::HollowMesh as u32;
-            words.extend(record);
-        }
-        let mut link = |leaf: &[Node]| {
-            leaf[0]
-                .item()
-                .map_or(NONE, |it| INSTANCE | (base + it as usize * INSTANCE_WORDS) as u32)
-        };
-        self.root = pack(&flat.nodes, 1, (&mut words, base), &mut link);
-        gpu.checked(|| self.meshes.words.append(gpu, base, &words, |&word| word)).await?;
-        self.job.deliver(gpu, None, |_| ()).await
+    /// Whether anything that rays see has an inside.
+    pub(super) fn is_filled(&self) -> bool {
+        self.filled_count > 0
     }
 
-    fn record(&self, instance: &Instance) -> Result<[Word; INSTANCE_WORDS], BulkError> {
-        let (kind, root, size, low) = match (&instance.shape, self.meshes.get(&instance.shape)) {
-            (Shape::Solid(solid), _) => {
-                let (kind, size) = describe(solid.kind())?;
-                (kind, NONE, size, Vec3::ZERO)
+    /// After an error, the scene must be dropped.
+    pub(super) async fn update(&mut self, gpu: &Gpu, scene: &Scene<'a>) -> Result<(), BulkError> {
+        self.snapshot.update(scene)?;
+        match self.upload(gpu).await {
+            Err(BulkError::TooLarge { .. }) if self.meshes.has_waste() => {
+                self.meshes.clear();
+                self.upload(gpu).await
             }
-            (shape, Some(mesh)) => {
-                check_range(&mesh.bounds)?;
-                (mesh_kind(shape), mesh.root, mesh.bounds.max(), mesh.bounds.min())
-            }
-            _ => return Err(BulkError::CustomShape),
+            outcome => outcome,
+        }
+    }
+
+    /// What the device found for `ray`, in the form that every path gives. `found` names the
+    /// instance's word in place of the body.
+    pub(super) fn hit(&self, ray: &Ray, found: &DeviceHit) -> Option<Hit> {
+        if found.body == NONE {
+            return None;
+        }
+        let place = (found.body as usize - self.layout.instances) / INSTANCE_WORDS;
+        let surface = Surface {
+            triangle: (found.triangle < DeviceHit::INSIDE).then_some(found.triangle),
+            inside: found.triangle == DeviceHit::INSIDE,
+            ..Surface::new(found.distance, found.normal.into())
         };
-        let word = |v: Vec3, last: f32| [v.x, v.y, v.z, last].map(f32::to_bits);
-        let ([x, y, z], origin) = (instance.frame.axes, instance.frame.origin);
-        Ok([
-            [kind as u32, instance.layers.bits(), instance.body.index() as u32, root],
-            word(x, origin.x),
-            word(y, origin.y),
-            word(z, origin.z),
-            word(size, 0.0),
-            word(low, 0.0),
-        ])
+        Some(self.snapshot.instances[place].hit(ray, &surface))
+    }
+
+    async fn upload(&mut self, gpu: &Gpu) -> Result<(), BulkError> {
+        let snapshot = &self.snapshot;
+        gpu.check_size::<[Word; INSTANCE_WORDS]>(snapshot.instances.len())?;
+        let is_overwritten = self.meshes.update(gpu, snapshot).await?;
+        let (forest, base) = (&snapshot.forest, self.meshes.word_count);
+        let is_whole =
+            is_overwritten || base != self.layout.instances || !self.layout.holds(snapshot);
+        if is_whole {
+            let roomy = Layout::new(base, snapshot, |len| len / 8);
+            let fits = gpu.check_size::<Word>(roomy.end).is_ok();
+            self.layout = if fits { roomy } else { Layout::new(base, snapshot, |_| 0) };
+            gpu.checked(|| self.meshes.words.grow::<Word>(gpu, base, self.layout.end)).await?;
+        }
+        let places = |changed: &[u32], len: usize| {
+            if is_whole { (0..len as u32).collect() } else { changed.to_vec() }
+        };
+        let trees: Vec<_> = forest.changed_trees.iter().map(|tree| tree.0).collect();
+        let (layout, meshes) = (self.layout, &self.meshes);
+        self.filled.resize(snapshot.instances.len(), false);
+        let instance = |place: u32| {
+            let instance = &snapshot.instances[place as usize];
+            forest.bounds(place).filter(|_| instance.pickable).map_or(Ok(()), check_range)?;
+            let record = record(instance, meshes)?;
+            let was_filled =
+                std::mem::replace(&mut self.filled[place as usize], is_filled(&record));
+            self.filled_count =
+                self.filled_count + usize::from(is_filled(&record)) - usize::from(was_filled);
+            Ok(record)
+        };
+        let node = |link: u32| Ok(pack(&forest.nodes[link as usize], |link| layout.relink(link)));
+        let root = |tree: u32| Ok([layout.relink(forest.root(TreeId(tree))), 0, 0, 0]);
+        gpu.checked(|| {
+            write(
+                gpu,
+                meshes,
+                layout.instances,
+                places(&snapshot.changed, snapshot.instances.len()),
+                instance,
+            )?;
+            write(
+                gpu,
+                meshes,
+                layout.nodes,
+                places(&forest.changed_nodes, forest.nodes.len()),
+                node,
+            )?;
+            write(gpu, meshes, layout.roots, places(&trees, forest.tree_count()), root)?;
+            gpu.queue().submit([]).map(drop).ok_or_else(lost)
+        })
+        .await?;
+        // Only a whole upload is waited for, so that no two of them are staged at once.
+        if is_whole { self.job.deliver(gpu, None, |_| ()).await } else { Ok(()) }
     }
 }
 
-fn check_range(bounds: &standoff_core::Aabb) -> Result<(), BulkError> {
-    if bounds.max().max(-bounds.min()).max_element() <= MAX_COORDINATE {
-        Ok(())
-    } else {
-        Err(device_error(format_args!("the scene has a coordinate beyond {MAX_COORDINATE:e}")))
+/// Writes the records at `places` of the list that starts at the word `base`.
+fn write<T: Pod + Sync>(
+    gpu: &Gpu,
+    meshes: &Meshes,
+    base: usize,
+    mut places: Vec<u32>,
+    mut record: impl FnMut(u32) -> Result<T, BulkError>,
+) -> Result<(), BulkError> {
+    places.sort_unstable();
+    for run in places.chunk_by(|a, b| b - a <= LONGEST_GAP) {
+        let records =
+            (run[0]..=run[run.len() - 1]).map(&mut record).collect::<Result<Vec<_>, _>>()?;
+        let start = bytes_of::<Word>(base) + bytes_of::<T>(run[0] as usize);
+        meshes.words.write_at(gpu, start, &records, |&record| record)?;
     }
-}
-
-fn mesh_kind(shape: &Shape) -> Kind {
-    let Shape::Mesh(mesh) = shape else { return Kind::Hull };
-    if mesh.is_solid() { Kind::SolidMesh } else { Kind::HollowMesh }
-}
-
-fn describe(solid: SolidKind) -> Result<(Kind, Vec3), BulkError> {
-    let round = |radius, half_height| Vec3::new(radius, half_height, radius);
-    Ok(match solid {
-        SolidKind::Sphere { radius } => (Kind::Ellipsoid, Vec3::splat(radius)),
-        SolidKind::Ellipsoid { radii } => (Kind::Ellipsoid, radii),
-        SolidKind::Cuboid { half_extents } => (Kind::Cuboid, half_extents),
-        SolidKind::Cylinder { radius, half_height } => (Kind::Cylinder, round(radius, half_height)),
-        SolidKind::Capsule { radius, half_height } => (Kind::Capsule, round(radius, half_height)),
-        SolidKind::Cone { radius, half_height } => (Kind::Cone, round(radius, half_height)),
-        SolidKind::Wedge { width, height, depth } => {
-            (Kind::Wedge, Vec3::new(width, height, depth) * 0.5)
-        }
-        SolidKind::Torus { major_radius, minor_radius } => {
-            (Kind::Torus, round(major_radius, minor_radius))
-        }
-        _ => return Err(BulkError::CustomShape),
-    })
+    Ok(())
 }

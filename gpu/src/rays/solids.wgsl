@@ -1,13 +1,5 @@
 // A ray against each solid. `standoff-core` derives the same forms in its `cast` module.
 
-const ELLIPSOID = 0u;
-const CUBOID = 1u;
-const CYLINDER = 2u;
-const CAPSULE = 3u;
-const CONE = 4u;
-const WEDGE = 5u;
-const TORUS = 6u;
-
 // The stretch of a ray's whole line that lies in a convex set.
 struct Span {
     // At the entry, of any length.

@@ -6,7 +6,7 @@ override FILLED: bool;
 // Whether this finishes the walks that outgrew the short stack or the steps of one dispatch.
 override RESUMING: bool;
 
-// Nodes and instances, as `nodes.rs` and `scene.rs` lay them out.
+// Nodes and instances, as `nodes.rs` and `instance.rs` lay them out.
 @group(0) @binding(1) var<storage> scene: array<vec4u>;
 // The first corners come with their triangles' numbers; the second, with whether a leaf ends there;
 // the third, with what a crossing counts for in the inside test.
@@ -15,22 +15,10 @@ override RESUMING: bool;
 @group(0) @binding(4) var<storage> third_corners: array<vec4u>;
 @group(0) @binding(5) var<storage, read_write> parked: array<Parked>;
 
-// A link below `INSTANCE` is a node's place in `scene`. `NONE` links to nothing.
-const INSTANCE = 0x40000000u;
-const TRIANGLE = 0x80000000u;
+// Two links besides those to nodes, instances and triangles.
 const LEAVE_MESH = 0xfffffffdu;
 const DONE = 0xfffffffeu;
 
-// The kinds of instance that follow the solids.
-const HOLLOW_MESH = 7u;
-const SOLID_MESH = 8u;
-const HULL = 9u;
-
-// In place of a triangle: the ray started inside.
-const INSIDE = 0xfffffffeu;
-
-// Enough for nearly every ray; the others are redone with a stack that no tree can outgrow.
-const SHORT_STACK = 24u;
 // The loop iterations of one dispatch. Sixteen rays in lockstep stay under llvmpipe's 65,535.
 const BUDGET = 2048;
 // Box distances are scaled by this, and no direction is flatter than `FLATTEST`, so that an
@@ -60,12 +48,16 @@ struct Waiting {
 
 struct Parked {
     walk: Walk,
+    // The last round for which this place is taken.
+    claim: atomic<u32>,
     stack: array<Waiting, DEEP_STACK>,
 }
 
 struct Query {
     ray: Ray,
     mask: u32,
+    // The body that is left out, or `NONE`.
+    ignored: u32,
     any_hit: bool,
     // The walk's place in `parked`.
     slot: u32,
@@ -83,13 +75,16 @@ var<private> query: Query;
 var<private> walk: Walk;
 var<private> aim: Aim;
 var<private> aimed: bool;
-var<private> short_stack: array<Waiting, SHORT_STACK>;
 var<private> budget: i32;
 var<private> nodes_visited: u32;
 var<private> triangles_tested: u32;
 
-fn start_walk(root: u32) {
+// `second_root` is another tree to walk, or `NONE`.
+fn start_walk(root: u32, second_root: u32) {
     walk = Walk(root, 0u, NONE, NONE, 0, query.ray.reach, NONE, NONE, vec3(0.0));
+    if second_root != NONE {
+        push(Waiting(second_root, 0.0));
+    }
 }
 
 fn probing() -> bool {
@@ -104,7 +99,7 @@ fn push(waiting: Waiting) {
     if RESUMING {
         parked[query.slot].stack[walk.depth] = waiting;
     } else if walk.depth < SHORT_STACK {
-        short_stack[walk.depth] = waiting;
+        store_waiting(walk.depth, waiting);
     } else {
         budget = -1;
     }
@@ -119,7 +114,7 @@ fn pop() -> u32 {
         if RESUMING {
             waiting = parked[query.slot].stack[walk.depth];
         } else {
-            waiting = short_stack[walk.depth];
+            waiting = load_waiting(walk.depth);
         }
         if waiting.entry <= scaled_reach() {
             return waiting.link;
@@ -157,9 +152,17 @@ fn take_aim() {
     aimed = true;
 }
 
-// Of hits at one distance, the first instance's wins.
+// Core's `is_closer`, for two hits at one distance: the lower body wins, and then the lower part.
+fn wins_tie(instance: u32) -> bool {
+    if walk.hit_instance == NONE {
+        return true;
+    }
+    let bodies = vec2(scene[instance].z, scene[walk.hit_instance].z);
+    return bodies.x < bodies.y || (bodies.x == bodies.y && scene[instance + 4u].w <= scene[walk.hit_instance + 4u].w);
+}
+
 fn offer_hit(distance: f32, instance: u32, triangle: u32, normal: vec3f) {
-    if distance < walk.distance || (distance == walk.distance && instance <= walk.hit_instance) {
+    if distance < walk.distance || (distance == walk.distance && wins_tie(instance)) {
         walk.distance = distance;
         walk.hit_instance = instance;
         walk.hit_triangle = triangle;
@@ -268,7 +271,7 @@ fn visit_instance() {
     let instance = walk.link - INSTANCE;
     let kind = scene[instance].x;
     walk.link = NONE;
-    if query.mask != 0u && (query.mask & scene[instance].y) == 0u {
+    if (query.mask != 0u && (query.mask & scene[instance].y) == 0u) || query.ignored == scene[instance].z {
         return;
     }
     if !FILLED || kind == HOLLOW_MESH {

@@ -87,6 +87,47 @@ impl<L: Copy + Add<Output = L> + Sub<Output = L> + Mul<Output = L>> Vectors<L> {
     }
 
     #[inline(always)]
+    pub fn store<const N: usize>(self) -> [[f32; N]; 3]
+    where
+        L: Lanes<N>,
+    {
+        [self.x.store(), self.y.store(), self.z.store()]
+    }
+
+    /// These vectors where `mask` is set, and `other` elsewhere.
+    #[inline(always)]
+    pub fn or<const N: usize>(self, mask: L, other: Self) -> Self
+    where
+        L: Lanes<N>,
+    {
+        Self {
+            x: mask.choose(self.x, other.x),
+            y: mask.choose(self.y, other.y),
+            z: mask.choose(self.z, other.z),
+        }
+    }
+
+    #[inline(always)]
+    pub fn plus(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
+    }
+
+    /// Each coordinate times its own factor.
+    #[inline(always)]
+    pub fn scaled(self, factors: Self) -> Self {
+        Self { x: self.x * factors.x, y: self.y * factors.y, z: self.z * factors.z }
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        Self {
+            x: self.y * other.z - self.z * other.y,
+            y: self.z * other.x - self.x * other.z,
+            z: self.x * other.y - self.y * other.x,
+        }
+    }
+
+    #[inline(always)]
     pub fn minus(self, other: Self) -> Self {
         Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
     }
@@ -119,6 +160,18 @@ pub(crate) fn choose_width<W: ByWidth>(portable: bool, work: W) -> W::Output {
     }
     let _ = portable;
     work.with::<wide::f32x4, 4>()
+}
+
+/// The least lane. None may be NaN.
+#[inline(always)]
+pub(crate) fn least<L: Lanes<N>, const N: usize>(values: L) -> f32 {
+    values.least().store()[0]
+}
+
+/// The greatest lane. None may be NaN.
+#[inline(always)]
+pub(crate) fn greatest<L: Lanes<N>, const N: usize>(values: L) -> f32 {
+    -least(L::splat(0.0) - values)
 }
 
 /// The numbers of the set bits, lowest first.

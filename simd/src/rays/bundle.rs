@@ -1,4 +1,4 @@
-//! Traces `N` × `N` neighbouring rays from one origin through the trees together.
+//! Traces `N` × `N` neighbouring rays through the trees together.
 //!
 //! Boxes are culled against the whole bundle, triangles against the bundle and then its groups, and
 //! what is left is tested against a group of `N` rays at once. Where rays are sparse and triangles
@@ -6,21 +6,25 @@
 
 use alloc::{vec, vec::Vec};
 
-use standoff_core::internal::{self, ROUNDING, Shear, Surface, Transform, Want};
-use standoff_core::{Mask, Ray, Shape, Vec3};
+use standoff_core::internal::{self, ROUNDING, Shear, Sight, Surface, Transform, Want, WideNode};
+use standoff_core::{Aabb, Ray, Vec3};
 
+use super::answer::{Answer, Found, NO_SURFACE, NOTHING};
 use super::frustum::Frustum;
-use super::scene::{Answer, Found, NO_SURFACE, NOTHING, WideScene};
-use super::tree::{Block, Face, INDEX, INSTANCE, TRIANGLES, Task, Tree, prefetch};
+use super::scene::WideScene;
+use super::tree::{Block, DONE, Face, INDEX, TRIANGLES, Task, Tree, prefetch};
 use super::triangle::Edges;
-use crate::lanes::{Lanes, Vectors, set_bits};
+use crate::lanes::{Lanes, Vectors, greatest, least, set_bits};
 
 /// The work allowed for each ray, in tests of one register: about what tracing it alone would take.
 const BUDGET_PER_RAY: usize = 28;
 
 /// The rays, by group and lane.
 pub(super) struct Rays<const N: usize> {
-    pub origin: Vec3,
+    /// Where all of them start, if that is one point.
+    pub origin: Option<Vec3>,
+    /// Otherwise where each starts, by group and then axis.
+    pub origins: [[[f32; N]; 3]; N],
     pub near: f32,
     /// By group, then axis.
     pub directions: [[[f32; N]; 3]; N],
@@ -31,14 +35,33 @@ pub(super) struct Rays<const N: usize> {
 impl<const N: usize> Rays<N> {
     #[inline(always)]
     pub fn ray(&self, group: usize, lane: usize, reach: f32) -> Ray {
-        let [x, y, z] = &self.directions[group];
-        internal::ray(self.origin, Vec3::new(x[lane], y[lane], z[lane]), self.near, reach)
+        let ([x, y, z], [from_x, from_y, from_z]) = (&self.directions[group], &self.origins[group]);
+        let origin = self.origin.unwrap_or(Vec3::new(from_x[lane], from_y[lane], from_z[lane]));
+        internal::ray(origin, Vec3::new(x[lane], y[lane], z[lane]), self.near, reach)
+    }
+
+    /// A box around the points at the rays' near limits.
+    #[inline(always)]
+    fn starts<L: Lanes<N>>(&self) -> Aabb {
+        let (mut low, mut high) = ([L::splat(f32::MAX); 3], [L::splat(f32::MIN); 3]);
+        for (origins, directions) in self.origins.iter().zip(&self.directions) {
+            let origins = if let Some(origin) = self.origin {
+                Vectors::splat(origin)
+            } else {
+                Vectors::load(origins)
+            };
+            let Vectors { x, y, z } =
+                origins.plus(Vectors::<L>::load(directions).times(L::splat(self.near)));
+            low = [low[0].lesser(x), low[1].lesser(y), low[2].lesser(z)];
+            high = [high[0].greater(x), high[1].greater(y), high[2].greater(z)];
+        }
+        let low = Vec3::new(least(low[0]), least(low[1]), least(low[2]));
+        internal::aabb(low, Vec3::new(greatest(high[0]), greatest(high[1]), greatest(high[2])))
     }
 }
 
 pub(super) struct Bundle<'s, 'a, const N: usize> {
     scene: &'s WideScene<'a, N>,
-    mask: Mask,
     pub rays: Rays<N>,
     /// Each ray's instance, as bits so that lanes can choose it; `NOTHING` for a miss.
     instances: [[f32; N]; N],
@@ -51,13 +74,13 @@ pub(super) struct Bundle<'s, 'a, const N: usize> {
 }
 
 impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
-    pub fn new(scene: &'s WideScene<'a, N>, mask: Mask) -> Self {
-        let (rows, room) = ([[0.0; N]; N], scene.most_waiting + N);
+    pub fn new(scene: &'s WideScene<'a, N>) -> Self {
+        let (rows, room) = ([[0.0; N]; N], scene.most_waiting() + N);
         Self {
             scene,
-            mask,
             rays: Rays {
-                origin: Vec3::ZERO,
+                origin: None,
+                origins: [[[0.0; N]; 3]; N],
                 near: 0.0,
                 directions: [[[0.0; N]; 3]; N],
                 reaches: rows,
@@ -87,26 +110,29 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
 
     /// Traces `self.rays`. `None` if they are better traced one by one.
     #[inline(always)]
-    pub fn trace<L: Lanes<N>>(&mut self) -> Option<()> {
+    pub fn trace<L: Lanes<N>>(
+        &mut self,
+        sight: &Sight,
+        [outer, inner]: &mut [Frustum<L, N>; 2],
+    ) -> Option<()> {
         self.instances = [[f32::from_bits(NOTHING); N]; N];
         self.budget = BUDGET_PER_RAY * N * N;
-        let top = &self.scene.top;
-        match top.root {
-            Some(root) if root >= INSTANCE => self.meet_instance::<L>(root & INDEX, 0),
-            _ => {
-                let frustum = Frustum::<L, N>::new(
-                    self.rays.origin,
-                    &self.rays.directions,
-                    &Transform::IDENTITY,
-                )?;
-                let (mut far, mut len) = (greatest(self.depths(&frustum)), self.start(top, 0));
-                while let Some(leaf) = self.next_leaf(top, &frustum, far, 0, &mut len) {
-                    self.meet_instance::<L>(leaf & INDEX, len)?;
-                    far = greatest(self.depths(&frustum));
-                }
-                self.spend(0)
+        let (roots, nodes) = (self.scene.snapshot.roots(sight), &self.scene.snapshot.forest.nodes);
+        let (mut len, mut far) = (self.start(roots[0], 0), f32::MAX);
+        len = self.start(roots[1], len);
+        // A scene of one instance has no node to cull.
+        let has_nodes = roots[0].min(roots[1]) < TRIANGLES;
+        if has_nodes {
+            outer.aim(&self.rays, &Transform::IDENTITY)?;
+            far = greatest(self.depths(outer));
+        }
+        while let Some(leaf) = self.next_leaf((nodes, &[]), outer, far, 0, &mut len) {
+            self.meet_instance(leaf & INDEX, sight, inner, len)?;
+            if has_nodes {
+                far = greatest(self.depths(outer));
             }
         }
+        self.spend(0)
     }
 
     #[inline(always)]
@@ -116,16 +142,16 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
     }
 
     #[inline(always)]
-    fn start(&mut self, tree: &Tree<N>, base: usize) -> usize {
-        (self.tasks[base], self.entries[base]) = (tree.root.unwrap_or_default(), 0.0);
-        base + usize::from(tree.root.is_some())
+    fn start(&mut self, root: Task, base: usize) -> usize {
+        (self.tasks[base], self.entries[base]) = (root, 0.0);
+        base + usize::from(root != DONE)
     }
 
     /// Opens nodes until a leaf is on top of the stack above `base`, and takes it off.
     #[inline(always)]
     fn next_leaf<L: Lanes<N>>(
         &mut self,
-        tree: &Tree<N>,
+        (nodes, blocks): (&[WideNode<N>], &[Block<N>]),
         frustum: &Frustum<L, N>,
         far: f32,
         base: usize,
@@ -141,14 +167,14 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
                 return Some(task);
             }
             self.spend(1)?;
-            let node = &tree.nodes[task as usize];
+            let node = &nodes[task as usize];
             let (entry, hit) = frustum.cull_boxes(node, far);
             let window =
                 (self.tasks[*len..].first_chunk_mut()?, self.entries[*len..].first_chunk_mut()?);
             let count = hit.pack(node.orders[frustum.octant % 8], (&node.children, entry), window);
             self.tasks[*len..][..count]
                 .iter()
-                .for_each(|&task| prefetch::<L, N>(&tree.nodes, &tree.blocks, task));
+                .for_each(|&task| prefetch::<L, N>(nodes, blocks, task));
             *len += count;
         }
         None
@@ -166,47 +192,51 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
 
     #[inline(always)]
     fn depth<L: Lanes<N>>(&self, frustum: &Frustum<L, N>, group: usize) -> f32 {
-        (greatest(L::load(&self.rays.reaches[group]) / frustum.groups[group].z) * (1.0 + ROUNDING))
-            .min(f32::MAX)
+        let reached = greatest(L::load(&self.rays.reaches[group]) / frustum.groups[group].z);
+        ((frustum.deepest_start + reached) * (1.0 + ROUNDING)).min(f32::MAX)
     }
 
     #[inline(always)]
-    fn meet_instance<L: Lanes<N>>(&mut self, index: u32, base: usize) -> Option<()> {
-        let (instance, tree) =
-            (&self.scene.instances[index as usize], &self.scene.meshes[index as usize]);
-        if !self.mask.admits(instance.layers) {
+    fn meet_instance<L: Lanes<N>>(
+        &mut self,
+        index: u32,
+        sight: &Sight,
+        frustum: &mut Frustum<L, N>,
+        base: usize,
+    ) -> Option<()> {
+        let (instance, tree) = self.scene.instance(index);
+        if !sight.admits(instance) {
             return Some(());
         }
         self.spend(N)?;
-        match (&instance.shape, tree) {
-            // Rays that may start inside a solid mesh each need core's test for that.
-            (Shape::Mesh(mesh), _)
-                if mesh.is_solid()
-                    && (self.rays.near > 0.0
-                        || internal::mesh_contains(
-                            mesh,
-                            instance.frame.local_point(self.rays.origin),
-                        )) =>
-            {
-                None
+        let Some(tree) = tree else { return self.cast_each(index) };
+        let may_start_inside = match self.rays.origin {
+            _ if tree.solid_bounds.is_none() => false,
+            Some(origin) if self.rays.near == 0.0 => {
+                let origin = instance.frame.local_point(origin);
+                tree.may_contain(origin) && self.scene.contains(instance, origin)
             }
-            (_, Some(tree)) => self.trace_mesh::<L>(index, tree, base),
-            (_, None) => self.cast_each(index),
-        }
+            _ => self.scene.snapshot.forest.bounds(index)?.touches(&self.rays.starts::<L>()),
+        };
+        // Such rays each need core's test for that.
+        (!may_start_inside).then_some(())?;
+        frustum.aim(&self.rays, &instance.frame)?;
+        self.trace_mesh(index, tree, frustum, base)
     }
 
     #[inline(never)]
     fn cast_each(&mut self, index: u32) -> Option<()> {
         // A solid takes about five registers' worth of work for each ray.
         self.spend(5 * N * N)?;
-        let instance = &self.scene.instances[index as usize];
+        let (instance, _) = self.scene.instance(index);
         for (group, lane) in (0..N * N).map(|ray| (ray / N, ray % N)) {
             let reach = self.rays.reaches[group][lane];
-            let local = instance.local_ray(&self.rays.ray(group, lane, reach), reach);
-            let Some(surface) = internal::cast_part(&instance.shape, &local, Want::Closest) else {
+            let Some(surface) =
+                instance.cast(&self.rays.ray(group, lane, reach), reach, Want::Closest)
+            else {
                 continue;
             };
-            if surface.distance < reach || index < self.instances[group][lane].to_bits() {
+            if self.beats(group, lane, surface.distance, index) {
                 self.rays.reaches[group][lane] = surface.distance;
                 (self.instances[group][lane], self.faces[group][lane]) =
                     (f32::from_bits(index), f32::from_bits(NOTHING));
@@ -216,24 +246,29 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         Some(())
     }
 
+    /// Whether a hit on `instance` is better than the one that a ray has.
+    #[inline(always)]
+    fn beats(&self, group: usize, lane: usize, distance: f32, instance: u32) -> bool {
+        let old = (self.rays.reaches[group][lane], self.instances[group][lane].to_bits());
+        self.scene.snapshot.beats((distance, instance), old)
+    }
+
     #[inline(always)]
     fn trace_mesh<L: Lanes<N>>(
         &mut self,
         instance: u32,
         tree: &Tree<N>,
+        frustum: &Frustum<L, N>,
         base: usize,
     ) -> Option<()> {
-        let frustum = Frustum::<L, N>::new(
-            self.rays.origin,
-            &self.rays.directions,
-            &self.scene.instances[instance as usize].frame,
-        )?;
-        let mut depths = self.depths(&frustum).store();
-        let (mut far, mut len) = (greatest(L::load(&depths)), self.start(tree, base));
-        while let Some(leaf) = self.next_leaf(tree, &frustum, far, base, &mut len) {
+        let mut depths = self.depths(frustum).store();
+        let (mut far, mut len) = (greatest(L::load(&depths)), self.start(tree.root, base));
+        while let Some(leaf) =
+            self.next_leaf((&tree.nodes, &tree.blocks), frustum, far, base, &mut len)
+        {
             let block = &tree.blocks[(leaf & INDEX) as usize];
             L::prefetch(tree.faces[(leaf & INDEX) as usize * N..].as_ptr().cast::<[Face; N]>());
-            let corners = relative_corners(block, &frustum);
+            let corners = relative_corners(block, frustum);
             let all = [
                 Vectors::load(&corners[0]),
                 Vectors::load(&corners[1]),
@@ -250,14 +285,17 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
             for test in set_bits(tests) {
                 let (group, lane) = (test / N % N, test % N);
                 let place = (leaf & INDEX) * N as u32 + lane as u32;
-                let triangle = splat(&corners, lane);
+                let triangle = match frustum.is_spread {
+                    true => from_each_origin(block, lane, frustum, group),
+                    false => splat(&corners, lane),
+                };
                 changed |=
-                    u32::from(self.test_group(&frustum, group, triangle, (instance, place), block))
+                    u32::from(self.test_group(frustum, group, triangle, (instance, place), block))
                         << group;
             }
             if changed != 0 {
                 for group in set_bits(changed) {
-                    depths[group] = self.depth(&frustum, group);
+                    depths[group] = self.depth(frustum, group);
                 }
                 far = greatest(L::load(&depths));
             }
@@ -284,13 +322,16 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         let mut distances = sure.choose(distances, L::splat(f32::INFINITY));
         let doubtful = edges.agree.bits() & !sure.bits();
         if doubtful != 0 {
-            let slopes = [rays.x.store(), rays.y.store(), rays.z.store()];
-            let shear =
-                Shear { axes: frustum.axes, origin: frustum.origin, slope: [frustum.sign; 3] };
+            let slopes = rays.store();
+            let origins = if frustum.is_spread {
+                frustum.origins[group]
+            } else {
+                Vectors::splat(frustum.origin.into())
+            };
             distances = L::load(&settle(
                 &block.triangle(place as usize % N),
-                shear,
-                &slopes,
+                (frustum.axes, frustum.sign),
+                [&origins.store(), &slopes],
                 doubtful,
                 distances.store(),
             ));
@@ -301,7 +342,7 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         if ties != 0 {
             let mut kept = first.store();
             set_bits(ties)
-                .filter(|&lane| self.instances[group][lane].to_bits() < instance)
+                .filter(|&lane| !self.beats(group, lane, self.rays.reaches[group][lane], instance))
                 .for_each(|lane| kept[lane] = 0.0);
             first = L::load(&kept);
         }
@@ -315,9 +356,22 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
     }
 }
 
+/// One triangle's corners, measured from the origin of each ray of a group.
 #[inline(always)]
-fn greatest<L: Lanes<N>, const N: usize>(values: L) -> f32 {
-    -(L::splat(0.0) - values).least().store()[0]
+fn from_each_origin<L: Lanes<N>, const N: usize>(
+    block: &Block<N>,
+    lane: usize,
+    frustum: &Frustum<L, N>,
+    group: usize,
+) -> [Vectors<L>; 3] {
+    let [x, y, z] = frustum.axes.map(|axis| &block.coordinates[axis as usize]);
+    let mut corners = [frustum.origins[group]; 3];
+    for (index, corner) in corners.iter_mut().enumerate() {
+        *corner = Vectors::splat(Vec3::new(x[index][lane], y[index][lane], z[index][lane]))
+            .minus(*corner);
+        corner.z = corner.z * L::splat(frustum.sign);
+    }
+    corners
 }
 
 /// One triangle's corners, in every lane.
@@ -349,18 +403,19 @@ fn relative_corners<L: Lanes<N>, const N: usize>(
 }
 
 /// Core's test for the doubtful lanes, with the same axes and slopes, so that no crack opens between
-/// the two. `shear` comes with the frustum's sign in place of its slopes.
+/// the two.
 #[cold]
 fn settle<const N: usize>(
     triangle: &standoff_core::Triangle,
-    shear: Shear,
-    slopes: &[[f32; N]; 3],
+    (axes, sign): ([standoff_core::Axis; 3], f32),
+    [origins, slopes]: [&[[f32; N]; 3]; 2],
     doubtful: u32,
     mut distances: [f32; N],
 ) -> [f32; N] {
     for lane in set_bits(doubtful) {
-        let slope = [0, 1, 2].map(|axis| slopes[axis][lane] * shear.slope[axis]);
-        distances[lane] = Shear { slope, ..shear }.distance(triangle).unwrap_or(f32::INFINITY);
+        let (origin, slope) =
+            (origins.map(|axis| axis[lane]), slopes.map(|axis| axis[lane] * sign));
+        distances[lane] = Shear { axes, origin, slope }.distance(triangle).unwrap_or(f32::INFINITY);
     }
     distances
 }

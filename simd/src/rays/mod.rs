@@ -1,30 +1,34 @@
-//! Bulk rays over wide trees.
+//! Bulk rays and points over wide trees.
 
+mod answer;
 mod bundle;
+mod caster;
 mod frustum;
 mod scan;
 mod scene;
+mod search;
 mod stream;
 mod tree;
 mod triangle;
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::fmt;
-use core::marker::PhantomData;
 
-use standoff_core::bulk::{BulkError, RayCaster};
-use standoff_core::internal::check_output;
-use standoff_core::{Hit, Mask, Pose, Ray, Scene, Sensor};
+use standoff_core::bulk::{BulkError, Crossing, Inside, RayCaster, SurfaceQuery};
+use standoff_core::{BodyResult, ClosestPoint, Hit, Mask, Pose, Ray, Scene, Sensor, Vec3, View};
 
-use crate::lanes::{ByWidth, Lanes, choose_width};
-use crate::threads;
-use scene::{Answer, WideScene};
-use stream::Stream;
+use crate::lanes::choose_width;
+use caster::AnyCaster;
 
-/// Rays for one job: enough that the last few, which have no crowd to hide behind, hardly count.
+/// Rays for one job. The last few of a job run with no others to overlap, and among this many they
+/// hardly count.
 const RAYS_PER_JOB: usize = 8192;
 
 /// Casts rays in bulk on every core, with the widest lanes that the CPU has.
+///
+/// Threads share a caster by cloning it, which copies nothing: clones use one snapshot until one of
+/// them is updated.
 ///
 /// ```
 /// use standoff_core::bulk::RayCaster;
@@ -39,9 +43,7 @@ const RAYS_PER_JOB: usize = 8192;
 /// assert_eq!(hits[0].map(|hit| hit.distance), Some(4.0));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub struct SimdCaster<'a>(Boxed<'a>);
-
-type Boxed<'a> = Box<dyn RayCaster<'a> + Send + Sync + 'a>;
+pub struct SimdCaster<'a>(Box<dyn AnyCaster<'a> + 'a>);
 
 impl<'a> SimdCaster<'a> {
     /// A caster for the scene as it is now.
@@ -52,6 +54,12 @@ impl<'a> SimdCaster<'a> {
     /// A caster that keeps to four lanes on every CPU.
     pub fn four_wide(scene: &Scene<'a>) -> Result<Self, BulkError> {
         choose_width(true, scene).map(Self)
+    }
+}
+
+impl Clone for SimdCaster<'_> {
+    fn clone(&self) -> Self {
+        Self(self.0.boxed_clone())
     }
 }
 
@@ -98,86 +106,74 @@ impl<'a> RayCaster<'a> for SimdCaster<'a> {
     ) -> Result<(), BulkError> {
         self.0.scan_hits(sensor, pose, mask, hits)
     }
-}
 
-struct Caster<'a, L, const N: usize> {
-    scene: WideScene<'a, N>,
-    lanes: PhantomData<L>,
-}
-
-impl<'a> ByWidth for &Scene<'a> {
-    type Output = Result<Boxed<'a>, BulkError>;
-
-    fn with<L: Lanes<N> + 'static, const N: usize>(self) -> Self::Output {
-        Ok(Box::new(Caster::<L, N> { scene: WideScene::new(self, None)?, lanes: PhantomData }))
-    }
-}
-
-impl<L: Lanes<N>, const N: usize> Caster<'_, L, N> {
-    fn answer_rays<A: Answer>(
-        &self,
-        rays: &[Ray],
-        mask: Mask,
-        answers: &mut [A],
-    ) -> Result<(), BulkError> {
-        check_output(rays.len(), answers)?;
-        let jobs = rays.chunks(RAYS_PER_JOB).zip(answers.chunks_mut(RAYS_PER_JOB));
-        threads::for_each(
-            jobs,
-            || Stream::<L, N>::new(&self.scene, mask),
-            |stream, (rays, answers)| stream.trace(rays, answers),
-        );
-        Ok(())
-    }
-
-    fn answer_sensor<A: Answer + Default>(
-        &self,
-        sensor: &Sensor,
-        pose: Pose,
-        mask: Mask,
-        answers: &mut [A],
-    ) -> Result<(), BulkError> {
-        check_output(sensor.ray_count(), answers)?;
-        scan::scan::<L, N, A>(&self.scene, sensor, pose, mask, answers);
-        Ok(())
-    }
-}
-
-impl<'a, L: Lanes<N>, const N: usize> RayCaster<'a> for Caster<'a, L, N> {
-    fn update(&mut self, scene: &Scene<'a>) -> Result<(), BulkError> {
-        WideScene::new(scene, Some(&self.scene)).map(|new| self.scene = new)
-    }
-
-    fn cast(
+    fn distances(
         &mut self,
         rays: &[Ray],
         mask: Mask,
-        hits: &mut [Option<Hit>],
+        distances: &mut [f32],
     ) -> Result<(), BulkError> {
-        self.answer_rays(rays, mask, hits)
+        self.0.distances(rays, mask, distances)
     }
 
-    fn any_hit(&mut self, rays: &[Ray], mask: Mask, blocked: &mut [bool]) -> Result<(), BulkError> {
-        self.answer_rays(rays, mask, blocked)
-    }
-
-    fn scan(
+    fn scan_views(
         &mut self,
         sensor: &Sensor,
-        pose: Pose,
+        views: &[View],
         mask: Mask,
         ranges: &mut [f32],
     ) -> Result<(), BulkError> {
-        self.answer_sensor(sensor, pose, mask, ranges)
+        self.0.scan_views(sensor, views, mask, ranges)
     }
 
-    fn scan_hits(
+    fn scan_views_hits(
         &mut self,
         sensor: &Sensor,
-        pose: Pose,
+        views: &[View],
         mask: Mask,
         hits: &mut [Option<Hit>],
     ) -> Result<(), BulkError> {
-        self.answer_sensor(sensor, pose, mask, hits)
+        self.0.scan_views_hits(sensor, views, mask, hits)
+    }
+}
+
+impl SurfaceQuery for SimdCaster<'_> {
+    fn closest_points(
+        &self,
+        points: &[Vec3],
+        mask: Mask,
+        inside: Inside,
+        closest: &mut [Option<BodyResult<ClosestPoint>>],
+    ) -> Result<(), BulkError> {
+        self.0.closest_points(points, mask, inside, closest)
+    }
+
+    fn signed_distances(
+        &self,
+        points: &[Vec3],
+        mask: Mask,
+        inside: Inside,
+        distances: &mut [f32],
+    ) -> Result<(), BulkError> {
+        self.0.signed_distances(points, mask, inside, distances)
+    }
+
+    fn contains(
+        &self,
+        points: &[Vec3],
+        mask: Mask,
+        inside: Inside,
+        contained: &mut [bool],
+    ) -> Result<(), BulkError> {
+        self.0.contains(points, mask, inside, contained)
+    }
+
+    fn crossings(
+        &self,
+        rays: &[Ray],
+        mask: Mask,
+        crossings: &mut Vec<Crossing>,
+    ) -> Result<(), BulkError> {
+        self.0.crossings(rays, mask, crossings)
     }
 }

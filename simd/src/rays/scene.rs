@@ -1,131 +1,76 @@
-//! A scene as wide trees, and what a ray finds in it.
+//! A snapshot of a scene, with a wide tree for each of its meshes.
 
-use alloc::collections::btree_map::{BTreeMap, Entry};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use standoff_core::Scene;
 use standoff_core::bulk::BulkError;
-use standoff_core::internal::{self, Instance, Instances, MeshKey, Surface, Want};
-use standoff_core::{Hit, Ray, Scene, Shape};
+use standoff_core::internal::{Instance, MeshId, Path, Snapshot};
 
 use super::tree::Tree;
 
+#[derive(Clone)]
 pub(super) struct WideScene<'a, const N: usize> {
-    pub instances: Vec<Instance<'a>>,
-    /// The tree of each instance that is a mesh.
-    pub meshes: Vec<Option<Arc<Tree<N>>>>,
-    pub top: Tree<N>,
-    /// The most tasks that a traversal of both levels can have waiting.
-    pub most_waiting: usize,
+    pub snapshot: Snapshot<'a, N>,
+    /// By the mesh's place in the snapshot.
+    trees: Vec<Option<Arc<Tree<N>>>>,
+    /// No mesh's tree is deeper.
+    mesh_depth: usize,
 }
 
 impl<'a, const N: usize> WideScene<'a, N> {
-    /// Reuses the trees of the meshes that `old` has.
-    pub fn new(scene: &Scene<'a>, old: Option<&Self>) -> Result<Self, BulkError> {
-        let old = old.into_iter().flat_map(|old| old.instances.iter().zip(&old.meshes));
-        let mut trees: BTreeMap<MeshKey, Arc<Tree<N>>> = old
-            .filter_map(|(instance, tree)| match &instance.shape {
-                Shape::Mesh(mesh) => Some((internal::mesh_key(mesh), tree.clone()?)),
-                _ => None,
-            })
-            .collect();
-        let Instances { instances, nodes } = Instances::new(scene)?;
-        let tree_of = |instance: &Instance| {
-            let Shape::Mesh(mesh) = &instance.shape else { return Ok(None) };
-            Ok(Some(match trees.entry(internal::mesh_key(mesh)) {
-                Entry::Occupied(known) => known.get().clone(),
-                Entry::Vacant(new) => new.insert(Arc::new(Tree::over_triangles(mesh)?)).clone(),
-            }))
-        };
-        let meshes: Vec<_> = instances.iter().map(tree_of).collect::<Result<_, BulkError>>()?;
-        let top = Tree::over_instances(&nodes);
-        let most_waiting = top.most_waiting
-            + meshes.iter().flatten().map(|tree| tree.most_waiting).max().unwrap_or(0);
-        Ok(Self { instances, meshes, top, most_waiting })
+    pub fn new() -> Self {
+        Self { snapshot: Snapshot::new(Path::Simd), trees: Vec::new(), mesh_depth: 0 }
     }
-}
 
-/// Marks a miss as an instance, and a hit that is not on a triangle as a face.
-pub(super) const NOTHING: u32 = u32::MAX;
-
-/// The best hit so far.
-#[derive(Clone, Copy)]
-pub(super) struct Found {
-    pub distance: f32,
-    pub instance: u32,
-    /// A place in the mesh's `faces`.
-    pub face: u32,
-}
-
-impl Found {
-    pub const MISS: Self = Self { distance: f32::INFINITY, instance: NOTHING, face: NOTHING };
-
-    /// Core's rule: the nearer hit, then the earlier instance.
-    #[inline(always)]
-    pub fn beats(&self, old: &Self) -> bool {
-        (self.distance < old.distance)
-            | ((self.distance == old.distance) & (self.instance < old.instance))
-    }
-}
-
-/// One ray's answer.
-pub(super) trait Answer: Send + Sized {
-    const WANT: Want = Want::Closest;
-
-    /// `surface` is the hit in the instance's frame, if it is not on a face.
-    fn set<const N: usize>(
-        &mut self,
-        scene: &WideScene<N>,
-        ray: &Ray,
-        found: Found,
-        surface: &Surface,
-    );
-}
-
-impl Answer for bool {
-    const WANT: Want = Want::Any;
-
-    #[inline(always)]
-    fn set<const N: usize>(&mut self, _: &WideScene<N>, _: &Ray, found: Found, _: &Surface) {
-        *self = found.instance != NOTHING;
-    }
-}
-
-impl Answer for f32 {
-    #[inline(always)]
-    fn set<const N: usize>(&mut self, _: &WideScene<N>, _: &Ray, found: Found, _: &Surface) {
-        *self = if found.instance == NOTHING { f32::INFINITY } else { found.distance };
-    }
-}
-
-impl Answer for Option<Hit> {
-    #[inline(always)]
-    fn set<const N: usize>(
-        &mut self,
-        scene: &WideScene<N>,
-        ray: &Ray,
-        found: Found,
-        surface: &Surface,
-    ) {
-        let Some(instance) = scene.instances.get(found.instance as usize) else {
-            return *self = None;
-        };
-        match scene.meshes[found.instance as usize]
-            .as_ref()
-            .and_then(|tree| tree.faces.get(found.face as usize))
-        {
-            Some(face) => {
-                *self = Some(instance.triangle_hit(ray, found.distance, face.triangle, face.normal))
-            }
-            None => set_solid(self, instance, *ray, surface),
+    pub fn update(&mut self, scene: &Scene<'a>) -> Result<(), BulkError> {
+        self.snapshot.update(scene)?;
+        let meshes = &self.snapshot.meshes;
+        self.trees.resize(meshes.places(), None);
+        for arrival in &meshes.arrivals {
+            let Some(mesh) = meshes.get(arrival.id) else { continue };
+            // A tree that its own mesh no longer needs is refitted where it is, and not copied.
+            let old = arrival.moved_from.and_then(|old| {
+                let tree = &mut self.trees[old.0 as usize];
+                if meshes.get(old).is_none() { tree.take() } else { tree.clone() }
+            });
+            // Where there is no tree, rays go to core, which reports a corrupt mesh as in the way.
+            let tree = match old {
+                Some(mut tree) => {
+                    Arc::make_mut(&mut tree).refit(mesh);
+                    Some(tree)
+                }
+                None => Tree::new(mesh).ok().map(Arc::new),
+            };
+            self.mesh_depth = self.mesh_depth.max(tree.as_ref().map_or(0, |tree| tree.depth));
+            self.trees[arrival.id.0 as usize] = tree;
         }
+        meshes.departures.iter().for_each(|id| self.trees[id.0 as usize] = None);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn tree(&self, mesh: MeshId) -> Option<&Tree<N>> {
+        self.trees.get(mesh.0 as usize)?.as_deref()
+    }
+
+    /// An instance, and its tree if it is traced as triangles.
+    #[inline(always)]
+    pub fn instance(&self, place: u32) -> (&Instance<'a>, Option<&Tree<N>>) {
+        let instance = &self.snapshot.instances[place as usize];
+        (instance, instance.mesh.and_then(|mesh| self.tree(mesh)))
+    }
+
+    /// Whether a point in the frame of an instance's stored mesh is inside it.
+    #[inline(never)]
+    pub fn contains(&self, instance: &Instance, point: standoff_core::Vec3) -> bool {
+        let mesh = instance.mesh.and_then(|mesh| self.snapshot.meshes.get(mesh));
+        mesh.is_some_and(|mesh| standoff_core::internal::mesh_contains(mesh, point))
+    }
+
+    /// The most tasks that a traversal of both levels can have waiting: all but one child of each
+    /// node on its way, the last child, a second root, and the way out of a mesh.
+    pub fn most_waiting(&self) -> usize {
+        (self.snapshot.forest.depth + self.mesh_depth) * (N - 1) + 3
     }
 }
-
-#[inline(never)]
-fn set_solid(hit: &mut Option<Hit>, instance: &Instance, ray: Ray, surface: &Surface) {
-    *hit = Some(instance.hit(&ray, &surface.outside(&instance.frame)));
-}
-
-/// Fills the places for surfaces until there is a hit.
-pub(super) const NO_SURFACE: Surface = Surface::new(0.0, standoff_core::Vec3::ZERO);

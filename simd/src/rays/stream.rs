@@ -1,7 +1,7 @@
 //! Traces rays that have nothing in common, many at a time.
 //!
 //! One ray alone keeps the CPU waiting: each step needs the last one's result, and whether a node or
-//! a leaf comes next cannot be predicted. So a crowd of rays is in flight, sorted into queues by
+//! a leaf comes next cannot be predicted. So many rays are in flight at once, sorted into queues by
 //! what each must do next. A step has no branch that depends on the data, and the steps of different
 //! rays overlap.
 
@@ -9,34 +9,28 @@ use alloc::{vec, vec::Vec};
 use core::hint::select_unpredictable;
 use core::marker::PhantomData;
 
-use standoff_core::internal::{self, ROUNDING, STEEPEST, Shear, Surface, Want};
-use standoff_core::{Mask, Ray, Shape, Vec3};
+use standoff_core::Ray;
+use standoff_core::internal::{Shear, Sight, Surface, Want, WideNode};
 
-use super::scene::{Answer, Found, NO_SURFACE, NOTHING, WideScene};
-use super::tree::{
-    Block, DONE, Face, INDEX, INSTANCE, LEAVE, Node, TRIANGLES, Task, Tree, octant, prefetch,
-};
-use super::triangle::Edges;
-use crate::lanes::{IN_ORDER, Lanes, Vectors, set_bits};
+use super::answer::{Answer, Found, NO_SURFACE, NOTHING};
+use super::scene::WideScene;
+use super::tree::{Block, DONE, Face, INDEX, INSTANCE, LEAVE, Slabs, TRIANGLES, Task, prefetch};
+use crate::lanes::{IN_ORDER, Lanes, set_bits};
 
 /// Enough rays to hide the ends of the loops, and few enough to stay in the first-level cache.
-const CROWD: usize = 64;
+const IN_FLIGHT: usize = 64;
 
 /// A ray in flight, in the frame of the tree that it is in.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 struct Flight<'s, const N: usize> {
-    nodes: &'s [Node<N>],
-    origin: Vec3,
-    inverse: Vec3,
+    nodes: &'s [WideNode<N>],
+    slabs: Slabs,
     near: f32,
     reach: f32,
     task: Task,
     /// Where the ray's stack ends in `Stacks`.
     top: u32,
-    /// For each axis, the plane that the ray enters by.
-    entry_planes: [u8; 3],
-    octant: u8,
     /// The best hit in the mesh that the ray is in.
     face: u32,
     blocks: &'s [Block<N>],
@@ -55,7 +49,7 @@ struct Stacks {
 
 #[derive(Clone, Copy)]
 struct Queue {
-    members: [u8; CROWD],
+    members: [u8; IN_FLIGHT],
     len: usize,
 }
 
@@ -64,30 +58,29 @@ struct Queues([Queue; 3]);
 
 pub(super) struct Stream<'s, 'a, L, const N: usize> {
     scene: &'s WideScene<'a, N>,
-    mask: Mask,
-    flights: [Flight<'s, N>; CROWD],
-    found: [Found; CROWD],
-    surfaces: [Surface; CROWD],
+    flights: [Flight<'s, N>; IN_FLIGHT],
+    found: [Found; IN_FLIGHT],
+    surfaces: [Surface; IN_FLIGHT],
     stacks: Stacks,
     lanes: PhantomData<L>,
 }
 
 impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
-    pub fn new(scene: &'s WideScene<'a, N>, mask: Mask) -> Self {
+    pub fn new(scene: &'s WideScene<'a, N>) -> Self {
         // A register of `DONE` below, and room for a whole register above.
-        let each = scene.most_waiting + 2 * N + 1;
-        let stacks =
-            Stacks { tasks: vec![DONE; CROWD * each], entries: vec![0.0; CROWD * each], each };
+        let each = scene.most_waiting() + 2 * N + 1;
+        let stacks = Stacks {
+            tasks: vec![DONE; IN_FLIGHT * each],
+            entries: vec![0.0; IN_FLIGHT * each],
+            each,
+        };
         let idle = Flight {
             nodes: &[],
-            origin: Vec3::ZERO,
-            inverse: Vec3::ZERO,
+            slabs: Slabs::default(),
             near: 0.0,
             reach: 0.0,
             task: DONE,
             top: 0,
-            entry_planes: [0; 3],
-            octant: 0,
             face: NOTHING,
             blocks: &[],
             faces: &[],
@@ -97,31 +90,30 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
         };
         Self {
             scene,
-            mask,
-            flights: [idle; CROWD],
-            found: [Found::MISS; CROWD],
-            surfaces: [NO_SURFACE; CROWD],
+            flights: [idle; IN_FLIGHT],
+            found: [Found::MISS; IN_FLIGHT],
+            surfaces: [NO_SURFACE; IN_FLIGHT],
             stacks,
             lanes: PhantomData,
         }
     }
 
-    /// Answers each ray.
-    pub fn trace<A: Answer>(&mut self, rays: &[Ray], answers: &mut [A]) {
+    /// Answers each ray. `sights` has one for each, or one for all.
+    pub fn trace<A: Answer>(&mut self, rays: &[Ray], sights: &[Sight], answers: &mut [A]) {
         L::run(
             #[inline(always)]
             || {
-                let mut queues = Queues([Queue { members: [0; CROWD], len: 0 }; 3]);
-                let mut launched = rays.len().min(CROWD);
+                let mut queues = Queues([Queue { members: [0; IN_FLIGHT], len: 0 }; 3]);
+                let mut launched = rays.len().min(IN_FLIGHT);
                 for (member, ray) in rays[..launched].iter().enumerate() {
-                    self.launch(member, member, ray);
+                    self.launch(member, member, ray, sights);
                     queues.0[2].members[member] = member as u8;
                 }
                 queues.0[2].len = launched;
                 while queues.0.iter().any(|queue| queue.len > 0) {
                     queues.serve::<2>(
                         #[inline(always)]
-                        |member| self.change_level(member, rays, answers, &mut launched),
+                        |member| self.change_level(member, (rays, sights), answers, &mut launched),
                     );
                     self.serve_nodes(&mut queues, A::WANT);
                     self.serve_nodes(&mut queues, A::WANT);
@@ -149,14 +141,19 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
     }
 
     #[inline(always)]
-    fn launch(&mut self, member: usize, index: usize, ray: &Ray) {
-        let (flight, top) = (&mut self.flights[member], &self.scene.top);
+    fn launch(&mut self, member: usize, index: usize, ray: &Ray, sights: &[Sight]) {
+        let (flight, snapshot) = (&mut self.flights[member], &self.scene.snapshot);
+        let [shared, own] = snapshot.roots(sight_of(sights, index));
         (flight.ray, flight.top) = (index as u32, (member * self.stacks.each + N) as u32);
-        (flight.near, flight.reach, flight.task) =
-            (ray.near(), ray.reach(), top.root.unwrap_or(DONE));
+        (flight.near, flight.reach, flight.task) = (ray.near(), ray.reach(), shared);
         self.found[member] = Found::MISS;
-        if flight.task < TRIANGLES {
-            flight.aim(ray, top);
+        if own != DONE {
+            self.stacks.push(flight, shared);
+            flight.task = own;
+        }
+        // A scene of one instance has no node to aim at.
+        if shared.min(own) < TRIANGLES {
+            flight.aim(ray, &snapshot.forest.nodes);
         }
     }
 
@@ -165,7 +162,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
     fn change_level<A: Answer>(
         &mut self,
         member: usize,
-        rays: &[Ray],
+        (rays, sights): (&[Ray], &[Sight]),
         answers: &mut [A],
         launched: &mut usize,
     ) -> Option<Task> {
@@ -175,7 +172,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             if flight.task == LEAVE {
                 let face = core::mem::replace(&mut flight.face, NOTHING);
                 let found = Found { distance: flight.reach, instance: flight.instance, face };
-                if face != NOTHING && found.beats(&self.found[member]) {
+                if face != NOTHING && found.beats(&self.found[member], self.scene) {
                     self.found[member] = found;
                 }
                 flight.task = if A::WANT == Want::Any && face != NOTHING {
@@ -184,7 +181,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                     self.stacks.pop(flight)
                 };
                 if flight.task != DONE {
-                    flight.aim(ray, &self.scene.top);
+                    flight.aim(ray, &self.scene.snapshot.forest.nodes);
                 }
             }
             if flight.task == DONE {
@@ -194,7 +191,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                     self.found[member],
                     &self.surfaces[member],
                 );
-                self.launch(member, *launched, rays.get(*launched)?);
+                self.launch(member, *launched, rays.get(*launched)?, sights);
                 L::prefetch(&raw const answers[*launched]);
                 *launched += 1;
             }
@@ -202,7 +199,8 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             match flight.task {
                 task if task < INSTANCE => return Some(task),
                 task if task < LEAVE => {
-                    self.meet_instance(member, &rays[flight.ray as usize], A::WANT)
+                    let index = flight.ray as usize;
+                    self.meet_instance(member, &rays[index], sight_of(sights, index), A::WANT)
                 }
                 _ => {}
             }
@@ -211,32 +209,34 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
 
     /// Enters a mesh, or casts at any other shape with core's code.
     #[inline(always)]
-    fn meet_instance(&mut self, member: usize, ray: &Ray, want: Want) {
+    fn meet_instance(&mut self, member: usize, ray: &Ray, sight: &Sight, want: Want) {
         let flight = &mut self.flights[member];
         let index = flight.task & INDEX;
-        let (instance, tree) =
-            (&self.scene.instances[index as usize], &self.scene.meshes[index as usize]);
+        let (instance, tree) = self.scene.instance(index);
         let local = instance.local_ray(ray, flight.reach);
-        let surface = match (&instance.shape, tree) {
-            _ if !self.mask.admits(instance.layers) => None,
-            (Shape::Mesh(mesh), _) if internal::mesh_contains(mesh, local.at(local.near())) => {
+        let surface = match tree {
+            _ if !sight.admits(instance) => None,
+            Some(tree)
+                if tree.may_contain(local.at(local.near()))
+                    && self.scene.contains(instance, local.at(local.near())) =>
+            {
                 Some(Surface::start_of(&local))
             }
             // An origin that overflowed would pass every box, the unused ones too.
-            (_, Some(_)) if !local.origin().is_finite() => None,
-            (_, Some(tree)) => {
+            Some(_) if !local.origin().is_finite() => None,
+            Some(tree) => {
                 self.stacks.push(flight, LEAVE);
-                flight.aim(&local, tree);
+                flight.aim(&local, &tree.nodes);
                 (flight.blocks, flight.faces) = (&tree.blocks, &tree.faces);
                 (flight.shear, flight.instance) = (Shear::new(&local), index);
-                flight.task = tree.root.unwrap_or_else(|| self.stacks.pop(flight));
+                flight.task = if tree.root == DONE { self.stacks.pop(flight) } else { tree.root };
                 return;
             }
-            (shape, None) => internal::cast_part(shape, &local, want),
+            None => instance.cast(ray, flight.reach, want),
         };
         if let Some(surface) = surface {
             let found = Found { distance: surface.distance, instance: index, face: NOTHING };
-            if found.beats(&self.found[member]) {
+            if found.beats(&self.found[member], self.scene) {
                 (self.found[member], self.surfaces[member]) = (found, surface);
             }
             flight.reach = surface.distance;
@@ -249,14 +249,14 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
 
 impl<'s, const N: usize> Flight<'s, N> {
     #[inline(always)]
-    fn aim(&mut self, ray: &Ray, tree: &'s Tree<N>) {
-        let octant = octant(ray.direction()) as u8;
-        self.inverse = (Vec3::splat(1.0) / ray.direction())
-            .max(Vec3::splat(-STEEPEST))
-            .min(Vec3::splat(STEEPEST));
-        self.entry_planes = [octant & 1, 2 | octant >> 1 & 1, 4 | octant >> 2];
-        (self.nodes, self.origin, self.octant) = (&tree.nodes, ray.origin(), octant);
+    fn aim(&mut self, ray: &Ray, nodes: &'s [WideNode<N>]) {
+        (self.nodes, self.slabs) = (nodes, Slabs::new(ray));
     }
+}
+
+#[inline(always)]
+fn sight_of(sights: &[Sight], ray: usize) -> &Sight {
+    &sights[ray.min(sights.len() - 1)]
 }
 
 impl Queues {
@@ -266,12 +266,12 @@ impl Queues {
         let served = core::mem::take(&mut self.0[QUEUE].len);
         let mut lens = [self.0[0].len, self.0[1].len, self.0[2].len];
         for place in 0..served {
-            let member = self.0[QUEUE].members[place % CROWD];
-            let Some(task) = step(usize::from(member) % CROWD) else { continue };
+            let member = self.0[QUEUE].members[place % IN_FLIGHT];
+            let Some(task) = step(usize::from(member) % IN_FLIGHT) else { continue };
             // The member is written past the end of every queue, and only one of them grows.
             let belongs = [task < TRIANGLES, task & !INDEX == TRIANGLES, task >= INSTANCE];
             for kind in 0..3 {
-                self.0[kind].members[lens[kind] % CROWD] = member;
+                self.0[kind].members[lens[kind] % IN_FLIGHT] = member;
                 lens[kind] += usize::from(belongs[kind]);
             }
         }
@@ -314,7 +314,7 @@ impl Stacks {
     }
 }
 
-/// Core's conservative slab test on `N` boxes. Those that are hit wait, the nearest on top.
+/// Tests a node's boxes. Those that are hit wait, the nearest on top.
 #[inline(always)]
 fn node_step<L: Lanes<N>, const N: usize>(
     flight: &mut Flight<N>,
@@ -322,20 +322,14 @@ fn node_step<L: Lanes<N>, const N: usize>(
     want: Want,
 ) -> Task {
     let node = &flight.nodes[flight.task as usize];
-    let (origin, inverse) = (flight.origin.to_array(), flight.inverse.to_array());
-    let (mut entry, mut exit) = (L::splat(flight.near), L::splat(flight.reach));
-    for axis in 0..3 {
-        let (origin, inverse) = (L::splat(origin[axis]), L::splat(inverse[axis]));
-        let side = usize::from(flight.entry_planes[axis] & 1);
-        entry = ((L::load(&node.planes[2 * axis + side]) - origin) * inverse).greater(entry);
-        exit = ((L::load(&node.planes[2 * axis + (side ^ 1)]) - origin) * inverse).lesser(exit);
-    }
-    let entry = entry * L::splat(1.0 - ROUNDING);
+    let (entry, hit) = flight.slabs.test::<L, N>(node, flight.near, flight.reach);
     // Where any hit will do, the nearest first gains less than ordering costs.
-    let order =
-        if want == Want::Any { IN_ORDER } else { node.orders[usize::from(flight.octant) % 8] };
-    flight.top +=
-        entry.at_most(exit).pack(order, (&node.children, entry), stacks.window(flight.top)) as u32;
+    let order = if want == Want::Any {
+        IN_ORDER
+    } else {
+        node.orders[usize::from(flight.slabs.octant) % 8]
+    };
+    flight.top += hit.pack(order, (&node.children, entry), stacks.window(flight.top)) as u32;
     flight.task = stacks.pop(flight);
     prefetch::<L, N>(flight.nodes, flight.blocks, flight.task);
     flight.task
@@ -349,14 +343,7 @@ fn triangle_step<L: Lanes<N>, const N: usize>(
 ) -> Task {
     let (index, shear) = (flight.task & INDEX, &flight.shear);
     let block = &flight.blocks[index as usize];
-    let [x, y, z] = [0, 1, 2].map(|axis| &block.coordinates[shear.axes[axis] as usize]);
-    let origin = Vectors::<L>::splat(shear.origin.into());
-    let corners = [
-        Vectors { x: L::load(&x[0]), y: L::load(&y[0]), z: L::load(&z[0]) }.minus(origin),
-        Vectors { x: L::load(&x[1]), y: L::load(&y[1]), z: L::load(&z[1]) }.minus(origin),
-        Vectors { x: L::load(&x[2]), y: L::load(&y[2]), z: L::load(&z[2]) }.minus(origin),
-    ];
-    let edges = Edges::new(corners, [L::splat(shear.slope[0]), L::splat(shear.slope[1])]);
+    let edges = block.edges::<L>(shear);
     let (distances, sure) = edges.distances(L::splat(shear.slope[2]));
     let miss = L::splat(f32::INFINITY);
     let mut distances = sure.choose(distances, miss);

@@ -1,35 +1,73 @@
-//! Core's binary trees, gathered into nodes of `N` boxes and leaves of `N` triangles.
+//! A mesh's tree, gathered into nodes of `N` boxes and leaves of `N` triangles.
 
 use alloc::{vec, vec::Vec};
+use core::array::from_fn;
 
-use standoff_core::internal::{self, SAFE_SQUARES, collapse};
-use standoff_core::{Mesh, Triangle, Vec3};
-
+use standoff_core::internal::{
+    self, FIRST_LEAF, ITEM, NO_LINK, ROUNDING, SAFE_SQUARES, STEEPEST, Shear, WideNode, gather,
+    octant,
+};
+use standoff_core::{Aabb, Error, Mesh, Ray, Triangle, Vec3};
 use wide::f32x4;
 
-use crate::lanes::{Lanes, Vectors};
+use super::triangle::Edges;
+use crate::lanes::{Lanes, Vectors, greatest, least};
 
-/// What a traversal does next: a kind in the top two bits, and an index.
+/// What a traversal does next: a kind in the top two bits, and an index. A node's link is a task.
 pub(super) type Task = u32;
 
-pub(super) const NODE: Task = 0;
-pub(super) const TRIANGLES: Task = 1 << 30;
-pub(super) const INSTANCE: Task = 2 << 30;
+pub(super) const TRIANGLES: Task = FIRST_LEAF;
+pub(super) const INSTANCE: Task = ITEM;
 /// The mesh that was entered is done.
-pub(super) const LEAVE: Task = 3 << 30;
-pub(super) const DONE: Task = u32::MAX;
+pub(super) const LEAVE: Task = INSTANCE | TRIANGLES;
+pub(super) const DONE: Task = NO_LINK;
 pub(super) const INDEX: Task = TRIANGLES - 1;
 
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-pub(super) struct Node<const N: usize> {
-    /// The low and the high plane on X, then on Y and Z. An unused lane is inside out.
-    pub planes: [[f32; N]; 6],
-    pub children: [Task; N],
-    /// For each octant of directions, the lanes from farthest to nearest. Looking the order up is
-    /// cheaper than sorting (Fuetterling et al., "Accelerated Single Ray Tracing for Wide Vector
-    /// Units", 2017).
-    pub orders: [u32; 8],
+/// A ray, prepared for testing boxes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Slabs {
+    origin: Vec3,
+    inverse: Vec3,
+    /// For each axis, 1 if the ray enters by the high plane.
+    entry_sides: [u8; 3],
+    pub octant: u8,
+}
+
+impl Slabs {
+    #[inline(always)]
+    pub fn new(ray: &Ray) -> Self {
+        let octant = octant(ray.direction()) as u8;
+        let inverse = (Vec3::splat(1.0) / ray.direction())
+            .max(Vec3::splat(-STEEPEST))
+            .min(Vec3::splat(STEEPEST));
+        Self {
+            origin: ray.origin(),
+            inverse,
+            entry_sides: [octant & 1, octant >> 1 & 1, octant >> 2],
+            octant,
+        }
+    }
+
+    /// Core's conservative slab test on `N` boxes: a distance that each is no nearer than, and the
+    /// mask of those that are hit.
+    #[inline(always)]
+    pub fn test<L: Lanes<N>, const N: usize>(
+        &self,
+        node: &WideNode<N>,
+        near: f32,
+        reach: f32,
+    ) -> (L, L) {
+        let (origin, inverse) = (self.origin.to_array(), self.inverse.to_array());
+        let (mut entry, mut exit) = (L::splat(near), L::splat(reach));
+        for axis in 0..3 {
+            let (origin, inverse) = (L::splat(origin[axis]), L::splat(inverse[axis]));
+            let side = usize::from(self.entry_sides[axis] & 1);
+            entry = ((L::load(&node.planes[2 * axis + side]) - origin) * inverse).greater(entry);
+            exit = ((L::load(&node.planes[2 * axis + (side ^ 1)]) - origin) * inverse).lesser(exit);
+        }
+        let entry = entry * L::splat(1.0 - ROUNDING);
+        (entry, entry.at_most(exit))
+    }
 }
 
 /// Unused lanes repeat the last triangle.
@@ -57,180 +95,145 @@ impl<const N: usize> Block<N> {
         internal::triangle([corner(0), corner(1), corner(2)])
     }
 
-    /// Core's normals, four at a time unless a triangle's size is extreme.
-    fn normals(&self) -> impl Iterator<Item = Vec3> {
-        (0..N).step_by(4).flat_map(|first| {
-            let four = |lanes: &[f32; N]| {
-                f32x4::from_array(core::array::from_fn(|lane| lanes[first + lane]))
-            };
-            let [x, y, z] = &self.coordinates;
-            let [a, b, c] = [0, 1, 2].map(|corner| Vectors {
-                x: four(&x[corner]),
-                y: four(&y[corner]),
-                z: four(&z[corner]),
+    /// One corner of each triangle.
+    #[inline(always)]
+    pub fn corner<L: Lanes<N>>(&self, corner: usize) -> Vectors<L> {
+        let [x, y, z] = &self.coordinates;
+        Vectors { x: L::load(&x[corner]), y: L::load(&y[corner]), z: L::load(&z[corner]) }
+    }
+
+    /// The edge functions of one ray and each triangle.
+    #[inline(always)]
+    pub fn edges<L: Lanes<N>>(&self, shear: &Shear) -> Edges<L> {
+        let [x, y, z] = [0, 1, 2].map(|axis| &self.coordinates[shear.axes[axis] as usize]);
+        let origin = Vectors::<L>::splat(shear.origin.into());
+        let corners = [
+            Vectors { x: L::load(&x[0]), y: L::load(&y[0]), z: L::load(&z[0]) }.minus(origin),
+            Vectors { x: L::load(&x[1]), y: L::load(&y[1]), z: L::load(&z[1]) }.minus(origin),
+            Vectors { x: L::load(&x[2]), y: L::load(&y[2]), z: L::load(&z[2]) }.minus(origin),
+        ];
+        Edges::new(corners, [L::splat(shear.slope[0]), L::splat(shear.slope[1])])
+    }
+
+    /// Reads the corners of the triangles that `faces` name, and works out their normals. Returns
+    /// the box around them.
+    #[inline]
+    fn read(
+        &mut self,
+        (vertices, triangles): (&[Vec3], &[[u32; 3]]),
+        faces: &mut [Face; N],
+    ) -> Aabb {
+        let (mut low, mut high) = ([f32x4::splat(f32::MAX); 3], [f32x4::splat(f32::MIN); 3]);
+        for first in (0..N).step_by(4) {
+            let indices: [_; 4] = from_fn(|lane| triangles[faces[first + lane].triangle as usize]);
+            let [a, b, c] = from_fn(|corner| {
+                let points = indices.map(|triangle| vertices[triangle[corner] as usize].to_array());
+                let [x, y, z] = from_fn(|axis| {
+                    let lanes = points.map(|point| point[axis]);
+                    self.coordinates[axis][corner][first..][..4].copy_from_slice(&lanes);
+                    let lanes = f32x4::from_array(lanes);
+                    (low[axis], high[axis]) = (low[axis].lesser(lanes), high[axis].greater(lanes));
+                    lanes
+                });
+                Vectors { x, y, z }
             });
-            let (u, v) = (b.minus(a), c.minus(a));
-            let cross = Vectors {
-                x: u.y * v.z - u.z * v.y,
-                y: u.z * v.x - u.x * v.z,
-                z: u.x * v.y - u.y * v.x,
-            };
+            // Core's normals, four at a time unless a triangle's size is extreme.
+            let cross = b.minus(a).cross(c.minus(a));
             let squared = cross.dot(cross);
             let [x, y, z] =
                 [cross.x, cross.y, cross.z].map(|part| (part / squared.sqrt()).to_array());
-            [0, 1, 2, 3].map(|lane| match SAFE_SQUARES.contains(&squared.as_array()[lane]) {
-                true => Vec3::new(x[lane], y[lane], z[lane]),
-                false => self.triangle(first + lane).normal().unwrap_or(Vec3::Z),
-            })
-        })
+            for lane in 0..4 {
+                faces[first + lane].normal = match SAFE_SQUARES.contains(&squared.as_array()[lane])
+                {
+                    true => Vec3::new(x[lane], y[lane], z[lane]),
+                    false => self.triangle(first + lane).normal().unwrap_or(Vec3::Z),
+                };
+            }
+        }
+        internal::aabb(low.map(least).into(), high.map(greatest).into())
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Tree<const N: usize> {
-    pub root: Option<Task>,
-    pub nodes: Vec<Node<N>>,
+    /// `DONE` if there are no triangles.
+    pub root: Task,
+    /// Each comes before its children.
+    pub nodes: Vec<WideNode<N>>,
     pub blocks: Vec<Block<N>>,
     /// One for each lane of each block.
     pub faces: Vec<Face>,
-    /// The most tasks that a traversal can have waiting.
-    pub most_waiting: usize,
+    /// The most nodes on the way to a block.
+    pub depth: usize,
+    /// The mesh's box, if it is solid.
+    pub solid_bounds: Option<Aabb>,
 }
 
 impl<const N: usize> Tree<N> {
-    pub fn over_instances(binary: &[standoff_core::Node]) -> Self {
-        Self::gather(binary, 1, |leaves| INSTANCE | leaves[0].item().unwrap_or_default())
-    }
-
-    pub fn over_triangles(mesh: &Mesh) -> Result<Self, standoff_core::Error> {
-        let binary = &*internal::mesh_nodes(mesh)?;
+    pub fn new(mesh: &Mesh) -> Result<Self, Error> {
         // Leaves come out about three quarters full.
         let mut blocks = Vec::with_capacity(mesh.triangles().len() * 3 / (2 * N) + 1);
-        let mut faces = Vec::with_capacity(N * blocks.capacity());
-        let (vertices, triangles) = (mesh.vertices(), mesh.triangles());
-        let tree = Self::gather(binary, N as u32, |subtree| {
+        let (mut faces, mut nodes) = (Vec::with_capacity(N * blocks.capacity()), vec![]);
+        let data = (mesh.vertices(), mesh.triangles());
+        let leaf = |subtree: &[standoff_core::Node]| {
             let (mut items, mut count) = ([0; N], 0);
             for node in subtree {
                 items[count % N] = node.item().unwrap_or_default();
                 count += usize::from(node.item().is_some());
             }
             let mut block = Block { coordinates: [[[0.0; N]; 3]; 3], used: (1 << count) - 1 };
-            for lane in 0..N {
-                let corners = triangles[items[lane.min(count - 1)] as usize]
-                    .map(|vertex| vertices[vertex as usize]);
-                for (index, corner) in corners.into_iter().enumerate() {
-                    let [x, y, z] = &mut block.coordinates;
-                    Vec3 { x: x[index][lane], y: y[index][lane], z: z[index][lane] } = corner;
-                }
-            }
-            faces.extend(
-                (0..N)
-                    .zip(block.normals())
-                    .map(|(lane, normal)| Face { normal, triangle: items[lane] }),
-            );
+            let mut lanes =
+                from_fn(|lane| Face { normal: Vec3::Z, triangle: items[lane.min(count - 1)] });
+            block.read(data, &mut lanes);
+            faces.extend(lanes);
             blocks.push(block);
             TRIANGLES | (blocks.len() - 1) as u32
-        });
-        Ok(Self { blocks, faces, ..tree })
+        };
+        let tree = gather(&internal::mesh_nodes(mesh)?, N as u32, (&mut nodes, &mut vec![]), leaf);
+        Ok(Self {
+            root: tree.root,
+            nodes,
+            blocks,
+            faces,
+            depth: tree.depth,
+            solid_bounds: solid_bounds(mesh),
+        })
     }
 
-    /// `leaf` turns the binary nodes of a subtree of up to `leaf_size` items into a task.
-    fn gather(
-        binary: &[standoff_core::Node],
-        leaf_size: u32,
-        mut leaf: impl FnMut(&[standoff_core::Node]) -> Task,
-    ) -> Self {
-        let unused = Node {
-            planes: [f32::MAX, f32::MIN, f32::MAX, f32::MIN, f32::MAX, f32::MIN]
-                .map(|plane| [plane; N]),
-            children: [DONE; N],
-            orders: [0; 8],
-        };
-        let mut tree = Self {
-            root: None,
-            nodes: Vec::new(),
-            blocks: Vec::new(),
-            faces: Vec::new(),
-            most_waiting: 1,
-        };
-        let mut unfilled = vec![];
-        let mut task_for =
-            |place: u32, waiting: usize, nodes: &mut Vec<Node<N>>, unfilled: &mut Vec<_>| {
-                let count = binary[place as usize].count();
-                if count <= leaf_size {
-                    return leaf(
-                        &binary[place as usize..][..standoff_core::Node::needed(count as usize)],
-                    );
-                }
-                unfilled.push((nodes.len(), place, waiting));
-                nodes.push(unused);
-                NODE | (nodes.len() - 1) as u32
-            };
-        if !binary.is_empty() {
-            tree.root = Some(task_for(0, 0, &mut tree.nodes, &mut unfilled));
-        }
-        while let Some((index, place, waiting)) = unfilled.pop() {
-            let (mut places, len) = collapse::<N>(binary, place, leaf_size);
-            places[..len].sort_unstable();
-            tree.most_waiting = tree.most_waiting.max(waiting + len);
-            // The unused lanes follow the used ones in every order.
-            let spare = (len..N).fold(0, |order, lane| order | (lane as u32) << (4 * lane));
-            let mut node = Node {
-                orders: orders(binary, place, &places[..len], 0).map(|order| order | spare),
-                ..unused
-            };
-            for (lane, &child) in places[..len].iter().enumerate() {
-                let bounds = binary[child as usize].bounds();
-                let (low, high) = (bounds.min(), bounds.max());
-                for (planes, plane) in
-                    node.planes.iter_mut().zip([low.x, high.x, low.y, high.y, low.z, high.z])
-                {
-                    planes[lane] = plane;
-                }
-                node.children[lane] =
-                    task_for(child, waiting + len - 1, &mut tree.nodes, &mut unfilled);
+    /// Fits the tree to a mesh that has the same triangles over other vertices.
+    pub fn refit(&mut self, mesh: &Mesh) {
+        let data = (mesh.vertices(), mesh.triangles());
+        let leaves = self.blocks.iter_mut().zip(self.faces.as_chunks_mut().0);
+        let boxes: Vec<_> = leaves
+            .map(|(block, faces)| internal::padded_for_rays(&block.read(data, faces)))
+            .collect();
+        for index in (0..self.nodes.len()).rev() {
+            for (lane, child) in self.nodes[index].used() {
+                let bounds = self
+                    .nodes
+                    .get(child as usize)
+                    .map_or_else(|| boxes[(child & INDEX) as usize], WideNode::whole);
+                self.nodes[index].set_bounds(lane, &bounds);
             }
-            tree.nodes[index] = node;
         }
-        tree
+        self.solid_bounds = solid_bounds(mesh);
+    }
+
+    /// Whether the mesh is solid, and its box holds `point`.
+    #[inline(always)]
+    pub fn may_contain(&self, point: Vec3) -> bool {
+        self.solid_bounds.is_some_and(|bounds| bounds.touches(&internal::aabb(point, point)))
     }
 }
 
-/// For each octant, the far-to-near order of the sorted `places` below `place`, numbered from
-/// `first_lane`. Each fork is ordered along the axis on which its two boxes differ most.
-fn orders(binary: &[standoff_core::Node], place: u32, places: &[u32], first_lane: u32) -> [u32; 8] {
-    if places.len() == 1 {
-        return [first_lane; 8];
-    }
-    let (first, second) = (place + 1, place + 2 * binary[place as usize + 1].count());
-    let (in_first, in_second) = places.split_at(places.partition_point(|&other| other < second));
-    let a = orders(binary, first, in_first, first_lane);
-    let b = orders(binary, second, in_second, first_lane + in_first.len() as u32);
-    let apart = (binary[second as usize].bounds().center()
-        - binary[first as usize].bounds().center())
-    .to_array();
-    let axis = (1..3)
-        .fold(0, |best, axis| if apart[axis].abs() > apart[best].abs() { axis } else { best });
-    core::array::from_fn(|octant| {
-        let first_is_nearer = (octant >> axis & 1 == 1) == (apart[axis] < 0.0);
-        if first_is_nearer {
-            b[octant] | a[octant] << (4 * in_second.len())
-        } else {
-            a[octant] | b[octant] << (4 * in_first.len())
-        }
-    })
-}
-
-/// One bit for each axis along which `direction` runs backwards.
-#[inline(always)]
-pub(super) fn octant(direction: Vec3) -> usize {
-    let backwards = |coordinate: f32| usize::from(coordinate.is_sign_negative());
-    backwards(direction.x) | backwards(direction.y) << 1 | backwards(direction.z) << 2
+fn solid_bounds(mesh: &Mesh) -> Option<Aabb> {
+    mesh.is_solid().then(|| internal::mesh_bounds(mesh))
 }
 
 /// Asks for what `task` will read. In a large mesh, waiting for it is most of the cost.
 #[inline(always)]
 pub(super) fn prefetch<L: Lanes<N>, const N: usize>(
-    nodes: &[Node<N>],
+    nodes: &[WideNode<N>],
     blocks: &[Block<N>],
     task: Task,
 ) {

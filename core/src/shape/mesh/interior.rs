@@ -154,20 +154,25 @@ pub(super) fn for_each_crossing(
 ) -> Searched {
     let ray = Ray { origin, direction, near: 0.0, reach: f32::MAX };
     let (boxes, shear) = (RayProbe::new(&ray), Shear::new(&ray));
-    // The test looks along the depth axis, so it sees a ray that runs against that axis mirrored.
-    let forwards = direction[shear.axes[2]] > 0.0;
     let cost = |aabb: &Aabb| boxes.entry(aabb);
     mesh.tree().search(MISS, work, cost, |index, limit| {
-        match shear.crossing(&mesh.stored_triangle(index).ok_or(Halt::Corrupt)?) {
-            Some(crossing) if crossing.distance < 0.0 => {}
-            Some(crossing) if crossing.on_edge || crossing.distance == 0.0 => visit(index, None)?,
-            Some(crossing) => {
-                visit(index, Some(if crossing.positive == forwards { 1 } else { -1 }))?
-            }
-            None => {}
+        match crossing_step(&shear, &mesh.stored_triangle(index).ok_or(Halt::Corrupt)?) {
+            Some(0) => {}
+            step => visit(index, step)?,
         }
         Ok(limit)
     })
+}
+
+/// What one triangle adds to such a count: 0 if the ray does not cross it, and `None` if in doubt.
+#[inline]
+pub(crate) fn crossing_step(shear: &Shear, triangle: &Triangle) -> Option<i8> {
+    match shear.crossing(triangle) {
+        Some(crossing) if crossing.distance < 0.0 => Some(0),
+        Some(crossing) if crossing.on_edge || crossing.distance == 0.0 => None,
+        Some(crossing) => Some(if shear.leaves_front(&crossing) { 1 } else { -1 }),
+        None => Some(0),
+    }
 }
 
 /// A distance from a triangle at which a point is surely to one side of it, rounding included.

@@ -4,6 +4,8 @@ mod closure;
 mod interior;
 #[cfg(feature = "alloc")]
 mod nesting;
+#[cfg(feature = "alloc")]
+mod refit;
 #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
 mod scaled_copy;
 #[cfg(feature = "alloc")]
@@ -14,6 +16,8 @@ use core::ops::RangeInclusive;
 pub(crate) use closure::{Closure, Winding};
 pub(crate) use interior::Interior;
 pub use interior::PROBE_DIRECTIONS;
+#[cfg(feature = "alloc")]
+pub(crate) use interior::crossing_step;
 
 use super::Slice;
 use crate::bvh::{self, Node, Tree};
@@ -164,6 +168,17 @@ impl<'a> Mesh<'a> {
             scaled_copy: None,
             piecewise,
         }
+    }
+
+    /// The solid mesh of a hull's faces.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn of_hull(hull: &super::Hull) -> Result<Self, Error> {
+        let built =
+            hull.triangles().is_empty().then(|| super::Hull::new(hull.vertices())).transpose()?;
+        let hull = built.as_ref().unwrap_or(hull);
+        let mesh = Self::new(hull.vertices().into(), hull.triangles().into())?;
+        let outward = Interior { senses: Slice::Borrowed(&[]), common_sense: 1, has_volume: true };
+        Ok(Self { interior: Some(outward), ..mesh })
     }
 
     /// The mesh as it is stored, with no scale.

@@ -8,6 +8,9 @@
 //! The first slot's node is a header: its first branch is the root, and its second heads the list of
 //! spare nodes.
 
+#[cfg(feature = "alloc")]
+pub(crate) mod whole;
+
 use super::node::LEAF;
 use super::{Branches, MAX_DEPTH, search};
 use crate::Aabb;

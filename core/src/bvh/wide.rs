@@ -1,0 +1,183 @@
+//! Gathers a binary tree into nodes of `N` boxes, for the paths that test several boxes at once.
+
+use alloc::{vec, vec::Vec};
+use core::array::from_fn;
+
+use super::{Node, children, subtree};
+use crate::math::max;
+use crate::{Aabb, Vec3};
+
+/// Leads to a node, by its index, or to a leaf. A leaf's link is [`FIRST_LEAF`] or more.
+pub type Link = u32;
+
+/// No node has an index this high.
+pub const FIRST_LEAF: Link = 1 << 30;
+
+/// The link of an unused lane, and the root of an empty tree.
+pub const NO_LINK: Link = u32::MAX;
+
+/// Up to `N` boxes, one in each *lane*. `N` is at most 8.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+pub struct WideNode<const N: usize> {
+    /// The low and the high plane on X, then on Y and Z. An unused lane is inside out, so that no
+    /// test passes it.
+    pub planes: [[f32; N]; 6],
+    /// What is in each box.
+    pub children: [Link; N],
+    /// For each [`octant`], the lanes from farthest to nearest, four bits each. Looking the order up
+    /// is cheaper than sorting (Fuetterling et al., "Accelerated Single Ray Tracing for Wide Vector
+    /// Units", 2017).
+    pub orders: [u32; 8],
+}
+
+/// One bit for each axis along which `direction` runs backwards.
+#[inline(always)]
+pub fn octant(direction: Vec3) -> usize {
+    let backwards = |coordinate: f32| usize::from(coordinate.is_sign_negative());
+    backwards(direction.x) | backwards(direction.y) << 1 | backwards(direction.z) << 2
+}
+
+impl<const N: usize> WideNode<N> {
+    pub(crate) const UNUSED: Self = {
+        let (low, high) = ([f32::MAX; N], [f32::MIN; N]);
+        Self { planes: [low, high, low, high, low, high], children: [NO_LINK; N], orders: [0; 8] }
+    };
+
+    /// The lanes in use, with their links.
+    #[inline]
+    pub fn used(&self) -> impl Iterator<Item = (usize, Link)> + Clone + use<N> {
+        self.children.into_iter().enumerate().filter(|&(_, link)| link != NO_LINK)
+    }
+
+    /// One lane's box.
+    #[inline]
+    pub fn bounds(&self, lane: usize) -> Aabb {
+        let plane = |index: usize| self.planes[index][lane];
+        Aabb {
+            min: Vec3::new(plane(0), plane(2), plane(4)),
+            max: Vec3::new(plane(1), plane(3), plane(5)),
+        }
+    }
+
+    /// Sets one lane's box.
+    #[inline]
+    pub fn set_bounds(&mut self, lane: usize, &Aabb { min, max }: &Aabb) {
+        for (planes, plane) in
+            self.planes.iter_mut().zip([min.x, max.x, min.y, max.y, min.z, max.z])
+        {
+            planes[lane] = plane;
+        }
+    }
+
+    /// The box around all the lanes.
+    #[inline]
+    pub fn whole(&self) -> Aabb {
+        (1..N).fold(self.bounds(0), |whole, lane| whole.union(&self.bounds(lane)))
+    }
+
+    /// Works out `orders` from the boxes' centres, for a node that came from no binary tree.
+    pub(crate) fn reorder(&mut self) {
+        let centers: [Vec3; N] = from_fn(|lane| self.bounds(lane).center());
+        self.orders = from_fn(|octant| {
+            let backwards =
+                Vec3::from([1, 2, 4].map(|bit| if octant & bit == 0 { -1.0 } else { 1.0 }));
+            let nearness = centers.map(|center| center.dot(backwards));
+            let mut lanes: [usize; N] = from_fn(|lane| lane);
+            lanes.sort_unstable_by(|&a, &b| nearness[a].total_cmp(&nearness[b]));
+            lanes.iter().rev().fold(0, |order, &lane| order << 4 | lane as u32)
+        });
+    }
+}
+
+/// A tree that [`gather`] has made.
+#[derive(Clone, Copy, Debug)]
+pub struct Gathered {
+    /// The link to its root.
+    pub root: Link,
+    /// The most nodes on the way to a leaf.
+    pub depth: usize,
+}
+
+/// Adds `binary` to `nodes`, using the places in `spare` first. With none, every node comes before
+/// its children. `leaf` is given each subtree of up to `leaf_size` items, and returns a link to it.
+pub fn gather<const N: usize>(
+    binary: &[Node],
+    leaf_size: u32,
+    (nodes, spare): (&mut Vec<WideNode<N>>, &mut Vec<Link>),
+    mut leaf: impl FnMut(&[Node]) -> Link,
+) -> Gathered {
+    let mut unfilled = vec![];
+    let mut link_to = |place: u32, depth: usize, nodes: &mut Vec<_>, unfilled: &mut Vec<_>| {
+        if binary[place as usize].count() <= leaf_size {
+            return leaf(subtree(binary, place));
+        }
+        let link = new_node(nodes, spare);
+        unfilled.push((link, place, depth + 1));
+        link
+    };
+    let root = if binary.is_empty() { NO_LINK } else { link_to(0, 0, nodes, &mut unfilled) };
+    let mut tree = Gathered { root, depth: 0 };
+    while let Some((link, place, depth)) = unfilled.pop() {
+        tree.depth = tree.depth.max(depth);
+        let (places, len, orders) = open::<N>(binary, place, leaf_size);
+        let mut node = WideNode { orders, ..WideNode::UNUSED };
+        for (lane, &child) in places[..len].iter().enumerate() {
+            node.set_bounds(lane, binary[child as usize].bounds());
+            node.children[lane] = link_to(child, depth, nodes, &mut unfilled);
+        }
+        nodes[link as usize] = node;
+    }
+    tree
+}
+
+/// Takes a spare place, or adds one.
+pub(crate) fn new_node<const N: usize>(
+    nodes: &mut Vec<WideNode<N>>,
+    spare: &mut Vec<Link>,
+) -> Link {
+    spare.pop().unwrap_or_else(|| {
+        nodes.push(WideNode::UNUSED);
+        nodes.len() as Link - 1
+    })
+}
+
+/// The up to `N` subtrees that a wide node at `place` holds, how many there are, and their orders.
+///
+/// The largest box is opened first, and a subtree of `leaf_size` items or fewer is left whole. When a
+/// box is opened, its two children take its place in each order, sorted along the axis on which they
+/// differ most.
+#[inline]
+fn open<const N: usize>(nodes: &[Node], place: u32, leaf_size: u32) -> ([u32; N], usize, [u32; 8]) {
+    let priority = |place: u32| {
+        let node = &nodes[place as usize];
+        if node.count() > leaf_size { max(node.bounds.area(), 0.0) } else { -1.0 }
+    };
+    let (mut places, mut priorities, mut len) = ([place; N], [priority(place); N], 1);
+    // Each lane's position in each octant's order. Unused lanes come last.
+    let mut positions: [[u32; 8]; N] = from_fn(|lane| [lane as u32; 8]);
+    while len < N {
+        let largest =
+            (1..len).fold(0, |best, i| if priorities[i] > priorities[best] { i } else { best });
+        let opened = children(nodes, places[largest]).filter(|_| priorities[largest] >= 0.0);
+        let Some([first, second]) = opened else { break };
+        (places[largest], priorities[largest]) = (first, priority(first));
+        (places[len], priorities[len]) = (second, priority(second));
+
+        let apart = nodes[second as usize].bounds.center() - nodes[first as usize].bounds.center();
+        let (axis, taken) = (apart.abs().max_axis(), positions[largest]);
+        for lane in &mut positions[..len] {
+            *lane = from_fn(|octant| lane[octant] + u32::from(lane[octant] > taken[octant]));
+        }
+        let first_is_nearer: [u32; 8] = from_fn(|octant| {
+            (octant >> axis as usize & 1) as u32 ^ u32::from(!(apart[axis] < 0.0))
+        });
+        positions[largest] = from_fn(|octant| taken[octant] + first_is_nearer[octant]);
+        positions[len] = from_fn(|octant| taken[octant] + 1 - first_is_nearer[octant]);
+        len += 1;
+    }
+    let order = |octant: usize| {
+        (0..N).fold(0, |order, lane| order | (lane as u32) << (4 * positions[lane][octant]))
+    };
+    (places, len, from_fn(order))
+}

@@ -1,0 +1,219 @@
+//! Cuts a sensor's pictures into tiles, and traces each as a bundle where that pays.
+
+mod aim;
+mod layout;
+mod listed;
+
+use alloc::{vec, vec::Vec};
+
+use standoff_core::internal::{Pattern, Sight, Sweep};
+use standoff_core::{Mask, Ray, Sensor, View};
+
+use super::RAYS_PER_JOB;
+use super::answer::Answer;
+use super::bundle::Bundle;
+use super::frustum::Frustum;
+use super::scene::WideScene;
+use super::stream::Stream;
+use crate::lanes::Lanes;
+use crate::threads;
+use aim::Aim;
+use layout::Layout;
+
+/// After a bundle fails, up to this many tiles go straight to single rays before one is tried again.
+const LONGEST_REST: u32 = 15;
+
+/// Single rays are traced in batches of about this many, so that their memory stays small.
+const BATCH: usize = 2048;
+
+/// A table of directions is traced in an order of its own, into a buffer for about this many rays.
+const REORDERED_RAYS: usize = 1 << 17;
+
+/// Answers every ray of every view.
+pub(super) fn scan<L: Lanes<N>, const N: usize, A: Answer>(
+    scene: &WideScene<N>,
+    (sensor, views): (&Sensor, &[View]),
+    mask: Mask,
+    answers: &mut [A],
+) {
+    let Pattern::Listed(directions) = sensor.pattern() else {
+        return scan_pictures::<L, N, A>(scene, &Layout::new(sensor), views, mask, answers);
+    };
+    let (layout, places) = listed::layout(sensor, directions);
+    let (size, mut reordered) = (layout.width * layout.height, vec![]);
+    let views_at_once = REORDERED_RAYS.div_ceil(size);
+    let outputs = answers.chunks_mut(views_at_once * places.len());
+    for (views, answers) in views.chunks(views_at_once).zip(outputs) {
+        reordered.resize(views.len() * size, A::default());
+        scan_pictures::<L, N, A>(scene, &layout, views, mask, &mut reordered);
+        for (answers, picture) in answers.chunks_mut(places.len()).zip(reordered.chunks(size)) {
+            answers
+                .iter_mut()
+                .zip(&places)
+                .for_each(|(answer, &at)| *answer = picture[at as usize]);
+        }
+    }
+}
+
+/// One thread's share of the work at a time: some whole pictures, or one row of tiles of a large one.
+struct Job<'j, A> {
+    views: &'j [View],
+    /// The first row.
+    top: usize,
+    answers: &'j mut [A],
+}
+
+fn scan_pictures<L: Lanes<N>, const N: usize, A: Answer>(
+    scene: &WideScene<N>,
+    layout: &Layout<N>,
+    views: &[View],
+    mask: Mask,
+    answers: &mut [A],
+) {
+    let size = layout.width * layout.height;
+    let views_in_job = (RAYS_PER_JOB / size).max(1);
+    let rows_in_job =
+        if size > RAYS_PER_JOB { layout.tile_height } else { views_in_job * layout.height };
+    let pictures = views.chunks(views_in_job).zip(answers.chunks_mut(views_in_job * size));
+    let jobs = pictures.flat_map(|(views, answers)| {
+        let bands = answers.chunks_mut(rows_in_job * layout.width).zip((0..).step_by(rows_in_job));
+        bands.map(move |(answers, top)| Job { views, top, answers })
+    });
+    let scanner = || Scanner::<L, N, A> {
+        layout,
+        mask,
+        aim: Aim::new(),
+        bundle: Bundle::new(scene),
+        singles: Singles {
+            stream: Stream::new(scene),
+            rays: vec![],
+            sights: vec![],
+            pixels: vec![],
+            answers: vec![],
+        },
+    };
+    threads::for_each(jobs, scanner, |scanner, job| {
+        L::run(
+            #[inline(always)]
+            || scanner.run(job),
+        );
+    });
+}
+
+/// What one thread works with.
+struct Scanner<'s, 'a, L, const N: usize, A> {
+    layout: &'s Layout<'s, N>,
+    mask: Mask,
+    aim: Aim<N>,
+    bundle: Bundle<'s, 'a, N>,
+    singles: Singles<'s, 'a, L, N, A>,
+}
+
+impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
+    #[inline(always)]
+    fn run(&mut self, Job { views, top, answers }: Job<A>) {
+        let Layout { width, tile_height, .. } = *self.layout;
+        let (rows, mut backoff) = (answers.len() / views.len() / width, Backoff::default());
+        let frusta = &mut [Frustum::new(), Frustum::new()];
+        for (index, view) in views.iter().enumerate() {
+            let (sweep, sight) = (Sweep::of(view), Sight::of(view, self.mask));
+            for first in (0..rows).step_by(tile_height) {
+                self.aim.prepare(self.layout, &sweep, top + first);
+                let (start, height) =
+                    ((index * rows + first) * width, tile_height.min(rows - first));
+                for left in (0..width).step_by(N * N / tile_height) {
+                    self.aim.fire::<L>(self.layout, &sweep, left, &mut self.bundle.rays);
+                    let traced =
+                        backoff.rest == 0 && self.bundle.trace::<L>(&sight, frusta).is_some();
+                    backoff.record(traced);
+                    self.deliver((start, height, left), traced.then_some(()).ok_or(sight), answers);
+                    if self.singles.rays.len() >= BATCH {
+                        self.singles.flush(answers);
+                    }
+                }
+            }
+        }
+        self.singles.flush(answers);
+    }
+
+    /// Writes a traced tile's answers, or else queues its rays with their sight. The tile is `left`
+    /// columns into `height` rows, the first of which is at `start` in `answers`.
+    #[inline(always)]
+    fn deliver(
+        &mut self,
+        (start, height, left): (usize, usize, usize),
+        traced: Result<(), Sight>,
+        answers: &mut [A],
+    ) {
+        let (width, reach) = (self.layout.width, self.layout.reach);
+        for (group, halves) in self.layout.halves.iter().enumerate() {
+            for (half, &(column, row)) in halves.iter().enumerate() {
+                // The rest of the tile hangs over the picture's edge.
+                let len =
+                    if row < height { width.saturating_sub(left + column).min(N / 2) } else { 0 };
+                let (first_lane, first) =
+                    (half * N / 2, left + column + self.aim.staggers[row % N]);
+                if traced.is_ok() && len == N / 2 && first + len <= width {
+                    let answers = &mut answers[start + row * width + first..][..N / 2];
+                    for (lane, answer) in answers.iter_mut().enumerate() {
+                        self.bundle.answer(group, first_lane + lane, reach, answer);
+                    }
+                    continue;
+                }
+                for (lane, column) in (first_lane..).zip(first..first + len) {
+                    let pixel =
+                        start + row * width + if column < width { column } else { column - width };
+                    match traced {
+                        Ok(()) => self.bundle.answer(group, lane, reach, &mut answers[pixel]),
+                        Err(sight) => {
+                            self.singles.rays.push(self.bundle.rays.ray(group, lane, reach));
+                            self.singles.sights.push(sight);
+                            self.singles.pixels.push(pixel);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Skips bundles for a while after one has failed, and for longer after each further failure.
+#[derive(Default)]
+struct Backoff {
+    /// The tiles still to skip.
+    rest: u32,
+    next_rest: u32,
+}
+
+impl Backoff {
+    #[inline(always)]
+    fn record(&mut self, traced: bool) {
+        (self.rest, self.next_rest) = match (traced, self.rest) {
+            (true, _) => (0, 0),
+            (false, 0) => (self.next_rest, (2 * self.next_rest + 1).min(LONGEST_REST)),
+            (false, rest) => (rest - 1, self.next_rest),
+        };
+    }
+}
+
+/// The rays of the tiles that were not bundles, and where their answers go.
+struct Singles<'s, 'a, L, const N: usize, A> {
+    stream: Stream<'s, 'a, L, N>,
+    rays: Vec<Ray>,
+    sights: Vec<Sight>,
+    pixels: Vec<usize>,
+    answers: Vec<A>,
+}
+
+impl<L: Lanes<N>, const N: usize, A: Answer> Singles<'_, '_, L, N, A> {
+    #[inline(never)]
+    fn flush(&mut self, output: &mut [A]) {
+        self.answers.resize(self.rays.len(), A::default());
+        self.stream.trace(&self.rays, &self.sights, &mut self.answers);
+        for (pixel, &answer) in self.pixels.drain(..).zip(&self.answers) {
+            output[pixel] = answer;
+        }
+        self.rays.clear();
+        self.sights.clear();
+    }
+}
