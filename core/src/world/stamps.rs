@@ -6,7 +6,7 @@
 //! the stamps can skip each subtree whose stamp is the same. That holds even if it is shown a clone
 //! of the world or another world, since the same stamp can only have come from the same edit.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use super::Scene;
 
@@ -69,7 +69,8 @@ impl Scene<'_> {
     pub(crate) fn catch_up(&self, seen: &mut Vec<Stamps>) -> Vec<u32> {
         let gone = self.0.len()..seen.len();
         seen.resize(self.0.len(), Stamps::UNKNOWN);
-        let (mut changed, mut siblings) = (Vec::new(), vec![0..self.0.len().min(1)]);
+        let (mut changed, mut siblings) = (Vec::new(), Vec::new());
+        siblings.push(0..self.0.len().min(1));
         for next in 0..=self.0.len() {
             let Some(slots) = siblings.get(next).cloned() else { break };
             for slot in slots {

@@ -48,7 +48,7 @@ fn edit(world: &mut World<'static>, rng: &mut Rng) {
     let handles: Vec<_> = world.bodies().map(|(handle, _)| handle).collect();
     let Some(&one) = handles.get(rng.below(handles.len() + 1)) else {
         world.add(body(rng)).unwrap();
-return;;
+        return;
     };
     let pose = world.body(one).unwrap().pose();
     match rng.below(8) {

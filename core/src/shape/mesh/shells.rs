@@ -44,7 +44,8 @@ pub(super) fn find(mesh: &Mesh) -> Result<Vec<Shell>, Error> {
     let mut shells = Vec::new();
     for group in connected(&faces, |_| true) {
         let parts = closed_runs(mesh, group);
-        let may_be_warped = parts.len() > 1;
+        // A flat shell that is only repeated is no polygon of some larger shell.
+        let may_be_warped = parts.windows(2).any(|pair| corners(&pair[0]) != corners(&pair[1]));
         let (before, mut halves, mut sheets) = (shells.len(), Vec::new(), Vec::new());
         for part in parts {
             match one_side(mesh, &part, may_be_warped) {
@@ -212,7 +213,16 @@ fn one_side(mesh: &Mesh, faces: &[Face], may_be_warped: bool) -> Option<Vec<Face
         return Some(half);
     }
     // The two sides of a polygon that are cut along different diagonals follow one another.
-    is_flat(mesh, faces, may_be_warped).then(|| faces[..faces.len() / 2].to_vec())
+    let (front, back) = faces.split_at(faces.len() / 2);
+    is_flat(mesh, faces, may_be_warped && corners(front) == corners(back)).then(|| front.to_vec())
+}
+
+/// The corners that some faces have, in order.
+fn corners(faces: &[Face]) -> Vec<u32> {
+    let mut corners: Vec<_> = faces.iter().flat_map(|face| face.corners).collect();
+    corners.sort_unstable();
+    corners.dedup();
+    corners
 }
 
 /// Whether the faces lie in one plane: to within rounding, or roughly if they `may_be_warped`.
