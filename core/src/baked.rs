@@ -29,7 +29,15 @@ pub mod v1 {
         colliders: &'a [Collider<'a>],
         pairs: &'a [[u16; 2]],
     ) -> Robot<'a> {
-        Robot { names, joints, frames, links, colliders: Colliders::Listed(colliders), pairs }
+        Robot {
+            names,
+            joints,
+            frames,
+            links,
+            colliders: Colliders::Listed(colliders),
+            pairs,
+            tight_pairs: &[],
+        }
     }
 
     /// A joint that takes a position between two limits.

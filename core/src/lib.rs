@@ -94,8 +94,8 @@ pub use proxy::{Pair, Proxy, pair_count};
 pub use sensor::{Sensor, View};
 pub use separation::{ClosestPoint, Separation, Solver};
 pub use shape::{
-    BakedCompound, Cloud, Compound, Hull, MassProperties, Mesh, Part, PartId, Posed, Shape, Solid,
-    SolidKind, Support,
+    BakedCompound, Cloud, Compound, Hull, HullTree, MassProperties, Mesh, Part, PartId, Posed,
+    Shape, Solid, SolidKind, Support,
 };
 pub use sweep::{Impact, SWEEP_SLOP};
 pub use volume::{

@@ -20,7 +20,7 @@ pub(crate) use cluster::{cluster, cluster_nodes_needed};
 pub(crate) use node::LONGEST_RUN;
 pub use node::{MAX_DEPTH, MAX_ITEMS, Node, children};
 #[cfg(feature = "alloc")]
-pub(crate) use node::{refitted, subtree};
+pub(crate) use node::{from_leaves, refitted, subtree};
 #[cfg(feature = "alloc")]
 pub(crate) use runs::{gather_runs, gathered_len, split_runs};
 pub use search::STEEPEST;

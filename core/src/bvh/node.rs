@@ -130,6 +130,19 @@ pub(crate) fn refitted(
     Some(nodes)
 }
 
+/// The tree whose nodes, in depth-first order, are a leaf for each box and an inner node for each
+/// `None`. The leaves' items are numbered in that order.
+#[cfg(feature = "alloc")]
+pub(crate) fn from_leaves(boxes: &[Option<Aabb>]) -> Option<alloc::vec::Vec<Node>> {
+    let mut items = 0..;
+    let node = |bounds: &Option<Aabb>| match *bounds {
+        Some(bounds) => Some(Node::leaf(bounds, items.next()?, 1)),
+        None => Some(Node::INNER),
+    };
+    let mut nodes: alloc::vec::Vec<_> = boxes.iter().map(node).collect::<Option<_>>()?;
+    fill_inner_nodes(&mut nodes).map(|()| nodes)
+}
+
 /// Works out the box and the count of each inner node from the leaves.
 pub(super) fn fill_inner_nodes(nodes: &mut [Node]) -> Option<()> {
     // Children come after their parent, so going backwards meets them first.

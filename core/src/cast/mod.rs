@@ -142,6 +142,7 @@ pub fn cast_part(shape: &Shape, ray: &Ray, want: Want) -> Option<Surface> {
         Form::Convex(convex) => return cast_by_support(convex, ray),
         Form::Pieces(Pieces::Triangles(mesh)) => pieces::cast_mesh(mesh, ray, want),
         Form::Pieces(Pieces::Balls(cloud)) => pieces::cast_cloud(cloud, ray, want),
+        Form::Pieces(Pieces::Hulls(tree)) => pieces::cast_hulls(tree, ray, want),
         Form::Parts(_) => return blocked(ray),
     };
     found.unwrap_or_else(|_| blocked(ray))

@@ -1,11 +1,11 @@
-//! A ray against the shapes that are trees: meshes, clouds and compounds.
+//! A ray against the shapes that are trees: meshes, clouds, trees of hulls and compounds.
 
 use super::span::Span;
-use super::{Surface, Want, cast_part, is_closer};
+use super::{Surface, Want, cast_by_support, cast_part, is_closer};
 use crate::budget::{Halt, Work, failed};
 use crate::bvh::{RayProbe, Tree};
 use crate::math::Vec3;
-use crate::shape::{Cloud, Mesh, PartId, Parts};
+use crate::shape::{Cloud, HullTree, Mesh, PartId, Parts};
 use crate::volume::{Aabb, Ray, Shear};
 
 /// The item of `tree` that `ray` hits first, or any that it hits, with what `cast` found there.
@@ -60,6 +60,16 @@ pub(super) fn cast_cloud(cloud: &Cloud, ray: &Ray, want: Want) -> Result<Option<
         Ok(span
             .and_then(|span| span.hit(&Ray { reach, ..*ray }))
             .map(|surface| (surface.distance, surface)))
+    })?;
+    Ok(closest.map(|(.., surface)| surface))
+}
+
+#[inline(never)]
+pub(super) fn cast_hulls(tree: &HullTree, ray: &Ray, want: Want) -> Result<Option<Surface>, Halt> {
+    let closest = trace(tree.tree(), ray, want, |index, reach| {
+        let piece = tree.hull(index as usize).ok_or(Halt::Corrupt)?;
+        let found = cast_by_support(piece.convex(), &Ray { reach, ..*ray });
+        Ok(found.map(|surface| (surface.distance, surface)))
     })?;
     Ok(closest.map(|(.., surface)| surface))
 }

@@ -2,17 +2,29 @@
 
 pub use crate::model::owned::ShapeCopier;
 pub use crate::model::write::{Origin, seal, write_robot, write_scene};
+pub use crate::robot::model::TightPair;
 
 use alloc::vec::Vec;
 
 use crate::baked::v1;
 use crate::model::Model;
 use crate::robot::{LinkId, Robot};
-use crate::{Mesh, Part, Shape};
+use crate::{Hull, Mesh, Part, Shape};
 
 /// A collider of any shape at `place`, which is laid out as in `baked::v1`.
 pub fn collider(shape: Shape, place: [[f32; 3]; 4]) -> v1::Collider {
     v1::Collider { shape, place: v1::sphere(place, 1.0).place }
+}
+
+/// The same robot with these tight pairs, which must be in the order of their links.
+pub fn with_tight_pairs<'a>(robot: Robot<'a>, tight_pairs: &'a [TightPair]) -> Robot<'a> {
+    Robot { tight_pairs, ..robot }
+}
+
+/// The bytes that a hull takes in a robot's model file.
+pub fn hull_bytes(hull: &Hull) -> usize {
+    let lists = size_of_val(hull.vertices()) + size_of_val(&*hull.table).next_multiple_of(4);
+    size_of::<crate::shape::stored::HullRecord>() + lists
 }
 
 /// A link's shapes, posed in the link's own frame. None of them is a compound.

@@ -6,6 +6,8 @@
 #[cfg(feature = "alloc")]
 pub mod baking;
 pub mod counting;
+#[cfg(feature = "alloc")]
+pub mod hull_trees;
 
 pub use crate::bvh::{MAX_DEPTH, MAX_ITEMS, STEEPEST};
 pub use crate::cast::{Surface, Want, cast_part, is_closer};

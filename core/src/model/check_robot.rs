@@ -6,7 +6,7 @@ use super::check::{Check, require};
 use super::layout::{ColliderRecord, name};
 use crate::budget::{Halt, Searched};
 use crate::math::{Transform, Vec3, sin_cos};
-use crate::robot::model::{Frame, Joint, Link};
+use crate::robot::model::{Frame, Joint, Link, TightPair};
 use crate::shape::{Core, Form, Pieces, Placed};
 use crate::volume::{Capsule, ROUNDING};
 
@@ -21,6 +21,13 @@ pub(super) fn check_robot(check: &Check) -> Option<()> {
     let (record, robot) = (check.model.robot_record()?, check.model.robot()?);
     check.model.robot_name()?;
     check.claim::<[u16; 2]>(record.pairs)?;
+    let tight_pairs = check.claim::<TightPair>(record.tight_pairs)?;
+    require(tight_pairs.is_sorted_by(|a, b| a.links < b.links))?;
+    for TightPair { links: [a, b], margin } in tight_pairs {
+        require(
+            a < b && usize::from(*b) < robot.links.len() && crate::error::size(*margin).is_ok(),
+        )?;
+    }
     for joint in check.claim::<Joint>(record.joints)? {
         name(robot.names, joint.name)?;
         require(!joint.limits[0].is_nan() && !joint.limits[1].is_nan())?;
@@ -77,6 +84,9 @@ fn check_held(part: &Placed, capsule: &Capsule) -> Searched {
         }
         Form::Pieces(Pieces::Balls(cloud)) => {
             cloud.points().iter().all(|&point| holds(point, cloud.radius()))
+        }
+        Form::Pieces(Pieces::Hulls(tree)) => {
+            tree.pieces().all(|piece| piece.vertices().all(|vertex| holds(vertex, piece.radius())))
         }
         Form::Parts(_) => false,
     };

@@ -37,6 +37,7 @@ pub(crate) struct Header {
     pub meshes: List,
     pub clouds: List,
     pub compounds: List,
+    pub hull_trees: List,
 }
 
 /// The values of [`Header::content`].
@@ -48,7 +49,10 @@ pub(super) mod content {
 impl Header {
     /// Whether any shape in the file is made of pieces.
     pub(super) const fn has_pieces(&self) -> bool {
-        self.meshes.len > 0 || self.clouds.len > 0 || self.compounds.len > 0
+        self.meshes.len > 0
+            || self.clouds.len > 0
+            || self.compounds.len > 0
+            || self.hull_trees.len > 0
     }
 
     /// A list of the one record, or an empty list if the file holds something else.
@@ -86,6 +90,7 @@ pub(super) struct RobotRecord {
     pub links: List,
     pub colliders: List,
     pub pairs: List,
+    pub tight_pairs: List,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

@@ -16,6 +16,7 @@
 //! ```
 
 mod check;
+mod check_hull_tree;
 mod check_robot;
 pub(crate) mod layout;
 #[cfg(feature = "alloc")]
@@ -69,6 +70,7 @@ impl<'a> Model<'a> {
             links: take::<_, 23>(words, record.links),
             colliders: Colliders::Baked(self.file, take::<_, 17>(words, record.colliders)),
             pairs: take::<_, 1>(words, record.pairs),
+            tight_pairs: take::<_, 2>(words, record.tight_pairs),
         })
     }
 
@@ -127,7 +129,7 @@ impl<'a> Model<'a> {
     }
 
     const fn robot_record(&self) -> Option<&'a layout::RobotRecord> {
-        take::<_, 12>(self.file.words, self.header.record_of(content::ROBOT)).first()
+        take::<_, 14>(self.file.words, self.header.record_of(content::ROBOT)).first()
     }
 
     const fn scene_record(&self) -> Option<&'a layout::SceneRecord> {

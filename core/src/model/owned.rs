@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use super::write_shapes::{Key, key};
 use crate::separation::Piecewise;
 use crate::shape::{Interior, Slice};
-use crate::{Cloud, Compound, Error, Hull, Mesh, Part, Shape};
+use crate::{Cloud, Compound, Error, Hull, HullTree, Mesh, Part, Shape};
 
 /// Copies shapes to the heap. Shapes that shared their data still do.
 #[derive(Debug, Default)]
@@ -38,6 +38,9 @@ impl ShapeCopier {
         };
         Ok(match (copy, shape) {
             (Shape::Mesh(copy), Shape::Mesh(mesh)) => copy.scaled(mesh.scale)?.into(),
+            (Shape::HullTree(copy), Shape::HullTree(tree)) => {
+                HullTree { mirror: tree.mirror, ..copy }.into()
+            }
             (copy, _) => copy,
         })
     }
@@ -76,6 +79,14 @@ fn unshared(shape: &Shape) -> Result<Shape<'static>, Error> {
             Piecewise::SOLVER,
         )
         .into(),
+        Shape::HullTree(tree) => Shape::HullTree(HullTree {
+            nodes: owned(&tree.nodes),
+            hulls: owned(&tree.hulls),
+            vertices: owned(&tree.vertices),
+            step: tree.step,
+            mirror: tree.mirror,
+            piecewise: Piecewise::SOLVER,
+        }),
         Shape::Compound(_) | Shape::BakedCompound(_) => return Err(Error::NestedCompound),
         Shape::Custom(_) => return Err(Error::CannotStore),
     })

@@ -75,6 +75,7 @@ pub fn write_robot(robot: &Robot, name: &str) -> Result<Vec<u32>, Error> {
         links: words.add(robot.links)?,
         colliders: words.add(&records)?,
         pairs: words.add(robot.pairs)?,
+        tight_pairs: words.add(robot.tight_pairs)?,
     };
     let header =
         Header { content: content::ROBOT, record: words.add(&[record])?.start, ..shapes.header };

@@ -9,9 +9,10 @@ use super::layout::Header;
 use super::write::Words;
 use crate::bvh::{self, LONGEST_RUN, Node};
 use crate::shape::stored::{
-    CloudRecord, CompoundRecord, HullRecord, List, MeshRecord, PartRecord, ShapeRecord, kind,
+    CloudRecord, CompoundRecord, HullRecord, HullTreeRecord, List, MeshRecord, PartRecord,
+    ShapeRecord, kind,
 };
-use crate::{Cloud, Error, Hull, Mesh, Part, Pose, Shape, SolidKind, Vec3};
+use crate::{Cloud, Error, Hull, HullTree, Mesh, Part, Pose, Shape, SolidKind, Vec3};
 
 /// A mesh's leaves are made as short as this allows: its vertices, triangles and tree together.
 const BYTES_PER_TRIANGLE: usize = 36;
@@ -36,6 +37,7 @@ pub(super) fn key(shape: &Shape) -> Result<Option<Key>, Error> {
         Shape::Hull(hull) => at(kind::HULL, hull.vertices(), !hull.triangles.is_empty()),
         Shape::Mesh(mesh) => at(kind::MESH, &mesh.nodes, mesh.is_solid()),
         Shape::Cloud(cloud) => at(kind::CLOUD, cloud.tree().nodes, true),
+        Shape::HullTree(tree) => at(kind::HULL_TREE, &tree.nodes, true),
         Shape::Compound(compound) => at(kind::COMPOUND, compound.parts(), true),
         Shape::BakedCompound(compound) => at(kind::COMPOUND, compound.tree().nodes, true),
         Shape::Custom(_) => return Err(Error::CannotStore),
@@ -59,8 +61,8 @@ impl Shapes {
         words: &mut Words,
     ) -> Result<Self, Error> {
         let mut written = Self { header: Header::zeroed(), starts: BTreeMap::new() };
-        let (mut hulls, mut meshes, mut clouds, mut compounds) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut hulls, mut meshes, mut clouds, mut hull_trees, mut compounds) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for shape in shapes {
             let mut waiting = alloc::vec![shape.clone()];
             while let Some(shape) = waiting.pop() {
@@ -72,6 +74,7 @@ impl Shapes {
                     Shape::Hull(hull) => hulls.push((key, write_hull(hull, words)?)),
                     Shape::Mesh(mesh) => meshes.push((key, write_mesh(mesh, words)?)),
                     Shape::Cloud(cloud) => clouds.push((key, write_cloud(cloud, words)?)),
+                    Shape::HullTree(tree) => hull_trees.push((key, write_hull_tree(tree, words)?)),
                     Shape::Compound(_) | Shape::BakedCompound(_) => {
                         let parts = shape.cloned_parts().unwrap_or_default();
                         waiting.extend(parts.iter().rev().map(|part| part.shape.clone()));
@@ -84,6 +87,7 @@ impl Shapes {
         written.header.hulls = written.add(hulls, words)?;
         written.header.meshes = written.add(meshes, words)?;
         written.header.clouds = written.add(clouds, words)?;
+        written.header.hull_trees = written.add(hull_trees, words)?;
         // A compound's parts name the records above, so it comes last.
         let compounds = compounds
             .iter()
@@ -106,7 +110,11 @@ impl Shapes {
             return Ok(solid_record(solid.kind()));
         }
         let key = key(shape)?.ok_or(Error::CannotStore)?;
-        let size = if let Shape::Mesh(mesh) = shape { mesh.scale } else { Vec3::ZERO };
+        let size = match shape {
+            Shape::Mesh(mesh) => mesh.scale,
+            Shape::HullTree(tree) => tree.mirror,
+            _ => Vec3::ZERO,
+        };
         Ok(ShapeRecord {
             kind: key.kind,
             size,
@@ -194,5 +202,14 @@ fn write_cloud(cloud: &Cloud, words: &mut Words) -> Result<CloudRecord, Error> {
         points: words.add(cloud.points())?,
         nodes: words.add(cloud.tree().nodes)?,
         radius: cloud.radius(),
+    })
+}
+
+fn write_hull_tree(tree: &HullTree, words: &mut Words) -> Result<HullTreeRecord, Error> {
+    Ok(HullTreeRecord {
+        nodes: words.add(&tree.nodes)?,
+        hulls: words.add(&tree.hulls)?,
+        vertices: words.add(&tree.vertices)?,
+        step: tree.step,
     })
 }

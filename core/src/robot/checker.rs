@@ -5,7 +5,7 @@ use core::ops::ControlFlow;
 use super::kinematics::{Extent, Posture, Slot};
 use super::search::Visitor;
 use super::{Item, LinkId, Robot, Scope};
-use crate::error::{self, Error};
+use crate::error::Error;
 use crate::separation::{Goal, Separation};
 use crate::{Pose, Vec3};
 
@@ -110,7 +110,8 @@ impl<'c> Checker<'c> {
         found: &mut dyn FnMut([Item; 2]) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         let posture = self.posture(joints, scope)?;
-        posture.search(scope, &mut Within { posture, scope, margin: error::size(margin)?, found })
+        let margin = scope.valid_margin(posture.robot, margin)?;
+        posture.search(scope, &mut Within { posture, scope, margin, found })
     }
 }
 
@@ -123,17 +124,15 @@ struct Within<'v> {
 
 impl Visitor for Within<'_> {
     #[inline]
-    fn limit(&self, _: Item, _: Option<Item>) -> f32 {
-        self.margin
+    fn limit(&self, a: Item, b: Option<Item>) -> f32 {
+        self.scope.margin(self.posture.robot, a, b, self.margin)
     }
 
     fn visit(&mut self, pair: [Item; 2], hint: Vec3) -> Result<ControlFlow<()>, Error> {
-        let found = self.posture.separation(
-            pair,
-            self.scope,
-            &Goal { hint, ..Goal::EXACT.deciding(self.margin) },
-        )?;
-        Ok(if found.lower > self.margin { ControlFlow::Continue(()) } else { (self.found)(pair) })
+        let margin = self.limit(pair[0], Some(pair[1]));
+        let goal = Goal { hint, ..Goal::EXACT.deciding(margin) };
+        let found = self.posture.separation(pair, self.scope, &goal)?;
+        Ok(if found.lower > margin { ControlFlow::Continue(()) } else { (self.found)(pair) })
     }
 }
 

@@ -28,6 +28,7 @@
 
 mod checker;
 mod kinematics;
+mod margins;
 pub(crate) mod model;
 mod motion;
 mod scope;
@@ -35,6 +36,7 @@ mod search;
 
 pub use checker::{Checker, Clearance};
 pub use kinematics::Slot;
+pub use margins::Margins;
 pub use model::{LinkId, Robot};
 pub use motion::{MOTION_SLOP, Motion, Stop};
 pub use scope::{Attachment, Item, Scope};

@@ -24,6 +24,18 @@ pub struct Robot<'a> {
     pub(crate) links: &'a [Link],
     pub(crate) colliders: Colliders<'a>,
     pub(crate) pairs: &'a [[u16; 2]],
+    /// In the order of their links.
+    pub(crate) tight_pairs: &'a [TightPair],
+}
+
+/// Two links that can never be far apart, the lower first, and the margin that baking offers for them.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct TightPair {
+    /// Places in the robot's links.
+    pub links: [u16; 2],
+    /// Small enough for most of the pair's poses to pass.
+    pub margin: f32,
 }
 
 /// Names one of a robot's links.
@@ -168,6 +180,18 @@ impl<'a> Robot<'a> {
     /// The pairs of links that a self-collision check looks at.
     pub fn pairs(&self) -> impl Iterator<Item = [LinkId; 2]> + use<'a> {
         self.pairs.iter().map(|pair| pair.map(LinkId))
+    }
+
+    /// The checked pairs that can never be far apart, each with a margin that most poses keep. A query
+    /// uses those margins only with [`Margins::easing_tight_pairs`](super::Margins::easing_tight_pairs).
+    pub fn tight_pairs(&self) -> impl Iterator<Item = ([LinkId; 2], f32)> + use<'a> {
+        self.tight_pairs.iter().map(|pair| (pair.links.map(LinkId), pair.margin))
+    }
+
+    pub(crate) fn offered_margin(&self, [a, b]: [LinkId; 2]) -> Option<f32> {
+        let links = [a.0.min(b.0), a.0.max(b.0)];
+        let place = self.tight_pairs.binary_search_by_key(&links, |pair| pair.links).ok()?;
+        Some(self.tight_pairs.get(place)?.margin)
     }
 
     /// How many [`Slot`](super::Slot)s a checker needs.

@@ -14,7 +14,7 @@ use core::ops::ControlFlow;
 use super::kinematics::Posture;
 use super::search::Visitor;
 use super::{Checker, Item, Scope};
-use crate::error::{self, Error};
+use crate::error::Error;
 use crate::math::{Vec3, max, min};
 use crate::separation::{Goal, Separation};
 use crate::volume::ROUNDING;
@@ -100,7 +100,7 @@ impl Checker<'_> {
         scope: &Scope,
         max_poses: u32,
     ) -> Result<Motion, Error> {
-        let (margin, [now, start]) = (error::size(margin)?, &mut self.slots);
+        let (margin, [now, start]) = (scope.valid_margin(self.robot, margin)?, &mut self.slots);
         let start = Posture::new(self.robot, self.extent, scope.base, [from, to], 0.0, start)?;
         let slop = max(MOTION_SLOP * self.extent.reach, LEAST_SLOP * start.travel);
         let mut motion =
@@ -206,18 +206,22 @@ impl Step<'_> {
         Some(speed * (1.0 + ROUNDING * (1.0 + self.now.tilt)))
     }
 
-    /// The gap below which a pair is near.
-    fn near_gap(&self) -> f32 {
-        self.margin + NEAR * self.slop
+    fn margin(&self, a: Item, b: Option<Item>) -> f32 {
+        self.scope.margin(self.now.robot, a, b, self.margin)
+    }
+
+    /// The gap below which a pair with this margin is near.
+    fn near_gap(&self, margin: f32) -> f32 {
+        margin + NEAR * self.slop
     }
 
     /// The room of a pair that is near the margin or inside it, which depends on where it began.
     fn room_when_near(&mut self, pair: [Item; 2], now: &Separation) -> Result<f32, Error> {
-        let (margin, slop) = (self.margin, self.slop);
+        let (margin, slop) = (self.margin(pair[0], Some(pair[1])), self.slop);
         let began = if self.first {
             *now
         } else {
-            self.start.separation(pair, self.scope, &Goal::up_to(self.near_gap()))?
+            self.start.separation(pair, self.scope, &Goal::up_to(self.near_gap(margin)))?
         };
         self.found.near = true;
         let least_gap = if began.lower > margin + ON_THE_MARGIN * self.start.travel {
@@ -231,7 +235,7 @@ impl Step<'_> {
             self.found.nearer = Some(pair);
         }
         let (room, first_room) = (now.lower - least_gap, began.lower - least_gap);
-        if began.lower >= self.near_gap() || !(room > ROOM_KEPT * first_room) {
+        if began.lower >= self.near_gap(margin) || !(room > ROOM_KEPT * first_room) {
             self.found.blocked = Some(pair);
         }
         Ok(room)
@@ -240,7 +244,8 @@ impl Step<'_> {
 
 impl Visitor for Step<'_> {
     fn limit(&self, a: Item, b: Option<Item>) -> f32 {
-        min(self.near_gap() + self.speed(a, b).unwrap_or(f32::INFINITY) * self.stride, f32::MAX)
+        let ahead = self.speed(a, b).unwrap_or(f32::INFINITY) * self.stride;
+        min(self.near_gap(self.margin(a, b)) + ahead, f32::MAX)
     }
 
     fn visit(&mut self, pair @ [a, b]: [Item; 2], hint: Vec3) -> Result<ControlFlow<()>, Error> {
@@ -254,8 +259,9 @@ impl Visitor for Step<'_> {
             self.scope,
             &Goal { hint, ..Goal::up_to(self.limit(a, Some(b))) },
         )?;
-        let room = if now.lower >= self.near_gap() {
-            now.lower - self.margin - AIM * self.slop
+        let margin = self.margin(a, Some(b));
+        let room = if now.lower >= self.near_gap(margin) {
+            now.lower - margin - AIM * self.slop
         } else {
             self.room_when_near(pair, &now)?
         };

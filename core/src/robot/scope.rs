@@ -1,7 +1,7 @@
 //! What a robot is checked against.
 
-use super::LinkId;
-use crate::{BodyHandle, Mask, Pose, Scene, Shape};
+use super::{LinkId, Margins, Robot};
+use crate::{BodyHandle, Error, Mask, Pose, Scene, Shape};
 
 /// One of the two things in a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +40,7 @@ pub struct Scope<'s> {
     pub(super) attachments: &'s [Attachment<'s>],
     pub(super) excused: &'s [[Item; 2]],
     pub(super) base: Pose,
+    margins: Option<&'s Margins<'s>>,
 }
 
 impl<'s> Scope<'s> {
@@ -52,6 +53,7 @@ impl<'s> Scope<'s> {
             attachments: &[],
             excused: &[],
             base: Pose::IDENTITY,
+            margins: None,
         }
     }
 
@@ -83,6 +85,24 @@ impl<'s> Scope<'s> {
     /// Leaves out these pairs, in either order: the base on its table, or a payload in the fingers.
     pub const fn excusing(self, excused: &'s [[Item; 2]]) -> Self {
         Self { excused, ..self }
+    }
+
+    /// With margins that differ from the query's for some pairs.
+    pub const fn with_margins(self, margins: &'s Margins<'s>) -> Self {
+        Self { margins: Some(margins), ..self }
+    }
+
+    /// The query's own margin, if it and every other are valid.
+    #[inline]
+    pub(super) fn valid_margin(&self, robot: &Robot, given: f32) -> Result<f32, Error> {
+        self.margins.map_or(Ok(()), |margins| margins.validate(robot))?;
+        crate::error::size(given)
+    }
+
+    /// The margin of a pair, given the query's. `None` stands for any obstacle, and gives the widest.
+    #[inline(always)]
+    pub(super) fn margin(&self, robot: &Robot, a: Item, b: Option<Item>, given: f32) -> f32 {
+        self.margins.map_or(given, |margins| margins.of(robot, a, b, given))
     }
 
     #[inline]

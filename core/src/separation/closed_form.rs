@@ -56,7 +56,7 @@ fn from_point(difference: &Difference, holes: bool) -> Option<Estimate> {
             let gap = witness.point.length();
             return Some(Estimate { gap, normal, upper: gap, witness });
         }
-        Core::Ellipsoid | Core::Hull(_) | Core::Custom(_) => return None,
+        Core::Ellipsoid | Core::Hull(_) | Core::Grid(_) | Core::Custom(_) => return None,
     };
     let gap = distance * difference.shrink;
     Some(Estimate {

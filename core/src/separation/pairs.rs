@@ -2,11 +2,13 @@
 //!
 //! Both levels are the same search, over a tree whose places are pairs of nodes.
 
+use core::cell::Cell;
+
 use crate::budget::{Halt, Next, Searched, Work};
 use crate::bvh::{self, Branches, MAX_DEPTH, Tree};
-use crate::math::{Transform, Vec3, min};
-use crate::shape::{Form, Piece, Placed};
-use crate::volume::{Aabb, ROUNDING, Triangle};
+use crate::math::{Transform, Vec3, max, min};
+use crate::shape::{Form, Kept, Piece, Pieces, Placed};
+use crate::volume::{Aabb, ROUNDING};
 
 /// A lower bound of the separation of anything in one box from anything in the other.
 #[cfg_attr(not(target_os = "none"), inline)]
@@ -25,13 +27,18 @@ pub(crate) fn box_gap(a: &Aabb, b: &Aabb) -> f32 {
 pub(crate) struct PairSearch<'s> {
     /// The cost of the first shape's box against the second's, both along the axes of the given frame.
     pub cost: &'s dyn Fn(&Transform, &Aabb, &Aabb) -> f32,
+    /// A lower bound of the cost of what two convex shapes hold, given the limit. It is tried where a
+    /// tree of hulls has a cover, once the boxes have failed to rule a pair out.
+    pub of_covers: Option<CoverCost<'s>>,
     pub work: Work<'s>,
 }
+
+pub(crate) type CoverCost<'s> = &'s dyn Fn(&Piece, &Piece, f32) -> f32;
 
 impl<'s> PairSearch<'s> {
     /// A search in which a pair costs its separation.
     pub fn by_gap(work: Work<'s>) -> Self {
-        Self { cost: &|_, a, b| box_gap(a, b), work }
+        Self { cost: &|_, a, b| box_gap(a, b), of_covers: None, work }
     }
 
     /// Visits the pairs of pieces whose boxes cost no more than the limit.
@@ -63,10 +70,10 @@ impl<'s> PairSearch<'s> {
     ) -> Next {
         let sides = [Side::of_pieces(a), Side::of_pieces(b)];
         self.run(&sides, limit, &mut |[item_a, item_b], limit| {
-            let (mut corners_a, mut corners_b) = (None, None);
+            let (mut kept_a, mut kept_b) = (None, None);
             visit(
-                &sides[0].piece(item_a, &mut corners_a)?,
-                &sides[1].piece(item_b, &mut corners_b)?,
+                &sides[0].piece(item_a, &mut kept_a)?,
+                &sides[1].piece(item_b, &mut kept_b)?,
                 limit,
             )
         })
@@ -82,14 +89,23 @@ impl<'s> PairSearch<'s> {
             in_other: [b.frame.local(&a.frame), a.frame.local(&b.frame)],
             rounding: ROUNDING * (a.travel + b.travel) + f32::MIN_POSITIVE,
         };
-        let mut last = limit;
-        let cost = |places| both.cost_at(places);
+        let last = Cell::new(limit);
+        let of_covers = self.of_covers.filter(|_| sides.iter().any(Side::has_covers));
+        let cost = |places| {
+            let of_boxes = both.cost_at(places);
+            match of_covers {
+                Some(cost) if !(of_boxes > last.get()) => {
+                    max(both.covers_at(places, cost, last.get()).unwrap_or(of_boxes), of_boxes)
+                }
+                _ => of_boxes,
+            }
+        };
         let searched: Searched =
             bvh::search::<_, { 2 * MAX_DEPTH }>(&both, limit, self.work, cost, |places, limit| {
-                last = both.visit_leaves(places, limit, visit)?;
-                Ok(last)
+                last.set(both.visit_leaves(places, limit, visit)?);
+                Ok(last.get())
             });
-        searched.map(|()| last)
+        searched.map(|()| last.get())
     }
 }
 
@@ -148,15 +164,26 @@ impl<'p> Side<'p> {
         visit(&self.placed.child(&part.shape, &part.pose))
     }
 
+    fn has_covers(&self) -> bool {
+        !self.whole && matches!(self.form, Form::Pieces(Pieces::Hulls(_)))
+    }
+
+    /// A convex shape that holds everything at a node, if there is one that is tighter than its box.
+    fn cover<'c>(&'c self, place: u32, kept: &'c mut Option<Kept<'p>>) -> Option<Piece<'c>> {
+        match self.form {
+            Form::Convex(convex) => Some(self.placed.piece(convex)),
+            Form::Pieces(Pieces::Hulls(tree)) => {
+                Some(self.placed.piece(kept.insert(Kept::Hull(tree.hull_at(place)?)).convex()))
+            }
+            Form::Pieces(Pieces::Triangles(_) | Pieces::Balls(_)) | Form::Parts(_) => None,
+        }
+    }
+
     #[inline]
-    fn piece<'c>(
-        &'c self,
-        item: u32,
-        corners: &'c mut Option<Triangle>,
-    ) -> Result<Piece<'c>, Halt> {
+    fn piece<'c>(&'c self, item: u32, kept: &'c mut Option<Kept<'p>>) -> Result<Piece<'c>, Halt> {
         match self.form {
             Form::Convex(convex) => Ok(self.placed.piece(convex)),
-            Form::Pieces(pieces) => pieces.piece(item, self.placed, corners),
+            Form::Pieces(pieces) => pieces.piece(item, self.placed, kept),
             // No constructor lets a compound be a part of another.
             Form::Parts(_) => Err(Halt::Corrupt),
         }
@@ -188,6 +215,14 @@ impl Both<'_> {
         } else {
             (self.search.cost)(&self.sides[1].placed.frame, &moved(a, &self.in_other[0]), b)
         }
+    }
+
+    /// `None` if a node has no cover, or if both are leaves, which are about to be visited anyway.
+    #[inline(never)]
+    fn covers_at(&self, places: [u32; 2], cost: CoverCost, limit: f32) -> Option<f32> {
+        let [a, b] = self.sides;
+        a.tree.children(places[0]).or(b.tree.children(places[1]))?;
+        Some(cost(&a.cover(places[0], &mut None)?, &b.cover(places[1], &mut None)?, limit))
     }
 
     /// Visits the pairs of items in two leaves. Where a leaf has several, each one's box is tested first.

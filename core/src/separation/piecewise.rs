@@ -5,7 +5,7 @@ use super::pairs::{PairSearch, box_gap};
 use super::{Goal, Separation, convex_pair};
 use crate::budget::Halt;
 use crate::math::{max, min};
-use crate::shape::{Form, Pieces, Placed};
+use crate::shape::{Form, Piece, Pieces, Placed};
 use crate::volume::ROUNDING;
 
 /// The solver for shapes that are made of pieces. Each such shape carries a pointer to it, and queries
@@ -31,7 +31,11 @@ fn solve(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
         least = least.least(found);
         if least.lower > goal.below { Ok(min(limit, least.value)) } else { Err(Halt::Stopped) }
     };
-    let search = PairSearch::by_gap(goal.work);
+    // The depth of an overlap of covers rules nothing out, so it is not looked for.
+    let of_covers = |a: &Piece, b: &Piece, above: f32| {
+        convex_pair(a, b, &Goal { above, below: max(goal.below, 0.0), ..*goal }).lower
+    };
+    let search = PairSearch { of_covers: Some(&of_covers), ..PairSearch::by_gap(goal.work) };
     let searched = search.parts(a, b, goal.above, &mut |a, b, limit| {
         let surfaces = search.pieces_of_parts(a, b, limit, &mut |a, b, limit| {
             keep(convex_pair(a, b, &Goal { above: limit, ..*goal }), limit)

@@ -86,9 +86,11 @@ pub(crate) fn on_part(
     match part.shape.form() {
         Form::Convex(convex) => Ok(Some(on_piece(&part.piece(convex)))),
         Form::Pieces(Pieces::Triangles(mesh)) => on_mesh(mesh, part, point, limit),
-        Form::Pieces(pieces @ Pieces::Balls(_)) => least_of(part, point, limit, |item, _| {
-            Ok(Some(on_piece(&pieces.piece(item, part, &mut None)?)))
-        }),
+        Form::Pieces(pieces @ (Pieces::Balls(_) | Pieces::Hulls(_))) => {
+            least_of(part, point, limit, |item, _| {
+                Ok(Some(on_piece(&pieces.piece(item, part, &mut None)?)))
+            })
+        }
         Form::Parts(_) => Err(Halt::Corrupt),
     }
 }

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{Hull, Solid, SolidKind};
+use super::{GridHull, Hull, Solid, SolidKind};
 use crate::math::{Axis, Transform, Vec3, max, min, sqrt};
 use crate::volume::{Aabb, ROUNDING, Triangle};
 
@@ -35,6 +35,7 @@ pub(crate) enum Core<'s> {
     Ellipsoid,
     Wedge,
     Hull(&'s Hull<'s>),
+    Grid(&'s GridHull<'s>),
     Triangle(&'s Triangle),
     Custom(&'s dyn Support),
 }
@@ -145,6 +146,7 @@ impl<'s> Convex<'s> {
             // The user's function returns its point through memory. Adding zero loads it into registers,
             // or the compiler would send the other arms' points through memory too.
             Core::Custom(shape) => shape.support(direction / direction.length()) + Vec3::ZERO,
+            Core::Grid(hull) => hull.support(direction) + Vec3::ZERO,
         }
     }
 
@@ -160,6 +162,7 @@ impl<'s> Convex<'s> {
     pub fn core_aabb(&self) -> Aabb {
         match self.core {
             Core::Hull(hull) => hull.bounds,
+            Core::Grid(hull) => hull.bounds,
             Core::Triangle(triangle) => triangle.aabb(),
             _ => Aabb { min: -self.reach, max: self.reach },
         }
@@ -180,7 +183,7 @@ impl<'s> Convex<'s> {
     /// Some point well inside the core.
     pub fn middle(&self) -> Vec3 {
         match self.core {
-            Core::Hull(_) | Core::Triangle(_) | Core::Custom(_) => {
+            Core::Hull(_) | Core::Grid(_) | Core::Triangle(_) | Core::Custom(_) => {
                 let ends = |axis: Axis| {
                     self.outer_support(axis.unit()) / 6.0 + self.outer_support(-axis.unit()) / 6.0
                 };

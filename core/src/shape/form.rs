@@ -4,7 +4,9 @@
 //! Every shape is a tree whose leaves are convex pieces, on at most two levels: a compound is a tree
 //! of parts, and a part is either convex or a tree of pieces.
 
-use super::{BakedCompound, Cloud, Compound, Convex, Mesh, Part, Piece, Placed, Shape};
+use super::{
+    BakedCompound, Cloud, Compound, Convex, GridHull, HullTree, Mesh, Part, Piece, Placed, Shape,
+};
 use crate::budget::Halt;
 use crate::bvh::Tree;
 use crate::math::{Transform, Vec3};
@@ -23,6 +25,23 @@ pub(crate) enum Form<'s> {
 pub(crate) enum Pieces<'s> {
     Triangles(&'s Mesh<'s>),
     Balls(&'s Cloud<'s>),
+    Hulls(&'s HullTree<'s>),
+}
+
+/// What a piece borrows while it is in use, if its shape does not store it in that form.
+pub(crate) enum Kept<'s> {
+    Triangle(Triangle),
+    Hull(GridHull<'s>),
+}
+
+impl Kept<'_> {
+    #[inline(always)]
+    pub fn convex(&self) -> Convex<'_> {
+        match self {
+            Self::Triangle(triangle) => Convex::triangle(triangle),
+            Self::Hull(hull) => hull.convex(),
+        }
+    }
 }
 
 /// A tree of shapes that each have a pose. None of them has parts of its own.
@@ -41,6 +60,7 @@ impl Shape<'_> {
             Shape::Custom(shape) => Form::Convex(Convex::custom(*shape)),
             Shape::Mesh(mesh) => Form::Pieces(Pieces::Triangles(mesh)),
             Shape::Cloud(cloud) => Form::Pieces(Pieces::Balls(cloud)),
+            Shape::HullTree(tree) => Form::Pieces(Pieces::Hulls(tree)),
             Shape::Compound(compound) => Form::Parts(Parts::Listed(compound)),
             Shape::BakedCompound(compound) => Form::Parts(Parts::Baked(compound)),
         }
@@ -56,7 +76,8 @@ impl Shape<'_> {
             | Shape::Hull(_)
             | Shape::Custom(_)
             | Shape::Mesh(_)
-            | Shape::Cloud(_) => None,
+            | Shape::Cloud(_)
+            | Shape::HullTree(_) => None,
         }
     }
 }
@@ -72,7 +93,8 @@ impl<'a> Shape<'a> {
             | Shape::Hull(_)
             | Shape::Custom(_)
             | Shape::Mesh(_)
-            | Shape::Cloud(_) => None,
+            | Shape::Cloud(_)
+            | Shape::HullTree(_) => None,
         }
     }
 }
@@ -120,6 +142,7 @@ impl<'s> Form<'s> {
             Self::Convex(_) => None,
             Self::Pieces(Pieces::Triangles(mesh)) => Some(mesh.piecewise),
             Self::Pieces(Pieces::Balls(cloud)) => Some(cloud.piecewise),
+            Self::Pieces(Pieces::Hulls(tree)) => Some(tree.piecewise),
             Self::Parts(Parts::Listed(compound)) => Some(compound.piecewise),
             Self::Parts(Parts::Baked(compound)) => Some(compound.piecewise),
         }
@@ -133,6 +156,7 @@ impl<'s> Pieces<'s> {
         match self {
             Self::Triangles(mesh) => mesh.tree(),
             Self::Balls(cloud) => cloud.tree(),
+            Self::Hulls(tree) => tree.tree(),
         }
     }
 
@@ -142,6 +166,7 @@ impl<'s> Pieces<'s> {
         match self {
             Self::Triangles(mesh) => stored.scaled(mesh.scale),
             Self::Balls(_) => *stored,
+            Self::Hulls(tree) => stored.scaled(tree.mirror),
         }
     }
 
@@ -154,23 +179,28 @@ impl<'s> Pieces<'s> {
         match self {
             Self::Triangles(mesh) => mesh.triangle(item).map(|triangle| triangle.padded_aabb()),
             Self::Balls(cloud) => cloud.ball_bounds(item),
+            Self::Hulls(tree) => tree.hull(item as usize).map(|piece| piece.bounds),
         }
         .ok_or(Halt::Corrupt)
     }
 
-    /// One piece of the shape that is at `whole`. A triangle's corners are kept in `corners`.
+    /// One piece of the shape that is at `whole`. It may borrow from `kept`.
     #[inline]
     pub fn piece<'p>(
         self,
         item: u32,
         whole: &Placed,
-        corners: &'p mut Option<Triangle>,
+        kept: &'p mut Option<Kept<'s>>,
     ) -> Result<Piece<'p>, Halt> {
         let Placed { frame, travel, .. } = *whole;
         Ok(match self {
             Self::Triangles(mesh) => {
-                let triangle = corners.insert(mesh.triangle(item).ok_or(Halt::Corrupt)?);
-                Piece { convex: Convex::triangle(triangle), frame, travel }
+                let triangle = Kept::Triangle(mesh.triangle(item).ok_or(Halt::Corrupt)?);
+                Piece { convex: kept.insert(triangle).convex(), frame, travel }
+            }
+            Self::Hulls(tree) => {
+                let hull = Kept::Hull(tree.hull(item as usize).ok_or(Halt::Corrupt)?);
+                Piece { convex: kept.insert(hull).convex(), frame, travel }
             }
             Self::Balls(cloud) => {
                 let center = *cloud.points().get(item as usize).ok_or(Halt::Corrupt)?;

@@ -111,7 +111,9 @@ impl Shape<'_> {
                         mesh.stored_triangles().flat_map(|(_, triangle)| triangle.corners);
                     farthest_of(corners.map(|corner| corner * mesh.scale), center)
                 }
-                Form::Pieces(Pieces::Balls(_)) | Form::Parts(_) => return Err(Error::NoFaces),
+                Form::Pieces(Pieces::Balls(_) | Pieces::Hulls(_)) | Form::Parts(_) => {
+                    return Err(Error::NoFaces);
+                }
             };
             bounding_radius = max(bounding_radius, radius);
             Ok(())
@@ -174,7 +176,9 @@ fn part_moments(shape: &Shape) -> Result<Moments, Error> {
             Some(interior) => mesh_moments(mesh, interior),
             None => mesh_moments(mesh, &Interior::of(mesh)?),
         },
-        Shape::Hull(_) | Shape::Custom(_) | Shape::Cloud(_) => Err(Error::NoFaces),
+        Shape::Hull(_) | Shape::Custom(_) | Shape::Cloud(_) | Shape::HullTree(_) => {
+            Err(Error::NoFaces)
+        }
         Shape::Compound(_) | Shape::BakedCompound(_) => Err(Error::NestedCompound),
     }
 }

@@ -7,6 +7,7 @@ mod compound;
 mod convex;
 mod form;
 mod hull;
+mod hull_tree;
 mod mass;
 mod mesh;
 mod posed;
@@ -19,8 +20,10 @@ pub use cloud::Cloud;
 pub use compound::{Compound, Part, PartId};
 pub use convex::Support;
 pub(crate) use convex::{Convex, Core, SUPPORT_SQUARES};
-pub(crate) use form::{Form, Parts, Pieces, Summary};
+pub(crate) use form::{Form, Kept, Parts, Pieces, Summary};
 pub use hull::{Hull, Plane};
+pub use hull_tree::HullTree;
+pub(crate) use hull_tree::{GridHull, HullEntry};
 pub use mass::MassProperties;
 #[cfg(feature = "alloc")]
 pub(crate) use mesh::crossing_step;
@@ -51,6 +54,8 @@ pub enum Shape<'a> {
     Cloud(Cloud<'a>),
     /// A compound that is read in place from a model file.
     BakedCompound(BakedCompound<'a>),
+    /// Convex pieces that were fitted around a mesh.
+    HullTree(HullTree<'a>),
 }
 
 impl Shape<'_> {
@@ -93,5 +98,11 @@ impl<'a> From<Mesh<'a>> for Shape<'a> {
 impl<'a> From<Cloud<'a>> for Shape<'a> {
     fn from(cloud: Cloud<'a>) -> Self {
         Self::Cloud(cloud)
+    }
+}
+
+impl<'a> From<HullTree<'a>> for Shape<'a> {
+    fn from(tree: HullTree<'a>) -> Self {
+        Self::HullTree(tree)
     }
 }

@@ -5,7 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{BakedCompound, Cloud, Hull, Interior, Mesh, Shape, Slice, Solid, SolidKind};
+use super::{BakedCompound, Cloud, Hull, HullTree, Interior, Mesh, Shape, Slice, Solid, SolidKind};
 use crate::separation::Piecewise;
 use crate::{Aabb, Pose, Quat, Vec3};
 
@@ -33,6 +33,7 @@ pub(crate) mod kind {
     pub const MESH: u32 = 10;
     pub const CLOUD: u32 = 11;
     pub const COMPOUND: u32 = 12;
+    pub const HULL_TREE: u32 = 13;
 }
 
 /// One use of a shape. Many uses can share one hull, mesh, cloud or compound.
@@ -40,7 +41,7 @@ pub(crate) mod kind {
 #[repr(C)]
 pub(crate) struct ShapeRecord {
     pub kind: u32,
-    /// A solid's dimensions, or a mesh's scale.
+    /// A solid's dimensions, a mesh's scale, or how a tree of hulls is mirrored.
     pub size: Vec3,
     /// For a shape that is not a solid, the word at which its own record starts.
     pub data: u32,
@@ -75,6 +76,15 @@ pub(crate) struct CloudRecord {
     pub points: List,
     pub nodes: List,
     pub radius: f32,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct HullTreeRecord {
+    pub nodes: List,
+    pub hulls: List,
+    pub vertices: List,
+    pub step: f32,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -141,6 +151,9 @@ impl<'a> File<'a> {
             kind::HULL => return Some(Shape::Hull(self.hull(self.record(record.data)?)?)),
             kind::MESH => return Some(Shape::Mesh(self.mesh(self.record(record.data)?, size)?)),
             kind::CLOUD => return Some(Shape::Cloud(self.cloud(self.record(record.data)?)?)),
+            kind::HULL_TREE => {
+                return Some(self.hull_tree(self.record(record.data)?, size)?.into());
+            }
             kind::COMPOUND => {
                 return Some(Shape::BakedCompound(BakedCompound::new(
                     self,
@@ -178,6 +191,17 @@ impl<'a> File<'a> {
             });
         }
         Some(mesh)
+    }
+
+    pub fn hull_tree(self, record: &HullTreeRecord, mirror: Vec3) -> Option<HullTree<'a>> {
+        Some(HullTree {
+            piecewise: self.piecewise?,
+            nodes: self.slice(record.nodes)?,
+            hulls: self.slice(record.hulls)?,
+            vertices: self.slice(record.vertices)?,
+            step: record.step,
+            mirror,
+        })
     }
 
     pub fn cloud(self, record: &CloudRecord) -> Option<Cloud<'a>> {

@@ -1,0 +1,114 @@
+//! Margins that differ from pair to pair.
+
+use super::{Item, LinkId, Robot};
+use crate::error::{self, Error};
+use crate::math::{max, min};
+
+/// Margins that differ from the one that a query is given, for [`Scope::with_margins`].
+///
+/// Many robots have links that are built a few millimetres apart, so one margin that suits their
+/// obstacles would refuse every pose. A pair's margin is the first of these that applies:
+///
+/// 1. its own, from [`Self::for_pairs`];
+/// 2. the one for the robot itself or for obstacles, or else the query's, plus each link's padding.
+///    [`Self::easing_tight_pairs`] may lower this.
+///
+/// A margin that is negative or not finite, or a link that the robot lacks, makes a query fail.
+/// Margins do not change what [`Checker::clearance`] measures.
+///
+/// ```
+/// use standoff_core::robot::{Checker, Item, Margins, Scope, Slot};
+/// # mod arm { include!("../../tests/data/pendulum_v1.rs"); }
+///
+/// let mut storage = [Slot::EMPTY; arm::SLOTS];
+/// let mut checker = Checker::new(&arm::ROBOT, &mut storage)?;
+/// // The rod is always 5 cm from the base.
+/// assert!(checker.first_within(&[0.0], 0.1, &Scope::itself())?.is_some());
+/// let margins = Margins::new().for_itself(0.02);
+/// assert!(checker.first_within(&[0.0], 0.1, &Scope::itself().with_margins(&margins))?.is_none());
+/// # Ok::<(), standoff_core::Error>(())
+/// ```
+///
+/// [`Scope::with_margins`]: super::Scope::with_margins
+/// [`Checker::clearance`]: super::Checker::clearance
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Margins<'m> {
+    itself: Option<f32>,
+    obstacles: Option<f32>,
+    padding: &'m [(LinkId, f32)],
+    pairs: &'m [([Item; 2], f32)],
+    eases_tight_pairs: bool,
+}
+
+impl<'m> Margins<'m> {
+    /// The query's margin for every pair.
+    pub const fn new() -> Self {
+        Self { itself: None, obstacles: None, padding: &[], pairs: &[], eases_tight_pairs: false }
+    }
+
+    /// The margin between the robot's own links and attachments.
+    pub const fn for_itself(self, margin: f32) -> Self {
+        Self { itself: Some(margin), ..self }
+    }
+
+    /// The margin between the robot and obstacles.
+    pub const fn for_obstacles(self, margin: f32) -> Self {
+        Self { obstacles: Some(margin), ..self }
+    }
+
+    /// More margin for each pair that has one of these links in it, as for a cable that the model lacks.
+    pub const fn with_padding(self, padding: &'m [(LinkId, f32)]) -> Self {
+        Self { padding, ..self }
+    }
+
+    /// The whole margin of each of these pairs, in either order. Of two for one pair, the wider counts.
+    pub const fn for_pairs(self, pairs: &'m [([Item; 2], f32)]) -> Self {
+        Self { pairs, ..self }
+    }
+
+    /// Asks no more of each of the robot's [tight pairs](Robot::tight_pairs) than baking offered.
+    pub const fn easing_tight_pairs(self) -> Self {
+        Self { eases_tight_pairs: true, ..self }
+    }
+
+    pub(super) fn validate(&self, robot: &Robot) -> Result<(), Error> {
+        let known = |link: LinkId| robot.links.get(link.index()).map(drop).ok_or(Error::BadIndex);
+        error::size(self.itself.unwrap_or(0.0))?;
+        error::size(self.obstacles.unwrap_or(0.0))?;
+        for &(link, padding) in self.padding {
+            known(link).and(error::size(padding))?;
+        }
+        for &(pair, margin) in self.pairs {
+            error::size(margin)?;
+            for item in pair {
+                if let Item::Link(link) = item {
+                    known(link)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The margin of a pair, given the query's. `None` stands for any obstacle, and gives the widest.
+    #[inline(never)]
+    pub(super) fn of(&self, robot: &Robot, a: Item, b: Option<Item>, given: f32) -> f32 {
+        let is_b = |item: Item| b.map_or(matches!(item, Item::Obstacle(_)), |b| b == item);
+        let own = self.pairs.iter().filter(|&&([x, y], _)| x == a && is_b(y) || y == a && is_b(x));
+        let own = own.map(|pair| pair.1).reduce(max);
+
+        let is_padded = |link: LinkId| Item::Link(link) == a || Some(Item::Link(link)) == b;
+        let padding: f32 =
+            self.padding.iter().filter(|pad| is_padded(pad.0)).map(|pad| pad.1).sum();
+        let is_itself = matches!(b, Some(Item::Link(_) | Item::Attachment(_)));
+        let general = if is_itself { self.itself } else { self.obstacles }.unwrap_or(given);
+        let general = min(general + padding, f32::MAX);
+        match (own, a, b) {
+            (Some(own), _, Some(_)) => own,
+            (Some(own), _, None) => max(own, general),
+            (None, Item::Link(a), Some(Item::Link(b))) if self.eases_tight_pairs => {
+                robot.offered_margin([a, b]).map_or(general, |offered| min(offered, general))
+            }
+            (None, ..) => general,
+        }
+    }
+}
