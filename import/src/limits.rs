@@ -37,5 +37,8 @@ pub const MAX_XML_NESTING: usize = 128;
 /// Links in a robot. Choosing its pairs takes time in proportion to their square.
 pub const MAX_LINKS: usize = 1000;
 
+/// Pieces that a tolerance may cut one mesh into.
+pub const MAX_PIECES: usize = 20_000;
+
 /// Collision shapes in a robot.
 pub const MAX_COLLIDERS: usize = 50_000;

@@ -76,7 +76,8 @@ impl ModelFile {
         baking::origin(&self.model()).map(f64::from_le_bytes)
     }
 
-    /// A robot's shapes in one pose, as a body for each link.
+    /// A robot's shapes in one pose, as a body for each link. Each piece of a fitted mesh becomes a
+    /// hull of its own, which is a very little larger.
     pub fn posed_robot(&self, joints: &[f32]) -> Result<SceneFile, Error> {
         let (robot, mut scene) = (self.model().robot().ok_or(Error::NotAModel)?, SceneFile::new());
         let mut storage = vec![Slot::EMPTY; robot.slots_needed()];
@@ -85,16 +86,17 @@ impl ModelFile {
         for (link, name) in robot.links() {
             let pose = checker.link_pose(joints, link, &Scope::itself())?;
             let parts = baking::link_parts(&robot, link).ok_or(Error::BadIndex)?;
-            let copy = |part: &Part| {
-                Ok(Part::new(crate::hull::with_faces(copier.copy(part.shape())?), part.pose()))
-            };
-            let parts = parts.iter().map(copy).collect::<Result<Vec<_>, Error>>()?;
-            match &parts[..] {
+            let mut plain = Vec::new();
+            for part in parts {
+                let shapes = crate::hull::drawable(copier.copy(part.shape())?)?;
+                plain.extend(shapes.into_iter().map(|shape| Part::new(shape, part.pose())));
+            }
+            match &plain[..] {
                 [] => continue,
                 [only] => {
                     scene.add(Some(name), Body::new(only.shape().clone(), pose * only.pose()))?
                 }
-                _ => scene.add(Some(name), Body::new(Compound::new(parts)?, pose))?,
+                _ => scene.add(Some(name), Body::new(Compound::new(plain)?, pose))?,
             };
         }
         Ok(scene)

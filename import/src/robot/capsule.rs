@@ -1,6 +1,11 @@
 //! A tight capsule around some balls.
 
+use std::f64::consts::{PI, TAU};
+
 use glam::DVec3;
+use standoff_core::{Solid, SolidKind};
+
+use crate::precision::wide;
 
 /// The search looks only at the ball that is farthest along each of this many directions.
 const DIRECTIONS: usize = 200;
@@ -11,13 +16,44 @@ const ROUNDS: usize = 40;
 /// The radius is grown by this share of the coordinates, to cover their rounding to `f32`.
 const ROUNDING: f64 = 1e-6;
 
+/// A cylinder's rims count as polygons with this many sides around them.
+const RIM_SIDES: u32 = 32;
+
 /// A centre and a radius, which is zero for a corner.
 pub(super) type Ball = (DVec3, f64);
+
+/// Balls, in the solid's own frame, whose convex hull holds it.
+pub(super) fn outline(solid: Solid) -> Vec<Ball> {
+    let corner = |point: DVec3| (point, 0.0);
+    let sign = |index: u32, bit: u32| if index >> bit & 1 == 0 { -1.0 } else { 1.0 };
+    match solid.kind() {
+        SolidKind::Cuboid { half_extents } => (0..8)
+            .map(|i| corner(wide(half_extents) * DVec3::new(sign(i, 0), sign(i, 1), sign(i, 2))))
+            .collect(),
+        SolidKind::Capsule { radius, half_height } => (0..2)
+            .map(|i| (DVec3::Y * sign(i, 0) * f64::from(half_height), radius.into()))
+            .collect(),
+        SolidKind::Cylinder { radius, half_height } => {
+            let radius = f64::from(radius) / (PI / f64::from(RIM_SIDES)).cos();
+            let on_rim = |i: u32| {
+                let (sin, cos) = (TAU * f64::from(i / 2) / f64::from(RIM_SIDES)).sin_cos();
+                corner(DVec3::new(radius * cos, sign(i, 0) * f64::from(half_height), radius * sin))
+            };
+            (0..2 * RIM_SIDES).map(on_rim).collect()
+        }
+        _ => vec![(wide(solid.center_of_mass()), solid.bounding_radius().into())],
+    }
+}
+
+/// Like [`enclosing`], but quick and not tight.
+pub(super) fn any_enclosing(balls: &[Ball]) -> ([[f32; 3]; 2], f32) {
+    rounded([DVec3::ZERO; 2], balls)
+}
 
 /// The ends and the radius of a capsule that holds every ball. A pattern search makes it small, and
 /// whatever it finds, the radius is measured against all the balls.
 pub(super) fn enclosing(balls: &[Ball]) -> ([[f32; 3]; 2], f32) {
-    let directions: Vec<_> = (0..DIRECTIONS).map(spiral).collect();
+    let directions: Vec<_> = (0..DIRECTIONS).map(|index| spiral(index, DIRECTIONS)).collect();
     let farthest = |direction: &DVec3| {
         balls
             .iter()
@@ -51,6 +87,10 @@ pub(super) fn enclosing(balls: &[Ball]) -> ([[f32; 3]; 2], f32) {
         ends = trimmed(ends, &outline);
         least = volume(ends);
     }
+    rounded(ends, balls)
+}
+
+fn rounded(ends: [DVec3; 2], balls: &[Ball]) -> ([[f32; 3]; 2], f32) {
     let radius = radius(ends, balls);
     (
         ends.map(|end| end.as_vec3().to_array()),
@@ -81,9 +121,9 @@ fn radius([start, end]: [DVec3; 2], balls: &[Ball]) -> f64 {
     balls.iter().map(reach).fold(0.0, f64::max)
 }
 
-/// A Fibonacci spiral, which covers the sphere evenly.
-fn spiral(index: usize) -> DVec3 {
-    let z = 1.0 - (2 * index + 1) as f64 / DIRECTIONS as f64;
-    let (sin, cos) = (index as f64 * std::f64::consts::PI * (3.0 - 5f64.sqrt())).sin_cos();
+/// One of `count` directions on a Fibonacci spiral, which covers the sphere evenly.
+pub(super) fn spiral(index: usize, count: usize) -> DVec3 {
+    let z = 1.0 - (2 * index + 1) as f64 / count as f64;
+    let (sin, cos) = (index as f64 * PI * (3.0 - 5f64.sqrt())).sin_cos();
     (DVec3::new(cos, sin, 0.0) * (1.0 - z * z).sqrt()).with_z(z)
 }

@@ -1,147 +1,150 @@
 //! Chooses the pairs of links to check.
 
 use std::collections::{BTreeMap, HashMap};
-use std::f32::consts::PI;
 
-use standoff_core::robot::{Checker, Item, Scope, Slot};
+use rayon::prelude::*;
 
-use super::skeleton::Joint;
+use super::poses::Sample;
+use super::skeleton::Skeleton;
 use super::srdf::Rule;
-use super::{LeftOut, Reason, RobotModel};
+use super::truth::{Level, Pair, Truth};
+use super::urdf::Urdf;
+use super::{LeftOut, Reason, tree};
 use crate::ImportError;
 
 /// Poses sampled: a pair that touches in one pose of 500 is then seen 98 times in 100.
-const POSES: u32 = 2000;
+pub(super) const POSES: usize = 2000;
+
+/// A pair's sampling ends early after this many poses in which its hulls touch, since each of those
+/// takes a test of the meshes. Its share is then known to within 3%.
+const MESH_TESTS: usize = 300;
 
 /// A pair that touches in this share of the poses is taken to be built that way.
 const NEARLY_ALWAYS: f32 = 0.95;
 
-/// Where a slide has no limit, it is sampled this far each way, in metres.
-const UNLIMITED_SLIDE: f32 = 1.0;
+/// A pair that is apart in this many more poses than twice its allowance will not reach that share.
+const CLEARLY_APART: f32 = 10.0;
 
-type Pair = [u16; 2];
+pub(super) struct Chosen {
+    /// In order.
+    pub checked: Vec<Pair>,
+    pub left_out: Vec<LeftOut>,
+}
 
-pub(super) fn choose(
-    model: &mut RobotModel,
-    srdf: Option<&[Rule]>,
-    overrides: &[([String; 2], bool)],
-) -> Result<(), ImportError> {
-    // The names in rules are trimmed, so a link also goes by its trimmed name unless that is taken.
-    let names = || model.links.iter().map(|link| link.name.as_str()).zip(0u16..);
-    let places: HashMap<_, _> =
-        names().map(|(name, place)| (name.trim(), place)).chain(names()).collect();
-    let solid =
-        || (0..).zip(&model.links).filter(|(_, link)| link.colliders[0] < link.colliders[1]);
-    let movable = solid().flat_map(|(a, first)| {
-        solid()
-            .filter(move |(b, second)| a < *b && first.frame != second.frame)
-            .map(move |(b, _)| [a, b])
-    });
-    // Each pair, and why it is left out.
-    let mut choices: BTreeMap<Pair, Option<Reason>> = movable
-        .map(|pair| (pair, srdf.map_or_else(|| by_structure(model, pair), |_| None)))
-        .collect();
-    for Rule { link, partner, check, .. } in srdf.unwrap_or_default() {
-        // An SRDF often serves several variants of a robot, so it may name links that this one lacks.
-        let Some(&a) = places.get(link.as_str()) else { continue };
-        let partners = partner.as_ref().map_or(0..model.links.len() as u16, |name| {
-            places.get(name.as_str()).map_or(0..0, |&b| b..b + 1)
-        });
-        for b in partners {
-            choices
-                .entry([a.min(b), a.max(b)])
-                .and_modify(|choice| *choice = (!check).then_some(Reason::Srdf));
-        }
-    }
-    let sampled: Vec<_> = choices
-        .iter()
-        .filter(|(_, choice)| srdf.is_none() || choice.is_some())
-        .map(|(pair, _)| *pair)
-        .collect();
-    let mut touching = touching(model, &sampled)?;
-    for (pair, choice) in &mut choices {
-        if choice.is_none() && touching.get(pair).is_some_and(|&share| share >= NEARLY_ALWAYS) {
-            *choice = Some(Reason::AlwaysTouching);
-        }
-    }
-    let mut unsampled = Vec::new();
-    for (names, check) in overrides {
-        let place = |name: &String| {
-            places.get(name.as_str()).copied().ok_or_else(|| {
-                ImportError::new(format!("there is no link {name:?} to enable or disable"))
-            })
+#[derive(Clone, Copy)]
+enum Choice {
+    Check,
+    LeaveOut(Reason),
+    /// Check it unless it nearly always touches.
+    Open,
+}
+
+pub(super) struct Chooser<'c> {
+    pub urdf: &'c Urdf,
+    pub skeleton: &'c Skeleton,
+    pub truth: &'c Truth,
+    pub samples: &'c [Sample],
+}
+
+impl Chooser<'_> {
+    /// Of the `overrides`, later ones win.
+    pub fn choose(
+        &self,
+        srdf: Option<&[Rule]>,
+        overrides: &[([String; 2], bool)],
+    ) -> Result<Chosen, ImportError> {
+        let links = &self.urdf.links;
+        // The names in rules are trimmed, so a link also goes by its trimmed name unless that is taken.
+        let names = || links.iter().map(|link| link.name.as_str()).zip(0u16..);
+        let places: HashMap<_, _> =
+            names().map(|(name, place)| (name.trim(), place)).chain(names()).collect();
+        let first = if srdf.is_some() { Choice::Check } else { Choice::Open };
+        let mut choices: BTreeMap<_, _> = self.movable().map(|pair| (pair, first)).collect();
+        // Says whether the pair is one that could be checked.
+        let mut set = |a: u16, b: u16, check: bool, reason: Reason| {
+            let choice = if check { Choice::Check } else { Choice::LeaveOut(reason) };
+            choices.get_mut(&[a.min(b), a.max(b)]).map(|old| *old = choice).is_some()
         };
-        let (a, b) = (place(&names[0])?, place(&names[1])?);
-        let pair = [a.min(b), a.max(b)];
-        match choices.get_mut(&pair) {
-            Some(choice) => *choice = (!check).then_some(Reason::Disabled),
-            None if *check => {
+        if srdf.is_none() {
+            for [a, b] in tree::neighbors(self.urdf)? {
+                set(a as u16, b as u16, false, Reason::Adjacent);
+            }
+        }
+        for Rule { link, partner, check, .. } in srdf.unwrap_or_default() {
+            // An SRDF often serves several variants of a robot, so it may name links that this one lacks.
+            let Some(&a) = places.get(link.as_str()) else { continue };
+            let partners = partner.as_ref().map_or(0..links.len() as u16, |name| {
+                places.get(name.as_str()).map_or(0..0, |&b| b..b + 1)
+            });
+            for b in partners {
+                set(a, b, *check, Reason::Srdf);
+            }
+        }
+        for ([a, b], check) in overrides {
+            let place = |name: &String| {
+                places.get(name.as_str()).copied().ok_or_else(|| {
+                    ImportError::new(format!("there is no link {name:?} to enable or disable"))
+                })
+            };
+            if !set(place(a)?, place(b)?, *check, Reason::Disabled) && *check {
                 return Err(ImportError::new(format!(
-                    "links {:?} and {:?} cannot be checked: one has no collision shape, or no joint moves one relative to the other",
-                    names[0], names[1]
+                    "links {a:?} and {b:?} cannot be checked: one has no collision shape, or no joint moves one relative to the other"
                 )));
             }
-            None => continue,
         }
-        if !touching.contains_key(&pair) && !unsampled.contains(&pair) {
-            unsampled.push(pair);
-        }
-    }
-    touching.extend(self::touching(model, &unsampled)?);
 
-    for (pair, choice) in choices {
-        match choice {
-            None => model.pairs.push(pair),
-            Some(reason) => {
-                let links = pair.map(|link| model.links[usize::from(link)].name.clone());
-                model.left_out.push(LeftOut { links, reason, touching: touching[&pair] });
+        let choices = Vec::from_iter(choices);
+        let outcomes: Vec<_> =
+            choices.par_iter().map(|&(pair, choice)| self.left_out(pair, choice)).collect();
+        let checked = choices.iter().zip(&outcomes).filter(|(_, left_out)| left_out.is_none());
+        let checked = checked.map(|((pair, _), _)| *pair).collect();
+        Ok(Chosen { checked, left_out: outcomes.into_iter().flatten().collect() })
+    }
+
+    /// The pairs of links that have shapes, and a joint between them.
+    fn movable(&self) -> impl Iterator<Item = Pair> {
+        let all = (0u16..).zip(self.urdf.links.iter().zip(&self.skeleton.links));
+        let shaped = all.filter(|(_, (link, _))| !link.collisions.is_empty());
+        let shaped = shaped.map(|(place, (_, &(frame, _)))| (place, frame));
+        shaped.clone().flat_map(move |(a, first)| {
+            shaped
+                .clone()
+                .filter(move |&(b, second)| a < b && first != second)
+                .map(move |(b, _)| [a, b])
+        })
+    }
+
+    fn left_out(&self, pair: Pair, choice: Choice) -> Option<LeftOut> {
+        let (reason, touching) = match choice {
+            Choice::Check => return None,
+            Choice::LeaveOut(reason) => (reason, self.touching(pair, |_, _| false)),
+            Choice::Open => {
+                let is_apart = |touching: f32, poses: f32| {
+                    poses - touching > CLEARLY_APART + 2.0 * (1.0 - NEARLY_ALWAYS) * poses
+                };
+                let share =
+                    Some(self.touching(pair, is_apart)).filter(|&share| share >= NEARLY_ALWAYS)?;
+                (Reason::AlwaysTouching, share)
+            }
+        };
+        let links = pair.map(|link| self.urdf.links[usize::from(link)].name.clone());
+        Some(LeftOut { links, reason, touching })
+    }
+
+    /// The share of the sampled poses in which the meshes touch. It stops early if `is_enough` says so,
+    /// given how many poses have touched and how many have been tried.
+    fn touching(&self, pair: Pair, is_enough: impl Fn(f32, f32) -> bool) -> f32 {
+        let (mut poses, mut tests, mut touching) = (0.0, 0, 0.0);
+        for sample in self.samples {
+            poses += 1.0;
+            if self.truth.is_within(pair, sample, 0.0, Level::Hulls) {
+                tests += usize::from(self.truth.has_mesh(pair));
+                touching += f32::from(self.truth.confirms(pair, sample, 0.0));
+            }
+            if tests == MESH_TESTS || is_enough(touching, poses) {
+                break;
             }
         }
+        touching / poses
     }
-    Ok(())
-}
-
-/// With no SRDF, the reason to leave a pair out that the tree alone gives.
-fn by_structure(model: &RobotModel, pair: Pair) -> Option<Reason> {
-    let frames = pair.map(|link| model.links[usize::from(link)].frame);
-    let [a, b] = frames.map(|frame| model.skeleton.frames.get(usize::from(frame).checked_sub(1)?));
-    if a.is_some_and(|a| a.parent == frames[1]) || b.is_some_and(|b| b.parent == frames[0]) {
-        Some(Reason::Adjacent)
-    } else {
-        (a?.joint == b?.joint).then_some(Reason::Coupled)
-    }
-}
-
-/// The lowest position to sample a joint at, and the width of the range.
-fn sampled_range(joint: &Joint) -> (f32, f32) {
-    let widest = if joint.slides { 2.0 * UNLIMITED_SLIDE } else { 2.0 * PI };
-    let [low, high] = joint.limits;
-    let width = high - low;
-    if width == 0.0 {
-        // Exporters write equal limits when none were set, and queries do not enforce them.
-        (low - 0.5 * widest, widest)
-    } else if width <= widest || joint.slides && width.is_finite() {
-        (low, width)
-    } else {
-        ((-0.5 * widest).min(high - widest).max(low), widest)
-    }
-}
-
-/// The share of seeded random poses within the limits in which each pair touches.
-fn touching(model: &RobotModel, pairs: &[Pair]) -> Result<HashMap<Pair, f32>, ImportError> {
-    let robot = model.robot_checking(pairs);
-    let mut storage = vec![Slot::EMPTY; robot.slots_needed()];
-    let mut checker = Checker::new(&robot, &mut storage)?;
-    let ranges = model.skeleton.joints.iter().map(sampled_range);
-    let mut counts: HashMap<Pair, u32> = pairs.iter().map(|&pair| (pair, 0)).collect();
-    let mut random = fastrand::Rng::with_seed(0);
-    for _ in (0..POSES).filter(|_| !pairs.is_empty()) {
-        let joints: Vec<_> = ranges.clone().map(|(low, span)| low + span * random.f32()).collect();
-        checker.all_within(&joints, 0.0, &Scope::itself(), |pair| {
-            if let [Item::Link(a), Item::Link(b)] = pair {
-                *counts.entry([a.index() as u16, b.index() as u16]).or_default() += 1;
-            }
-        })?;
-    }
-    Ok(counts.into_iter().map(|(pair, count)| (pair, count as f32 / POSES as f32)).collect())
 }

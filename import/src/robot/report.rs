@@ -1,4 +1,4 @@
-//! What fitting a robot added, and which pairs it left out.
+//! What fitting a robot added, which pairs it left out, and how well the result works.
 
 use std::fmt;
 
@@ -8,13 +8,14 @@ use std::fmt;
 pub struct LinkFit {
     /// The link's name.
     pub link: String,
-    /// The number of convex shapes.
+    /// The number of convex shapes and pieces. In an exact model, each triangle is a piece.
     pub shapes: usize,
     /// The vertices of its hulls.
     pub vertices: usize,
-    /// The farthest that a sampled point of a hull is from its mesh. It is large on a concave link.
+    /// The farthest that a sampled point of a hull is from its mesh.
     pub added_distance: f32,
     /// The volume that the hulls add, as a share of the meshes'; `None` if a mesh is not closed.
+    /// For a mesh in several pieces, it is an estimate from the sampled points.
     pub added_volume: Option<f32>,
     /// The radius of the capsule that is used to cull the link.
     pub capsule_radius: f32,
@@ -40,18 +41,51 @@ pub enum Reason {
     Srdf,
     /// The caller disabled it.
     Disabled,
-    /// One joint joins the two.
+    /// The two are on either side of one joint.
     Adjacent,
-    /// A mimic joint couples the two.
+    /// A mimic joint couples the two. No pair is left out for this any more.
     Coupled,
     /// The two touch in nearly every sampled pose.
     AlwaysTouching,
 }
 
+/// A checked pair of links that can never be far apart, so that it caps the robot's clearance.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TightPair {
+    /// The two links' names.
+    pub links: [String; 2],
+    /// The largest gap between their meshes in the sampled poses; zero if they always touch.
+    pub largest_gap: f32,
+    /// A margin that the fitted pair keeps in most poses. The model holds it, for
+    /// [`Margins::easing_tight_pairs`](standoff_core::robot::Margins::easing_tight_pairs).
+    pub margin: f32,
+}
+
+/// How often a model refuses poses that are really free, at one margin.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Refusals {
+    /// The poses that were tried.
+    pub sampled: usize,
+    /// Those in which the meshes of every checked pair keep the margin.
+    pub free: usize,
+    /// The free poses that the model refuses.
+    pub refused: usize,
+    /// The links whose fit is to blame, each with the refused poses that it has a part in, most first.
+    pub blamed: Vec<(String, usize)>,
+}
+
 impl LeftOut {
+    /// Whether the pair touches in some sampled poses and not in others, so that leaving it out hides
+    /// real collisions.
+    pub fn touches_sometimes(&self) -> bool {
+        0.0 < self.touching && self.touching < 1.0
+    }
+
     /// Whether the SRDF may be wrong: the pair touches in some sampled poses and not in others.
     pub fn is_suspect(&self) -> bool {
-        self.reason == Reason::Srdf && 0.0 < self.touching && self.touching < 1.0
+        self.reason == Reason::Srdf && self.touches_sometimes()
     }
 }
 

@@ -70,3 +70,29 @@ pub(super) fn carries_every_shape(urdf: &Urdf, edges: &[Edge], index: usize) -> 
     }
     urdf.links.iter().zip(carried).all(|(link, carried)| carried || link.collisions.is_empty())
 }
+
+/// The two links with shapes on either side of each moving joint, where there are such.
+///
+/// A joint's own link may be a bare frame. The link that it is fixed to then stands in for a parent,
+/// and the only link that is fixed to it for a child. A wall that is fixed beside a robot's base, or a
+/// tool on a link that has a shape of its own, is never a neighbour.
+pub(super) fn neighbors(urdf: &Urdf) -> Result<Vec<[usize; 2]>, ImportError> {
+    let edges = from_root(urdf)?;
+    let has_shape = |link: usize| !urdf.links[link].collisions.is_empty();
+    let fixed = || edges.iter().filter(|edge| edge.joint.motion().is_none());
+    let mut above: Vec<_> =
+        (0..urdf.links.len()).map(|link| has_shape(link).then_some(link)).collect();
+    let mut below: Vec<Vec<_>> = above.iter().map(|own| own.iter().copied().collect()).collect();
+    for edge in fixed() {
+        above[edge.child] = above[edge.child].or(above[edge.parent]);
+    }
+    for edge in fixed().rev().filter(|edge| !has_shape(edge.parent)) {
+        let first_shapes = below[edge.child].clone();
+        below[edge.parent].extend(first_shapes);
+    }
+    let across = |edge: &Edge| match (edge.joint.motion(), &below[edge.child][..]) {
+        (Some(_), &[only]) => Some([above[edge.parent]?, only]),
+        _ => None,
+    };
+    Ok(edges.iter().filter_map(across).collect())
+}

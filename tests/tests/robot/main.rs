@@ -1,6 +1,8 @@
 //! Robots: reading, kinematics, checks and motions.
 
 mod checks;
+mod fit;
+mod margins;
 mod motion;
 mod panda;
 mod reading;

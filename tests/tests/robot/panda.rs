@@ -18,8 +18,15 @@ fn panda(reader: RobotReader, urdf: &str) -> RobotModel {
 #[test]
 #[ignore = "needs STANDOFF_DATA"]
 fn clearance_is_never_above_the_reference_and_whole_hulls_are_near_it() {
-    for (cap, allowed) in [(usize::MAX, 2e-4), (24, 0.08)] {
-        let model = panda(RobotReader::new().with_max_vertices(cap), "panda.urdf");
+    let new = RobotReader::new;
+    let readers = [
+        (new(), 2e-4),
+        (new().exact(), 2e-4),
+        (new().with_flash(8000), 0.02),
+        (new().with_max_vertices(24), 0.08),
+    ];
+    for (reader, allowed) in readers {
+        let model = panda(reader, "panda.urdf");
         with_checker(&model.robot(), |checker| {
             for row in data::csv_cases("panda-clearance.csv") {
                 let (joints, expected): (Vec<_>, _) =

@@ -9,14 +9,14 @@ use standoff_tests::shapes;
 
 use crate::{arm, ball, joint, link, urdf, with_checker};
 
-fn obj((vertices, triangles): &(Vec<Vec3>, Vec<[u32; 3]>)) -> String {
+pub fn obj((vertices, triangles): &(Vec<Vec3>, Vec<[u32; 3]>)) -> String {
     let vertices = vertices.iter().map(|v| format!("v {} {} {}\n", v.x, v.y, v.z));
     vertices
         .chain(triangles.iter().map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1)))
         .collect()
 }
 
-fn mesh_link(file: &str, scale: &str) -> String {
+pub fn mesh_link(file: &str, scale: &str) -> String {
     urdf(&[link(
         "part",
         &format!(r#"<geometry><mesh filename="{file}" scale="{scale}"/></geometry>"#),
@@ -129,10 +129,9 @@ fn pairs_follow_the_rules_the_srdf_and_the_overrides() {
             .map(|joint| joint.0)
             .eq(["waist", "shoulder", "elbow", "wrist", "grip"])
     );
-    assert_eq!(
-        (model.robot().pairs().count(), left_out(&model).last()),
-        (14, Some(&("left_finger+right_finger".into(), Reason::Coupled)))
-    );
+    // The fingers are coupled, and are checked all the same.
+    assert_eq!(model.robot().pairs().count(), 15);
+    assert!(left_out(&model).iter().all(|pair| pair.1 == Reason::Adjacent));
 
     // `c` turns about `a`'s centre, `d` is welded to it, and `e` slides past them.
     let joints = [
@@ -150,7 +149,7 @@ fn pairs_follow_the_rules_the_srdf_and_the_overrides() {
     let model = RobotReader::new().read_str(&text, ".").unwrap();
     assert!(
         left_out(&model).contains(&("a+d".into(), Reason::AlwaysTouching))
-            && model.robot().pairs().count() == 2
+            && model.robot().pairs().count() == 3
     );
 
     let srdf = folder.path().join("r.srdf");
@@ -179,4 +178,30 @@ fn a_model_baked_as_version_1_still_answers() {
         let pose: Pose = checker.link_pose(&[0.7], pendulum::link::ROD, &Scope::itself()).unwrap();
         assert!((pose.transform_point(Vec3::X).y - 0.7f32.sin()).abs() < 1e-6);
     });
+}
+
+#[test]
+fn only_the_shaped_links_on_either_side_of_a_joint_are_neighbors() {
+    let bare = |name: &str| format!(r#"<link name="{name}"/>"#);
+    let far = |(place, name): (usize, &str)| {
+        let origin = format!(r#"<origin xyz="0 0 {place}"/>"#);
+        link(name, &format!(r#"{origin}<geometry><sphere radius="0.1"/></geometry>"#))
+    };
+    let joints = [
+        ("fixed", ["world", "wall"]),
+        ("fixed", ["world", "base"]),
+        ("fixed", ["base", "mount"]),
+        ("revolute", ["mount", "flange"]),
+        ("fixed", ["flange", "arm"]),
+        ("fixed", ["arm", "tool"]),
+        ("revolute", ["arm", "gimbal"]),
+        ("revolute", ["gimbal", "hand"]),
+        ("revolute", ["world", "door"]),
+    ];
+    let elements =
+        (["wall", "base", "arm", "tool", "hand", "door"].into_iter().enumerate().map(far))
+            .chain(["world", "mount", "flange", "gimbal"].map(bare))
+            .chain(joints.map(|(kind, links)| joint(links[1], kind, links, "")));
+    let model = RobotReader::new().read_str(&urdf(&elements.collect::<Vec<_>>()), ".").unwrap();
+    assert_eq!(left_out(&model), [("base+arm".into(), Reason::Adjacent)]);
 }

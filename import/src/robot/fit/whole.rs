@@ -1,13 +1,15 @@
-//! Fits a convex hull around a collision mesh, and measures what that adds.
+//! One convex hull around all of a mesh, with or without a cap on its vertices.
 
 use glam::DVec3;
-use standoff_core::{Aabb, Error, Hull, Mesh, Pose, Shape, Vec3};
+use standoff_core::{Aabb, Error, Hull, Pose, Shape, Vec3};
 
+use super::{Fitted, corners};
 use crate::precision::{narrow, wide};
-use crate::{ImportError, hull};
+use crate::robot::colliders::Image;
+use crate::robot::source::Source;
 
 /// A capped hull starts as a box.
-pub(super) const FEWEST_VERTICES: usize = 8;
+pub(in crate::robot) const FEWEST_VERTICES: usize = 8;
 
 /// A capped hull's planes stand off by this share of the mesh's coordinates. It is several `f32`
 /// steps, so that rounding the corners cannot uncover the mesh.
@@ -16,50 +18,46 @@ const STAND_OFF: f32 = 1e-6;
 /// About how many points of a hull's surface are measured against its mesh.
 const SAMPLES: usize = 4000;
 
-/// A hull, and how it compares with its mesh.
-#[derive(Clone)]
-pub(super) struct Fitted {
-    pub hull: Hull<'static>,
-    /// The farthest that a sampled point of the hull's surface is from the mesh.
-    pub added_distance: f32,
-    /// The volumes of the mesh and of the hull, if the mesh is closed.
-    pub volumes: Option<[f32; 2]>,
-}
-
-pub(super) fn fit(mesh: Mesh<'static>, max_vertices: Option<usize>) -> Result<Fitted, ImportError> {
-    let bounds = Aabb::around(mesh.vertices().iter().copied())
-        .map_err(|_| ImportError::new("the mesh has no triangles"))?;
+pub(super) fn fit(image: &Image, source: &Source, cap: Option<usize>) -> Result<Fitted, Error> {
+    let bounds = Aabb::around(image.hull.vertices().iter().copied())?;
     let stand_off = STAND_OFF * bounds.max().max(-bounds.min()).max_element();
-    let whole = hull::around(mesh.vertices())?;
-    let hull = match max_vertices {
-        Some(cap) if whole.vertices().len() > cap => capped(whole, cap, stand_off.into())?,
-        _ => whole,
+    let hull = match cap {
+        Some(cap) if image.hull.vertices().len() > cap => {
+            capped(image.hull.clone(), cap, stand_off.into())?
+        }
+        _ => image.hull.clone(),
     };
-    let shapes = [Shape::from(mesh), Shape::from(hull.clone())];
-    let [of_mesh, of_hull] =
-        shapes.each_ref().map(|shape| shape.mass_properties(1.0).ok().map(|mass| mass.volume));
+    let shape = Shape::from(hull.clone());
+    let volume = shape.mass_properties(1.0).ok().map(|mass| mass.volume);
+    let from_mesh = |point: DVec3| source.nearest(point * wide(image.mirror.factors())).distance;
     Ok(Fitted {
-        added_distance: added_distance(&hull, &shapes[0])?,
-        volumes: of_mesh.zip(of_hull).map(Into::into),
-        hull,
+        shape,
+        offset: DVec3::ZERO,
+        outline: corners(&hull),
+        pieces: 1,
+        vertices: hull.vertices().len(),
+        added_distance: surface_points(&hull).map(from_mesh).fold(0.0, f32::max),
+        volumes: source.volume().zip(volume).map(Into::into),
     })
 }
 
-/// Samples a grid on each face, finer on the large faces that bridge hollows.
-fn added_distance(hull: &Hull, mesh: &Shape) -> Result<f32, Error> {
+/// A grid on each face, finer on the large faces that bridge hollows.
+pub(super) fn surface_points(hull: &Hull) -> impl Iterator<Item = DVec3> {
     let faces =
         hull.triangles().iter().map(|face| face.map(|index| wide(hull.vertices()[index as usize])));
     let area = |[a, b, c]: [DVec3; 3]| (b - a).cross(c - a).length();
     let total: f64 = faces.clone().map(area).sum();
-    let mut farthest = 0f32;
-    for face @ [a, b, c] in faces {
-        let steps = ((2.0 * SAMPLES as f64 * area(face) / total).sqrt().round() as u32).max(1);
-        for (i, j) in (0..=steps).flat_map(|i| (0..=steps - i).map(move |j| (i, j))) {
-            let point = a + ((b - a) * f64::from(i) + (c - a) * f64::from(j)) / f64::from(steps);
-            farthest = farthest.max(mesh.at(Pose::IDENTITY).closest_point(narrow(point))?.distance);
-        }
-    }
-    Ok(farthest)
+    faces
+        .flat_map(move |face @ [a, b, c]| {
+            let steps = ((2.0 * SAMPLES as f64 * area(face) / total).sqrt().round() as u32).max(1);
+            // The middles of the grid's triangles that point the same way as the face.
+            let places = (0..steps).flat_map(move |i| (0..steps - i).map(move |j| [i, j]));
+            places.map(move |place| {
+                let [u, v] = place.map(|step| (f64::from(step) + 1.0 / 3.0) / f64::from(steps));
+                a + (b - a) * u + (c - a) * v
+            })
+        })
+        .chain(hull.vertices().iter().copied().map(wide))
 }
 
 /// A corner of the outer polytope, where three of its planes meet.
