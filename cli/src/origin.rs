@@ -26,6 +26,8 @@ pub enum Coordinate {
 }
 
 impl Origin {
+    pub const NONE: Self = Self { origin: None };
+
     pub fn is_given(self) -> bool {
         self.origin.is_some()
     }

@@ -66,3 +66,25 @@ pub fn mask(text: &str) -> Result<Mask> {
         _ => text.parse()?,
     }))
 }
+
+/// A number of bytes, which may end in `K` or `M` for 1024 of the unit below.
+pub fn bytes(text: &str) -> Result<usize> {
+    let text = text.trim().to_ascii_uppercase();
+    let (digits, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let unit = match unit.trim_start() {
+        "" => Some(1),
+        "K" | "KIB" => Some(1 << 10),
+        "M" | "MIB" => Some(1 << 20),
+        _ => None,
+    };
+    let bytes =
+        digits.parse::<usize>().ok().zip(unit).and_then(|(count, unit)| count.checked_mul(unit));
+    bytes.context("give a whole number of bytes, such as 65536 or 64K")
+}
+
+/// Two names with a comma between them.
+pub fn two_names(text: &str) -> Result<[String; 2]> {
+    let (a, b) = text.split_once(',').context("give two names with a comma between them")?;
+    Ok([a.trim().into(), b.trim().into()])
+}

@@ -6,12 +6,13 @@ mod setup;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use standoff_core::Mask;
+use standoff_core::{Mask, Scene};
 
 use self::formats::Job;
-use self::setup::Setup;
+pub use self::setup::Setup;
 use crate::backend::Backend;
 use crate::input::SceneOptions;
+use crate::origin::Origin;
 use crate::output::Output;
 use crate::report::{self, Tally};
 use crate::values;
@@ -64,4 +65,15 @@ impl Scan {
         }
         Ok(())
     }
+}
+
+/// Writes a PNG of a scene that another command has made.
+pub fn picture(scene: &Scene<'static>, setup: &Setup, output: &Output) -> Result<()> {
+    output.spare(&setup.poses)?;
+    let (sensor, poses) = setup.resolve(scene, Origin::NONE)?;
+    let rays = sensor.ray_count() as u64 * poses.len() as u64;
+    let (caster, _) = Backend::Simd.caster(scene, rays)?;
+    let (bar, tally) = (report::bar("drawing", rays), Tally::default());
+    Job { caster, sensor, poses: &poses, mask: Mask::ALL, bar, tally }
+        .write_picture(output, scene, setup.up)
 }

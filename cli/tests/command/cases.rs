@@ -10,9 +10,6 @@ use serde_json::Value;
 
 use crate::{Folder, json_lines};
 
-/// Cases that are known to fail. One that passes must be taken off this list.
-const KNOWN_FAILURES: &[&str] = &["fork", "obj-decomposed", "wall-and-tool"];
-
 /// How far a number may be from the right one.
 const TOLERANCE: f64 = 5e-4;
 
@@ -41,10 +38,9 @@ fn every_case_gives_its_result() {
         let name = source.file_name().unwrap().to_str().unwrap();
         let case: Case =
             serde_json::from_slice(&fs::read(source.join("case.json")).unwrap()).unwrap();
-        match (case.check(&source), KNOWN_FAILURES.contains(&name)) {
-            (Err(fault), false) => faults.push(format!("{name} ({}): {fault}", case.about)),
-            (Ok(()), true) => faults.push(format!("{name} passes: take it off KNOWN_FAILURES")),
-            _ => count += 1,
+        match case.check(&source) {
+            Ok(()) => count += 1,
+            Err(fault) => faults.push(format!("{name} ({}): {fault}", case.about)),
         }
     }
     assert!(faults.is_empty() && count > 0, "{}", faults.join("\n"));

@@ -1,0 +1,77 @@
+//! The options of `robot check` that give margins.
+
+use anyhow::{Context, Result};
+use standoff_core::robot::{Item, LinkId, Margins};
+
+use super::cell::{Cell, Second};
+use crate::values;
+
+#[derive(clap::Args, Debug)]
+#[command(
+    next_help_heading = "Margins (any of these adds the columns `clear`, `within_a` and `within_b`)"
+)]
+pub struct MarginOptions {
+    /// The gap that every pair must keep [default: 0]
+    #[arg(long, value_name = "D", allow_hyphen_values = true, value_parser = values::distance)]
+    margin: Option<f32>,
+    /// The gap that the robot's own links and payloads must keep, in place of --margin
+    #[arg(long, value_name = "D", allow_hyphen_values = true, value_parser = values::distance)]
+    self_margin: Option<f32>,
+    /// More margin for every pair that has this link in it; may be repeated
+    #[arg(long, value_name = "LINK,D", value_parser = name_and_distance)]
+    pad: Vec<(String, f32)>,
+    /// The whole margin between a link and another link or a body; may be repeated
+    #[arg(long, value_name = "A,B,D", value_parser = names_and_distance)]
+    pair_margin: Vec<([String; 2], f32)>,
+    /// Ask no more of the pairs that can never be far apart than the model offers
+    #[arg(long)]
+    ease_tight_pairs: bool,
+}
+
+fn name_and_distance(text: &str) -> Result<(String, f32)> {
+    let (name, distance) =
+        text.rsplit_once(',').context("give a comma and a distance at the end")?;
+    Ok((name.trim().into(), values::distance(distance)?))
+}
+
+fn names_and_distance(text: &str) -> Result<([String; 2], f32)> {
+    let (names, distance) = name_and_distance(text)?;
+    Ok((values::two_names(&names)?, distance))
+}
+
+/// The lists that [`Margins`] borrows.
+pub struct Lists {
+    padding: Vec<(LinkId, f32)>,
+    pairs: Vec<([Item; 2], f32)>,
+}
+
+impl MarginOptions {
+    pub fn are_given(&self) -> bool {
+        self.margin.or(self.self_margin).is_some()
+            || !self.pad.is_empty()
+            || !self.pair_margin.is_empty()
+            || self.ease_tight_pairs
+    }
+
+    /// The margin to give a query.
+    pub fn general(&self) -> f32 {
+        self.margin.unwrap_or(0.0)
+    }
+
+    pub fn lists(&self, cell: &Cell) -> Result<Lists> {
+        let padding = self.pad.iter().map(|(link, padding)| Ok((cell.link(link)?, *padding)));
+        let mut lists =
+            Lists { padding: padding.collect::<Result<_>>().context("--pad")?, pairs: Vec::new() };
+        for (names, margin) in &self.pair_margin {
+            let pairs = cell.pairs(names, Second::LinkOrBody).context("--pair-margin")?;
+            lists.pairs.extend(pairs.into_iter().map(|pair| (pair, *margin)));
+        }
+        Ok(lists)
+    }
+
+    pub fn margins<'l>(&self, lists: &'l Lists) -> Margins<'l> {
+        let margins = Margins::new().with_padding(&lists.padding).for_pairs(&lists.pairs);
+        let margins = self.self_margin.into_iter().fold(margins, Margins::for_itself);
+        if self.ease_tight_pairs { margins.easing_tight_pairs() } else { margins }
+    }
+}

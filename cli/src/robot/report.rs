@@ -1,0 +1,254 @@
+//! Says whether a robot's model is fit to use, worst first.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use standoff_core::robot::Robot;
+use standoff_import::robot::{LeftOut, LinkFit, Reason, Refusals, RobotModel};
+
+use crate::report::note;
+
+/// The short report has this many lines of one kind, and this many names on a line.
+const SHOWN: usize = 5;
+
+/// Margins in metres, each with the share of free poses that the fit may refuse without a warning.
+const ALLOWED_REFUSALS: [(f32, f64); 2] = [(0.0, 0.03), (0.01, 0.10)];
+
+/// A share of fewer free poses than this is too rough to warn of.
+const ENOUGH_FREE: usize = 30;
+
+#[derive(Default)]
+pub struct Report {
+    sections: Vec<Section>,
+}
+
+/// Findings of one kind, worst first.
+struct Section {
+    level: Level,
+    lines: Vec<Line>,
+    /// What the lines are about, for saying how many more there are.
+    subject: &'static str,
+}
+
+/// Some text, and names to list after it.
+struct Line(String, Vec<String>);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Warning,
+    Note,
+    /// Only in the full report.
+    Detail,
+}
+
+impl From<String> for Line {
+    fn from(text: String) -> Self {
+        Self(text, Vec::new())
+    }
+}
+
+impl Report {
+    /// What can be told without the meshes.
+    pub fn of_robot(robot: &Robot) -> Self {
+        let mut report = Self::default();
+        if robot.pairs().next().is_none() {
+            let text =
+                "no pairs of links are checked, so the robot can never be found to hit itself";
+            report.add(Level::Warning, "", [text.to_owned()]);
+        }
+        report
+    }
+
+    /// An exact model is not `fitted`.
+    pub fn of_model(model: &RobotModel, fitted: bool) -> Result<Self> {
+        let mut report = Self::of_robot(&model.robot());
+        report.add(
+            Level::Warning,
+            "warnings about the files",
+            model.warnings().iter().map(ToString::to_string),
+        );
+        report.add_left_out(model.left_out());
+        report.add_tight_pairs(model);
+        if fitted && model.fits().iter().any(|fit| fit.vertices > 0) {
+            report.add_fits(model)?;
+        }
+        let shaped: HashSet<_> = model.fits().iter().map(|fit| fit.link.as_str()).collect();
+        let bare = model.robot().links().map(|link| link.1).filter(|name| !shaped.contains(name));
+        let bare: Vec<_> = bare.map(shown).collect();
+        let text = "these links have no shape, and are not checked:";
+        report.add(Level::Note, "", (!bare.is_empty()).then(|| Line(text.into(), bare)));
+        let (checked, left_out) = (model.robot().pairs().count(), model.left_out().len());
+        report.add(
+            Level::Note,
+            "",
+            [format!("{checked} pairs of links are checked, and {left_out} left out")],
+        );
+        report.sections.sort_by_key(|section| section.level);
+        Ok(report)
+    }
+
+    pub fn has_warnings(&self) -> bool {
+        self.sections.iter().any(|section| section.level == Level::Warning)
+    }
+
+    pub fn print(&self, full: bool) {
+        let most = if full { usize::MAX } else { SHOWN };
+        let more = |count: usize| count.checked_sub(most).filter(|&more| more > 0);
+        for Section { level, lines, subject } in &self.sections {
+            let start = match level {
+                Level::Warning => "warning: ",
+                Level::Detail if !full => continue,
+                Level::Note | Level::Detail => "",
+            };
+            for Line(text, names) in lines.iter().take(most) {
+                let listed = names[..names.len().min(most)].join(", ");
+                let rest =
+                    more(names.len()).map(|more| format!(" and {more} more")).unwrap_or_default();
+                note(format!("{start}{text} {listed}{rest}").trim_end());
+            }
+            if let Some(more) = more(lines.len()) {
+                note(format_args!("{start}{more} more {subject}; to list them, add --full-report"));
+            }
+        }
+    }
+
+    fn add(
+        &mut self,
+        level: Level,
+        subject: &'static str,
+        lines: impl IntoIterator<Item = impl Into<Line>>,
+    ) {
+        let lines: Vec<_> = lines.into_iter().map(Into::into).collect();
+        if !lines.is_empty() {
+            self.sections.push(Section { level, lines, subject });
+        }
+    }
+
+    fn add_left_out(&mut self, left_out: &[LeftOut]) {
+        // The user has already decided about a pair that they disabled.
+        let (mut doubtful, others): (Vec<_>, Vec<_>) = left_out
+            .iter()
+            .partition(|pair| pair.touches_sometimes() && pair.reason != Reason::Disabled);
+        // Neighbours are expected to touch at the ends of their travel. Of the others, the worst touch
+        // most often, unless they do so nearly always and are probably built that way.
+        let doubt = |pair: &LeftOut| {
+            (pair.reason != Reason::Adjacent, pair.touching.min(1.0 - pair.touching))
+        };
+        doubtful.sort_by(|a, b| doubt(b).partial_cmp(&doubt(a)).expect("shares are numbers"));
+        let warning = |pair: &&LeftOut| {
+            let ([a, b], percent) =
+                (pair.links.each_ref().map(|name| shown(name)), 100.0 * pair.touching);
+            let what = match pair.reason {
+                Reason::Srdf => format!("the SRDF disables {a} against {b}"),
+                reason => format!("a rule leaves out {a} against {b} ({reason})"),
+            };
+            format!(
+                "{what}, which touch in {percent:.2}% of sampled poses; to check them, add --enable {a},{b}"
+            )
+        };
+        self.add(
+            Level::Warning,
+            "pairs are left out although they touch in some poses",
+            doubtful.iter().map(warning),
+        );
+        let line = |pair: &&LeftOut| {
+            let ([a, b], percent) =
+                (pair.links.each_ref().map(|name| shown(name)), 100.0 * pair.touching);
+            format!(
+                "left out: {a} against {b} ({}; touching in {percent:.2}% of sampled poses)",
+                pair.reason
+            )
+        };
+        // Nothing but sampling says that these may be left out, so the user should see them.
+        let (sampled, others): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|pair| pair.reason == Reason::AlwaysTouching);
+        self.add(
+            Level::Note,
+            "pairs are left out because they always touch",
+            sampled.iter().map(line),
+        );
+        self.add(Level::Detail, "", others.iter().map(line));
+    }
+
+    fn add_tight_pairs(&mut self, model: &RobotModel) {
+        let mut tight: Vec<_> = model.tight_pairs().iter().collect();
+        tight.sort_by(|a, b| a.largest_gap.total_cmp(&b.largest_gap));
+        let (touching, apart) =
+            tight.split_at(tight.partition_point(|pair| pair.largest_gap == 0.0));
+        let touching = touching.iter().map(|pair| {
+            let [a, b] = pair.links.each_ref().map(|name| shown(name));
+            format!("{a} and {b} touch in every sampled pose, so none is clear; to leave them out, add --disable {a},{b}")
+        });
+        self.add(Level::Warning, "checked pairs always touch", touching);
+        let apart = apart.iter().map(|pair| {
+            let ([a, b], gap, margin) = (pair.links.each_ref().map(|name| shown(name)), 1e3 * pair.largest_gap, 1e3 * pair.margin);
+            format!("tight pair: {a} and {b} are never more than {gap:.1} mm apart; the model offers a margin of {margin:.1} mm for them")
+        });
+        self.add(Level::Note, "pairs are tight", apart);
+    }
+
+    fn add_fits(&mut self, model: &RobotModel) -> Result<()> {
+        for (margin, allowed) in ALLOWED_REFUSALS {
+            let Refusals { sampled, free, refused, blamed, .. } = model.refusals(margin)?;
+            let (at, share) =
+                (format!("at a margin of {} mm,", 1e3 * margin), refused as f64 / free as f64);
+            let found = format!(
+                "{at} the fit refuses {:.1}% of free poses ({refused} of {free})",
+                100.0 * share
+            );
+            let blamed =
+                blamed.iter().map(|(link, poses)| format!("{} ({poses})", shown(link))).collect();
+            let (level, line) = match refused {
+                _ if free == 0 => {
+                    (Level::Note, format!("{at} none of {sampled} sampled poses is free").into())
+                }
+                0 => (Level::Note, found.into()),
+                _ if share > allowed && free >= ENOUGH_FREE => (
+                    Level::Warning,
+                    Line(format!("{found}; give it more --flash. To blame:"), blamed),
+                ),
+                _ => (Level::Note, Line(format!("{found}; to blame:"), blamed)),
+            };
+            self.add(level, "", [line]);
+        }
+        let farthest =
+            model.fits().iter().max_by(|a, b| a.added_distance.total_cmp(&b.added_distance));
+        self.add(
+            Level::Note,
+            "",
+            farthest.map(|fit| {
+                format!(
+                    "the fit stands up to {:.2} mm from a mesh, on {}",
+                    1e3 * fit.added_distance,
+                    shown(&fit.link)
+                )
+            }),
+        );
+        self.add(Level::Detail, "", fit_table(model.fits()));
+        Ok(())
+    }
+}
+
+fn fit_table(fits: &[LinkFit]) -> impl Iterator<Item = String> {
+    let width = fits.iter().map(|fit| shown(&fit.link).chars().count()).fold(4, usize::max).min(60);
+    let header = format!(
+        "{:width$}  shapes  vertices  added (mm)  added volume  capsule radius (mm)",
+        "link"
+    );
+    let row = move |fit: &LinkFit| {
+        let volume =
+            fit.added_volume.map_or("open mesh".into(), |share| format!("{:.1}%", 100.0 * share));
+        let (name, added, radius) =
+            (shown(&fit.link), 1e3 * fit.added_distance, 1e3 * fit.capsule_radius);
+        format!(
+            "{name:width$}  {:6}  {:8}  {added:10.2}  {volume:>12}  {radius:19.1}",
+            fit.shapes, fit.vertices
+        )
+    };
+    [header].into_iter().chain(fits.iter().map(row))
+}
+
+/// A name with nothing in it that a terminal would act on.
+fn shown(name: &str) -> String {
+    name.escape_debug().to_string()
+}
