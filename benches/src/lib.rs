@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use standoff_core::{Aabb, Mesh, Pose, Quat, Ray, Sensor, Vec3};
+use standoff_core::{Aabb, Mesh, Pose, Quat, Ray, Sensor, Vec3, View};
 use standoff_tests::{Rng, data, shapes};
 
 /// The best time, in seconds, of each contender.
@@ -56,16 +56,43 @@ pub struct Stage {
 impl Stage {
     /// The reference meshes if `STANDOFF_DATA` is set, and a generated one in any case.
     pub fn all() -> impl Iterator<Item = Self> {
+        Self::named(|_| true)
+    }
+
+    /// Those of them whose names are `wanted`.
+    pub fn named(wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Self> {
+        let generated = wanted("boulders").then_some(boulders);
         let files = [
             ("warehouse", "warehouse.stl", Some([0.0, 0.0, 1.2])),
             ("bunny", "stanford-bunny.obj", None),
             ("fandisk", "fandisk.obj", None),
         ];
-        let files = files.into_iter().filter(|_| std::env::var_os("STANDOFF_DATA").is_some());
+        let files = files
+            .into_iter()
+            .filter(move |(name, ..)| wanted(name) && std::env::var_os("STANDOFF_DATA").is_some());
         let read = files.map(|(name, file, inside)| Self::new(name, data::mesh(file), inside));
-        read.chain(std::iter::once_with(|| {
-            Self::new("boulders", boulders(), Some([0.0, 0.0, 3.0]))
-        }))
+        read.chain(
+            generated.into_iter().map(|mesh| Self::new("boulders", mesh(), Some([0.0, 0.0, 3.0]))),
+        )
+    }
+
+    /// Views that look every way from around where the sensors stand, if that is within the mesh's
+    /// box. Otherwise they look at the mesh from all sides.
+    pub fn views(&self, count: usize) -> Vec<View> {
+        let (rng, eye) = (&mut Rng(3), self.sensors[0].2.position());
+        let aabb = Aabb::around(self.mesh.vertices().iter().copied()).unwrap();
+        let (center, half, level) = (aabb.center(), aabb.half_extents(), Vec3::new(1.0, 1.0, 0.0));
+        let view = |_| {
+            let forward = rng.direction();
+            let (at, forward) = match aabb.closest_point(eye) == eye {
+                true => {
+                    (eye + half * level * rng.vector(-0.8, 0.8), forward * Vec3::new(1.0, 1.0, 0.2))
+                }
+                false => (center - forward * (1.4 * half.length()), forward),
+            };
+            View::new(Pose::new(at, Quat::looking(forward, Vec3::Z).unwrap()).unwrap())
+        };
+        (0..count).map(view).collect()
     }
 
     /// Sensors stand at `inside`, or else look at the mesh from outside its box.

@@ -6,6 +6,7 @@ mod bodies;
 #[cfg(feature = "embree")]
 mod embree;
 mod rays;
+mod sensors;
 
 /// How a row's times are shown.
 #[derive(Clone, Copy)]
@@ -45,6 +46,7 @@ fn main() {
     println!("| work | peer | peer's figure | ours | ratio |\n|---|---|---|---|---|");
     standoff_benches::threads(1).install(|| {
         rays::rows();
+        sensors::rows();
         bodies::separation_rows();
         bodies::pair_rows();
         bodies::pick_rows();

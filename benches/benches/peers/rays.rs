@@ -33,9 +33,9 @@ pub trait Peer: Sync {
     }
 }
 
-type Builder = fn(&Mesh) -> Vec<Box<dyn Peer>>;
+pub type Builder = fn(&Mesh) -> Vec<Box<dyn Peer>>;
 
-const BUILDERS: &[(&str, Builder)] = &[
+pub const BUILDERS: &[(&str, Builder)] = &[
     ("parry3d", parry),
     ("obvhs", obvhs),
     #[cfg(feature = "embree")]

@@ -6,6 +6,8 @@ mod cluster;
 pub(crate) mod dynamic;
 mod node;
 #[cfg(feature = "alloc")]
+mod refit;
+#[cfg(feature = "alloc")]
 mod runs;
 mod search;
 mod tree;
@@ -20,9 +22,11 @@ pub(crate) use cluster::{cluster, cluster_nodes_needed};
 pub(crate) use node::LONGEST_RUN;
 pub use node::{MAX_DEPTH, MAX_ITEMS, Node, children};
 #[cfg(feature = "alloc")]
-pub(crate) use node::{from_leaves, refitted, subtree};
+pub use refit::Corners;
 #[cfg(feature = "alloc")]
 pub(crate) use runs::{gather_runs, gathered_len, split_runs};
 pub use search::STEEPEST;
 pub(crate) use search::{Branches, MISS, RayProbe, overlap_cost, search};
 pub(crate) use tree::Tree;
+#[cfg(feature = "alloc")]
+pub(crate) use {node::from_leaves, node::subtree, refit::refitted};

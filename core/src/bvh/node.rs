@@ -111,25 +111,6 @@ pub fn subtree(nodes: &[Node], place: u32) -> &[Node] {
     &rest[..Node::needed(rest[0].count() as usize)]
 }
 
-/// A copy of a tree with the same shape, whose boxes fit `bounds_of` each leaf's run.
-#[cfg(feature = "alloc")]
-pub(crate) fn refitted(
-    nodes: &[Node],
-    bounds_of: impl Fn(Range<u32>) -> Option<Aabb>,
-) -> Option<alloc::vec::Vec<Node>> {
-    let mut nodes = nodes.to_vec();
-    // Children come after their parent, so going backwards meets them first.
-    for place in (0..nodes.len()).rev() {
-        nodes[place].bounds = match children(&nodes, place as u32) {
-            Some([first, second]) => {
-                nodes.get(first as usize)?.bounds.union(&nodes.get(second as usize)?.bounds)
-            }
-            None => bounds_of(nodes[place].run()?)?,
-        };
-    }
-    Some(nodes)
-}
-
 /// The tree whose nodes, in depth-first order, are a leaf for each box and an inner node for each
 /// `None`. The leaves' items are numbered in that order.
 #[cfg(feature = "alloc")]

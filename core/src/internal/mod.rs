@@ -14,7 +14,8 @@ pub use crate::cast::{Surface, Want, cast_part, is_closer};
 pub use crate::math::{SAFE_SQUARES, Transform};
 pub use crate::sensor::{Pattern, Sweep};
 pub use crate::shape::{PROBE_DIRECTIONS, Plane};
-pub use crate::volume::{ROUNDING, Shear, padded_for_rays};
+pub use crate::volume::{ROUNDING, Shear};
+pub use crate::world::contact;
 #[cfg(feature = "alloc")]
 pub use crate::{
     bulk::error::{check_output, check_points, count_rays},
@@ -23,6 +24,7 @@ pub use crate::{
     bulk::meshes::MeshId,
     bulk::snapshot::{Path, Snapshot},
     bulk::surfaces::{MeshSearch, ScalarSearch},
+    bvh::Corners,
     bvh::wide::{FIRST_LEAF, Link, NO_LINK, WideNode, gather, octant},
     separation::PointProbe,
 };

@@ -41,6 +41,11 @@ impl<'s> Posed<'s> {
     /// The box along the world's axes, rounded outward. It is tight, except that a turned mesh or
     /// cloud gives the box around its local box.
     pub fn aabb(&self) -> Aabb {
+        // A ball's box does not turn with it, which matters when very many move at once.
+        if let Shape::Solid(crate::Solid(crate::SolidKind::Sphere { radius })) = self.shape {
+            let half = radius * (1.0 + ROUNDING) + f32::MIN_POSITIVE;
+            return Aabb::point(self.pose.position).padded(Vec3::splat(half));
+        }
         // Padding a box already allows for the rounding of the position that it is moved by.
         Placed { travel: 0.0, ..self.placed(Vec3::ZERO) }.aabb()
     }

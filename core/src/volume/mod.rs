@@ -18,8 +18,8 @@ pub use ray::{Ray, RaySpan};
 pub use segment::Segment;
 pub use shear::Shear;
 pub use sphere::Sphere;
+pub use triangle::Triangle;
 pub(crate) use triangle::sliver_normal;
-pub use triangle::{Triangle, padded_for_rays};
 
 /// How far rounding can move a computed gap, as a share of the lengths that went into it.
 ///

@@ -68,14 +68,9 @@ impl Triangle {
     /// The box that a tree keeps: wide enough for any ray that [`Shear`] says hits.
     #[inline]
     pub(crate) fn padded_aabb(&self) -> Aabb {
-        padded_for_rays(&self.aabb())
+        let tight = self.aabb();
+        tight.padded(Vec3::splat(ROUNDING * tight.half_extents().max_element()))
     }
-}
-
-/// The box that a tree keeps around the triangles in `tight`.
-#[inline]
-pub fn padded_for_rays(tight: &Aabb) -> Aabb {
-    tight.padded(Vec3::splat(ROUNDING * tight.half_extents().max_element()))
 }
 
 /// The unit vector along `u × v`, at right angles to both to within rounding, even if they are

@@ -7,7 +7,7 @@ use crate::bvh::{MISS, overlap_cost};
 use crate::error::{self, Error};
 use crate::separation::Goal;
 use crate::volume::ROUNDING;
-use crate::{Proxy, Separation, Vec3};
+use crate::{Posed, Proxy, Separation, Vec3};
 
 /// Two bodies that cannot be proven farther apart than a margin.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +20,17 @@ pub struct Contact {
     pub b: BodyHandle,
     /// Their separation, with the normal from `a` to `b`.
     pub separation: Separation,
+}
+
+/// The contact of two bodies, unless they are proven farther apart than a valid `margin`.
+#[inline]
+pub fn contact(
+    (a, first): (BodyHandle, &Posed),
+    (b, second): (BodyHandle, &Posed),
+    margin: f32,
+) -> Option<Contact> {
+    let separation = first.solve(second, &Goal::up_to(margin));
+    (!(separation.lower > margin)).then_some(Contact { a, b, separation })
 }
 
 impl Found<'_, '_> {
@@ -84,9 +95,7 @@ impl Scene<'_> {
         b: BodyHandle,
         margin: f32,
     ) -> Result<Option<Contact>, Error> {
-        let separation =
-            self.body(a)?.posed().solve(&self.body(b)?.posed(), &Goal::up_to(error::size(margin)?));
-        Ok((!(separation.lower > margin)).then_some(Contact { a, b, separation }))
+        Ok(contact((a, &self.body(a)?.posed()), (b, &self.body(b)?.posed()), error::size(margin)?))
     }
 
     /// Both phases: visits every contact within `margin` once.

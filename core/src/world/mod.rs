@@ -14,7 +14,7 @@ mod storage;
 
 pub use baked::BakedScene;
 pub use body::{Body, BodyHandle, Environment, Filter};
-pub use contacts::Contact;
+pub use contacts::{Contact, contact};
 pub(crate) use picks::trace;
 pub use picks::{Hit, SHORTEST_PICK};
 pub use proximity::BodyResult;

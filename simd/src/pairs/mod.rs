@@ -1,21 +1,19 @@
 //! The broad and the narrow phase on every core.
 
+mod contacts;
 mod join;
 mod order;
 mod pyramid;
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use standoff_core::bulk::{BulkError, PairFinder};
 use standoff_core::internal::MAX_ITEMS;
-use standoff_core::{Contact, Error, Pair, Proxy, Scene};
+use standoff_core::{Error, Pair, Proxy};
 
 use crate::lanes::{ByWidth, Lanes, choose_width};
-use crate::threads;
+pub use contacts::contacts;
 use pyramid::Pyramid;
-
-/// Pairs for one job of the narrow phase: about a millisecond of work.
-const PAIRS_PER_JOB: usize = 1024;
 
 /// Finds pairs on every core, with the widest lanes that the CPU has.
 #[derive(Clone, Debug, Default)]
@@ -77,48 +75,4 @@ impl ByWidth for Search<'_> {
         let b = self.b.map(|b| Pyramid::new(b, height));
         join::join::<L, N>(&Pyramid::new(self.a, height), b.as_ref(), self.pairs);
     }
-}
-
-/// Every contact within `margin`, in the bodies' order: `finder`'s broad phase, then the narrow phase
-/// on every core.
-///
-/// ```
-/// use standoff_core::{Body, Pose, Solid, World};
-/// use standoff_simd::{SimdPairFinder, contacts};
-///
-/// let mut world = World::new();
-/// for x in [0.0, 2.5, 9.0] {
-///     world.add(Body::new(Solid::sphere(1.0)?, Pose::at([x, 0.0, 0.0])?))?;
-/// }
-/// let near = contacts(&world, &mut SimdPairFinder::new(), 1.0)?;
-/// assert_eq!((near.len(), near[0].separation.value), (1, 0.5));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub fn contacts(
-    scene: &Scene,
-    finder: &mut dyn PairFinder,
-    margin: f32,
-) -> Result<Vec<Contact>, BulkError> {
-    let (handles, proxies): (Vec<_>, Vec<_>) = scene.proxies(margin)?.unzip();
-    let mut pairs = Vec::new();
-    finder.pairs(&proxies, &mut pairs)?;
-    pairs.sort_unstable();
-    let contact = |pair: &Pair| {
-        let handle = |place: u32| handles.get(place as usize).copied().ok_or(Error::BadIndex);
-        scene.contact(handle(pair.a)?, handle(pair.b)?, margin)
-    };
-    let mut contacts = Vec::new();
-    // In rounds, so that few contacts are held twice.
-    for round in pairs.chunks(256 * PAIRS_PER_JOB) {
-        let mut found = vec![Ok(Vec::new()); round.len().div_ceil(PAIRS_PER_JOB)];
-        threads::for_each(
-            round.chunks(PAIRS_PER_JOB).zip(&mut found),
-            || (),
-            |(), (pairs, found)| {
-                *found = pairs.iter().map(contact).filter_map(Result::transpose).collect();
-            },
-        );
-        found.into_iter().try_for_each(|found| found.map(|found| contacts.extend(found)))?;
-    }
-    Ok(contacts)
 }

@@ -16,9 +16,6 @@ use super::tree::{Block, DONE, Face, INDEX, TRIANGLES, Task, Tree, prefetch};
 use super::triangle::Edges;
 use crate::lanes::{Lanes, Vectors, greatest, least, set_bits};
 
-/// The work allowed for each ray, in tests of one register: about what tracing it alone would take.
-const BUDGET_PER_RAY: usize = 28;
-
 /// The rays, by group and lane.
 pub(super) struct Rays<const N: usize> {
     /// Where all of them start, if that is one point.
@@ -108,15 +105,16 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         );
     }
 
-    /// Traces `self.rays`. `None` if they are better traced one by one.
+    /// Traces `self.rays`. `None` if that takes more than `budget` tests of one register.
     #[inline(always)]
     pub fn trace<L: Lanes<N>>(
         &mut self,
         sight: &Sight,
+        budget: usize,
         [outer, inner]: &mut [Frustum<L, N>; 2],
     ) -> Option<()> {
         self.instances = [[f32::from_bits(NOTHING); N]; N];
-        self.budget = BUDGET_PER_RAY * N * N;
+        self.budget = budget;
         let (roots, nodes) = (self.scene.snapshot.roots(sight), &self.scene.snapshot.forest.nodes);
         let (mut len, mut far) = (self.start(roots[0], 0), f32::MAX);
         len = self.start(roots[1], len);

@@ -4,14 +4,14 @@ use alloc::{vec, vec::Vec};
 use core::array::from_fn;
 
 use standoff_core::internal::{
-    self, FIRST_LEAF, ITEM, NO_LINK, ROUNDING, SAFE_SQUARES, STEEPEST, Shear, WideNode, gather,
-    octant,
+    self, Corners, FIRST_LEAF, ITEM, NO_LINK, ROUNDING, SAFE_SQUARES, STEEPEST, Shear, WideNode,
+    gather, octant,
 };
 use standoff_core::{Aabb, Error, Mesh, Ray, Triangle, Vec3};
 use wide::f32x4;
 
 use super::triangle::Edges;
-use crate::lanes::{Lanes, Vectors, greatest, least};
+use crate::lanes::{Lanes, Vectors};
 
 /// What a traversal does next: a kind in the top two bits, and an index. A node's link is a task.
 pub(super) type Task = u32;
@@ -122,35 +122,50 @@ impl<const N: usize> Block<N> {
         &mut self,
         (vertices, triangles): (&[Vec3], &[[u32; 3]]),
         faces: &mut [Face; N],
-    ) -> Aabb {
-        let (mut low, mut high) = ([f32x4::splat(f32::MAX); 3], [f32x4::splat(f32::MIN); 3]);
+    ) -> Corners {
+        let (mut low, mut high) = (f32x4::splat(f32::MAX), f32x4::splat(f32::MIN));
         for first in (0..N).step_by(4) {
-            let indices: [_; 4] = from_fn(|lane| triangles[faces[first + lane].triangle as usize]);
-            let [a, b, c] = from_fn(|corner| {
-                let points = indices.map(|triangle| vertices[triangle[corner] as usize].to_array());
-                let [x, y, z] = from_fn(|axis| {
-                    let lanes = points.map(|point| point[axis]);
-                    self.coordinates[axis][corner][first..][..4].copy_from_slice(&lanes);
-                    let lanes = f32x4::from_array(lanes);
-                    (low[axis], high[axis]) = (low[axis].lesser(lanes), high[axis].greater(lanes));
-                    lanes
-                });
-                Vectors { x, y, z }
-            });
+            // By corner, then by triangle. Transposing four points gives a register for each axis.
+            let mut points = [[f32x4::ZERO; 4]; 3];
+            for lane in 0..4 {
+                for (corner, vertex) in
+                    triangles[faces[first + lane].triangle as usize].into_iter().enumerate()
+                {
+                    let Vec3 { x, y, z } = vertices[vertex as usize];
+                    let point = f32x4::from_array([x, y, z, z]);
+                    (points[corner][lane], low, high) =
+                        (point, low.lesser(point), high.greater(point));
+                }
+            }
+            let mut corners = [Vectors::splat(Vec3::ZERO); 3];
+            for corner in 0..3 {
+                let [x, y, z, _] = f32x4::transpose(points[corner]);
+                for (axis, lanes) in [x, y, z].into_iter().enumerate() {
+                    self.coordinates[axis][corner][first..][..4].copy_from_slice(lanes.as_array());
+                }
+                corners[corner] = Vectors { x, y, z };
+            }
+            let [a, b, c] = corners;
             // Core's normals, four at a time unless a triangle's size is extreme.
             let cross = b.minus(a).cross(c.minus(a));
             let squared = cross.dot(cross);
-            let [x, y, z] =
-                [cross.x, cross.y, cross.z].map(|part| (part / squared.sqrt()).to_array());
-            for lane in 0..4 {
-                faces[first + lane].normal = match SAFE_SQUARES.contains(&squared.as_array()[lane])
-                {
-                    true => Vec3::new(x[lane], y[lane], z[lane]),
-                    false => self.triangle(first + lane).normal().unwrap_or(Vec3::Z),
+            let length = squared.sqrt();
+            let normals =
+                f32x4::transpose([cross.x / length, cross.y / length, cross.z / length, squared]);
+            for (lane, normal) in (first..).zip(normals) {
+                let [x, y, z, squared] = normal.to_array();
+                faces[lane].normal = match SAFE_SQUARES.contains(&squared) {
+                    true => Vec3::new(x, y, z),
+                    false => self.normal(lane),
                 };
             }
         }
-        internal::aabb(low.map(least).into(), high.map(greatest).into())
+        Corners([low.to_array(), high.to_array()])
+    }
+
+    #[cold]
+    fn normal(&self, lane: usize) -> Vec3 {
+        self.triangle(lane).normal().unwrap_or(Vec3::Z)
     }
 }
 
@@ -204,17 +219,19 @@ impl<const N: usize> Tree<N> {
     pub fn refit(&mut self, mesh: &Mesh) {
         let data = (mesh.vertices(), mesh.triangles());
         let leaves = self.blocks.iter_mut().zip(self.faces.as_chunks_mut().0);
-        let boxes: Vec<_> = leaves
-            .map(|(block, faces)| internal::padded_for_rays(&block.read(data, faces)))
-            .collect();
-        for index in (0..self.nodes.len()).rev() {
-            for (lane, child) in self.nodes[index].used() {
-                let bounds = self
-                    .nodes
-                    .get(child as usize)
-                    .map_or_else(|| boxes[(child & INDEX) as usize], WideNode::whole);
-                self.nodes[index].set_bounds(lane, &bounds);
+        let of_blocks: Vec<_> =
+            leaves.map(|(block, faces)| block.read(data, faces).padded()).collect();
+        let mut of_nodes = vec![Corners::EMPTY; self.nodes.len()];
+        for (index, node) in self.nodes.iter_mut().enumerate().rev() {
+            let mut whole = Corners::EMPTY;
+            for lane in 0..N {
+                let child = node.children[lane];
+                let boxes = if child < TRIANGLES { &of_nodes } else { &of_blocks };
+                let bounds = *boxes.get((child & INDEX) as usize).unwrap_or(&Corners::EMPTY);
+                node.set_bounds(lane, &bounds.aabb());
+                whole = whole.union(bounds);
             }
+            of_nodes[index] = whole;
         }
         self.solid_bounds = solid_bounds(mesh);
     }

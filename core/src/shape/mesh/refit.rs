@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
-use super::{Closure, Interior, Mesh, Winding, corners};
+use super::{Closure, Interior, Mesh, Winding};
 use crate::shape::mass::signed_volume;
-use crate::{Aabb, Error, Vec3, bvh};
+use crate::{Error, Vec3, bvh};
 
 impl Mesh<'_> {
     /// The same triangles over as many new, finite vertices, which replace [`Self::vertices`].
@@ -24,14 +24,8 @@ impl Mesh<'_> {
         if !vertices.iter().fold(true, |finite, vertex| finite & vertex.is_finite()) {
             return Err(Error::NotFinite);
         }
-        let (tree, points, triangles) = (self.tree(), &*vertices, &*self.triangles);
-        let nodes = bvh::refitted(&self.nodes, |mut run| {
-            run.try_fold(Aabb::EMPTY, |all, entry| {
-                let triangle = corners(points, triangles.get(tree.item(entry) as usize)?)?;
-                Some(all.union(&triangle.padded_aabb()))
-            })
-        });
-        let nodes = nodes.ok_or(Error::Corrupt)?.into();
+        let nodes =
+            bvh::refitted(self.tree(), &vertices, &self.triangles).ok_or(Error::Corrupt)?.into();
         let mut moved = Self { vertices: vertices.into(), nodes, ..self.clone() };
         if self.interior.as_ref().is_some_and(|interior| !still_holds(interior, &moved)) {
             moved.interior = None;

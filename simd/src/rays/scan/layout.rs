@@ -6,6 +6,17 @@ use core::array::from_fn;
 use standoff_core::internal::Pattern;
 use standoff_core::{Pose, Sensor, Vec3};
 
+/// The work allowed for each ray of a bundle, in tests of one register: about what tracing it alone
+/// would take.
+const BUDGET_PER_RAY: usize = 28;
+
+/// Rays that are farther apart than this, in radians, are *sparse*, as in a very small camera.
+const SPARSE_ANGLE: f32 = 0.04;
+
+/// Sparse rays share only the top of a tree, and each test is slower for being hard to predict. They
+/// gain from a bundle only where they see a few large triangles.
+const SPARSE_BUDGET_PER_RAY: usize = 6;
+
 /// The tiles of a picture, and what its columns add to their rays.
 pub(super) struct Layout<'s, const N: usize> {
     pub sensor: &'s Sensor<'s>,
@@ -14,6 +25,8 @@ pub(super) struct Layout<'s, const N: usize> {
     pub near: f32,
     pub reach: f32,
     pub tile_height: usize,
+    /// The work that a bundle may take for each ray.
+    pub budget_per_ray: usize,
     /// Each half of a group is a run of pixels in one row. This is the column and the row in the tile
     /// at which it starts.
     pub halves: [[(usize, usize); 2]; N],
@@ -31,7 +44,11 @@ impl<'s, const N: usize> Layout<'s, N> {
     /// rays still lie side by side.
     pub fn new(sensor: &'s Sensor) -> Self {
         let (width, height) = (sensor.width() as usize, sensor.height() as usize);
-        let mut layout = Self::empty(sensor, [width, height], tile_height::<N>(sensor));
+        let [across, down] = spacing(sensor);
+        let mut layout = Self::empty(sensor, [width, height], tile_height::<N>(down / across));
+        if sensor.pattern() == Pattern::Crossed && across.min(down) > SPARSE_ANGLE {
+            layout.budget_per_ray = SPARSE_BUDGET_PER_RAY;
+        }
         let is_staggered = (0..sensor.height()).any(|row| sensor.stagger(row) != 0);
         let columns: Vec<_> = (0..sensor.width()).map(|column| sensor.column(column)).collect();
         for index in 0..width * (1 + usize::from(is_staggered)) + N * N {
@@ -54,7 +71,18 @@ impl<'s, const N: usize> Layout<'s, N> {
         let first = sensor.ray(Pose::IDENTITY, 0, 0).expect("a sensor has at least one pixel");
         let (near, reach) = (first.near(), first.reach());
         let (parts, times) = Default::default();
-        Self { sensor, width, height, near, reach, tile_height, halves, parts, times }
+        Self {
+            sensor,
+            width,
+            height,
+            near,
+            reach,
+            tile_height,
+            budget_per_ray: BUDGET_PER_RAY,
+            halves,
+            parts,
+            times,
+        }
     }
 
     /// Adds a column.
@@ -65,9 +93,8 @@ impl<'s, const N: usize> Layout<'s, N> {
     }
 }
 
-/// Tiles are as near to square in angle as they can be: a lidar's rings are often many times as far
-/// apart as its columns.
-fn tile_height<const N: usize>(sensor: &Sensor) -> usize {
+/// How far apart the columns and the rows are in the middle of the picture.
+fn spacing(sensor: &Sensor) -> [f32; 2] {
     let (width, height, pattern) = (sensor.width(), sensor.height(), sensor.pattern());
     let pixel = |column: u32, row: u32| {
         let column = sensor.column((column + sensor.stagger(row)) % width);
@@ -78,8 +105,15 @@ fn tile_height<const N: usize>(sensor: &Sensor) -> usize {
     let step = |other: Option<Vec3>| {
         other.zip(pixel(column, row)).map_or(f32::MAX, |(a, b)| (a - b).length())
     };
-    let stretch = step(row.checked_sub(1).and_then(|above| pixel(column, above)))
-        / step(column.checked_sub(1).and_then(|left| pixel(left, row)));
+    [
+        step(column.checked_sub(1).and_then(|left| pixel(left, row))),
+        step(row.checked_sub(1).and_then(|above| pixel(column, above))),
+    ]
+}
+
+/// Tiles are as near to square in angle as they can be: a lidar's rings are often many times as far
+/// apart as its columns. `stretch` is that ratio.
+fn tile_height<const N: usize>(stretch: f32) -> usize {
     let mut tile_height = N;
     while tile_height > 1 && (tile_height * tile_height) as f32 * stretch > (2 * N * N) as f32 {
         tile_height /= 2;

@@ -112,7 +112,7 @@ struct Scanner<'s, 'a, L, const N: usize, A> {
 impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
     #[inline(always)]
     fn run(&mut self, Job { views, top, answers }: Job<A>) {
-        let Layout { width, tile_height, .. } = *self.layout;
+        let Layout { width, tile_height, budget_per_ray, .. } = *self.layout;
         let (rows, mut backoff) = (answers.len() / views.len() / width, Backoff::default());
         let frusta = &mut [Frustum::new(), Frustum::new()];
         for (index, view) in views.iter().enumerate() {
@@ -123,8 +123,8 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
                     ((index * rows + first) * width, tile_height.min(rows - first));
                 for left in (0..width).step_by(N * N / tile_height) {
                     self.aim.fire::<L>(self.layout, &sweep, left, &mut self.bundle.rays);
-                    let traced =
-                        backoff.rest == 0 && self.bundle.trace::<L>(&sight, frusta).is_some();
+                    let traced = backoff.rest == 0
+                        && self.bundle.trace::<L>(&sight, budget_per_ray * N * N, frusta).is_some();
                     backoff.record(traced);
                     self.deliver((start, height, left), traced.then_some(()).ok_or(sight), answers);
                     if self.singles.rays.len() >= BATCH {
