@@ -5,14 +5,20 @@ use standoff_core::Scene;
 use standoff_core::bulk::{PairFinder, RayCaster, ScalarCaster, ScalarPairFinder};
 use standoff_simd::{SimdCaster, SimdPairFinder};
 
-/// Rays cast in one call: enough to keep every core or a GPU busy, in some 25 MB.
-pub const RAYS_IN_BATCH: usize = 1 << 18;
+/// Rays cast in one call on the CPU: enough to keep every core busy, in some 25 MB.
+pub const CPU_BATCH: usize = 1 << 18;
+/// The same on a GPU: four of its own batches, so that two are nearly always in flight.
+const GPU_BATCH: usize = 1 << 21;
 
 // `auto` looks for a GPU only when the work would take the SIMD path longer than the few hundred
 // milliseconds that a device takes to start. These are estimates: GPU speed is unmeasured.
 
-/// 0.4 s at some 10 million rays a second.
+/// 0.4 s at some 10 million scattered rays a second.
 const GPU_RAYS_A_CORE: u64 = 4_000_000;
+/// 0.4 s at the 50 million a second of a scan.
+const GPU_PIXELS_A_CORE: u64 = 20_000_000;
+/// The rays of a smaller picture are so far apart that they run as slowly as scattered ones.
+const FINE_PICTURE: u64 = 4096;
 /// 0.4 s at some 4 million boxes a second.
 const GPU_BODIES_A_CORE: u64 = 1_600_000;
 
@@ -31,20 +37,38 @@ pub enum Backend {
 /// Something that does the work, and what to call it.
 pub type Named<T> = (Box<T>, String);
 
+/// The work that a caster is wanted for.
+#[derive(Clone, Copy)]
+pub enum Rays {
+    Scattered(u64),
+    Scans { pixels: u64, scans: u64 },
+}
+
+/// A caster, what to call it, and how many rays to give it at a time.
+pub struct Chosen {
+    pub caster: Box<dyn RayCaster<'static>>,
+    pub name: String,
+    pub batch: usize,
+}
+
 impl Backend {
-    /// A caster for about this many rays.
-    pub fn caster(
-        self,
-        scene: &Scene<'static>,
-        rays: u64,
-    ) -> Result<Named<dyn RayCaster<'static>>> {
-        match self.on_gpu(rays, GPU_RAYS_A_CORE, |any| gpu::caster(any, scene)) {
-            Some(caster) => caster,
-            None if self == Self::Scalar => {
-                Ok((Box::new(ScalarCaster::new(scene)?), "scalar".into()))
+    pub fn caster(self, scene: &Scene<'static>, rays: Rays) -> Result<Chosen> {
+        let (count, a_core) = match rays {
+            Rays::Scans { pixels, scans } if pixels >= FINE_PICTURE => {
+                (pixels * scans, GPU_PIXELS_A_CORE)
             }
-            None => Ok((Box::new(SimdCaster::new(scene)?), "simd".into())),
-        }
+            Rays::Scans { pixels, scans } => (pixels * scans, GPU_RAYS_A_CORE),
+            Rays::Scattered(count) => (count, GPU_RAYS_A_CORE),
+        };
+        let ((caster, name), batch): (Named<dyn RayCaster>, _) =
+            match self.on_gpu(count, a_core, |any| gpu::caster(any, scene)) {
+                Some(caster) => (caster?, GPU_BATCH),
+                None if self == Self::Scalar => {
+                    ((Box::new(ScalarCaster::new(scene)?), "scalar".into()), CPU_BATCH)
+                }
+                None => ((Box::new(SimdCaster::new(scene)?), "simd".into()), CPU_BATCH),
+            };
+        Ok(Chosen { caster, name, batch })
     }
 
     pub fn pair_finder(self, bodies: u64) -> Result<Named<dyn PairFinder>> {

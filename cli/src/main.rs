@@ -5,6 +5,7 @@
 mod backend;
 mod bake;
 mod cast;
+mod check_gpu;
 mod draft;
 mod draw;
 mod input;
@@ -13,10 +14,13 @@ mod npy;
 mod origin;
 mod output;
 mod pairs;
+mod points;
 mod report;
 mod robot;
+mod rows;
 mod scan;
 mod separation;
+mod spots;
 mod table;
 mod values;
 
@@ -32,6 +36,8 @@ enum Command {
     Scan(scan::Scan),
     /// Cast a file of rays at a scene
     Cast(cast::Cast),
+    /// Find the nearest surface and the signed distance for a file of points
+    Points(points::Points),
     /// Find the signed separation of each pair of shapes in a file
     Separation(separation::Separation),
     /// Give each body's volume, mass, centre of mass and inertia
@@ -45,12 +51,16 @@ enum Command {
     /// Check, bake or look at a robot from a URDF
     #[command(subcommand)]
     Robot(robot::RobotCommand),
+    /// Check that rays are watertight and right on this machine's GPU, and time them beside SIMD
+    CheckGpu,
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Scan(command) => command.run(),
         Command::Cast(command) => command.run(),
+        Command::Points(command) => command.run(),
+        Command::CheckGpu => check_gpu::run(),
         Command::Separation(command) => command.run(),
         Command::Mass(command) => command.run(),
         Command::Pairs(command) => command.run(),

@@ -16,8 +16,9 @@ pub fn write_header<T: AutoSerialize>(out: &mut dyn Write, shape: &[u64]) -> io:
     options.writer(out).write_header_only().map(drop)
 }
 
-/// An N×`COLUMNS` array of `f32` or `f64` in either order, read a block of rows at a time.
-pub struct Rows<const COLUMNS: usize> {
+/// A two-dimensional array of `f32` or `f64` in either order, read a block of rows at a time.
+pub struct Rows {
+    width: usize,
     numbers: Numbers,
     order: Order,
     count: u64,
@@ -29,8 +30,9 @@ enum Numbers {
     Double(NpyReader<f64, BufReader<File>>),
 }
 
-impl<const COLUMNS: usize> Rows<COLUMNS> {
-    pub fn open(path: &Path) -> Result<Self> {
+impl Rows {
+    /// Opens an array whose rows have one of `widths`.
+    pub fn open(path: &Path, widths: &[usize]) -> Result<Self> {
         let mut file = File::open(path)?;
         let length = file.metadata()?.len();
         let mut start = Vec::new();
@@ -43,11 +45,20 @@ impl<const COLUMNS: usize> Rows<COLUMNS> {
             );
         }
         let header = NpyHeader::from_reader(start.as_slice())?;
-        let count = match *header.shape() {
-            [count, columns] if columns == COLUMNS as u64 => count,
-            _ => bail!("the array must be N×{COLUMNS}, and its shape is {:?}", header.shape()),
+        let (count, width) = match *header.shape() {
+            [count, width] if widths.iter().any(|&own| own as u64 == width) => {
+                (count, width as usize)
+            }
+            _ => {
+                let shapes: Vec<_> = widths.iter().map(|width| format!("N×{width}")).collect();
+                bail!(
+                    "the array must be {}, and its shape is {:?}",
+                    shapes.join(" or "),
+                    header.shape()
+                )
+            }
         };
-        let least_bytes = count.saturating_mul((COLUMNS * size_of::<f32>()) as u64);
+        let least_bytes = count.saturating_mul((width * size_of::<f32>()) as u64);
         ensure!(least_bytes <= length, "the header claims {count} rows, but the file is too short");
         file.rewind()?;
         let numbers = match NpyFile::new(BufReader::new(file))?.try_data().map_err(NpyFile::data) {
@@ -57,26 +68,31 @@ impl<const COLUMNS: usize> Rows<COLUMNS> {
                 bail!("the array must be float32 or float64, not {}", header.dtype().descr())
             }
         };
-        Ok(Self { numbers, order: header.order(), count, read: 0 })
+        Ok(Self { width, numbers, order: header.order(), count, read: 0 })
     }
 
     pub fn count(&self) -> u64 {
         self.count
     }
 
-    /// Up to `most` more rows; none at the end.
-    pub fn next_block(&mut self, most: usize) -> io::Result<Vec<[f64; COLUMNS]>> {
-        let mut rows = vec![[0.0; COLUMNS]; (self.count - self.read).min(most as u64) as usize];
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Up to `most` more rows, one after another; none at the end.
+    pub fn next_block(&mut self, most: usize) -> io::Result<Vec<f64>> {
+        let rows = (self.count - self.read).min(most as u64);
+        let mut block = vec![0.0; rows as usize * self.width];
         if self.order == Order::Fortran {
-            for column in 0..COLUMNS {
+            for column in 0..self.width {
                 let start = column as u64 * self.count + self.read;
-                self.numbers.fill(start, rows.iter_mut().map(|row| &mut row[column]))?;
+                self.numbers.fill(start, block.iter_mut().skip(column).step_by(self.width))?;
             }
         } else {
-            self.numbers.fill(self.read * COLUMNS as u64, rows.iter_mut().flatten())?;
+            self.numbers.fill(self.read * self.width as u64, block.iter_mut())?;
         }
-        self.read += rows.len() as u64;
-        Ok(rows)
+        self.read += rows;
+        Ok(block)
     }
 }
 

@@ -27,6 +27,16 @@ impl Output {
         Self { output: Some(self.output.clone().unwrap_or_else(|| file.into())) }
     }
 
+    /// The output for one of several files: `scan.pcd` becomes `scan_000007.pcd`.
+    pub fn numbered(&self, number: usize) -> Self {
+        let numbered = |path: &Path| {
+            let mut name = path.file_stem().unwrap_or_default().to_owned();
+            name.push(format!("_{number:06}"));
+            path.with_file_name(name).with_added_extension(path.extension().unwrap_or_default())
+        };
+        Self { output: self.path().map(numbered) }
+    }
+
     pub fn path(&self) -> Option<&Path> {
         self.output.as_deref()
     }

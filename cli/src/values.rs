@@ -29,6 +29,11 @@ pub fn distance(text: &str) -> Result<f32> {
     Ok(value)
 }
 
+/// A distance, or `inf`.
+pub fn reach(text: &str) -> Result<f32> {
+    if text.trim().parse() == Ok(f64::INFINITY) { Ok(f32::MAX) } else { distance(text) }
+}
+
 pub fn positive(text: &str) -> Result<f32> {
     let value = number(text)?;
     ensure!(value > 0.0, "it must be above zero");

@@ -26,6 +26,7 @@ mod mesh;
 mod model_file;
 mod precision;
 mod scene;
+mod sensor;
 mod text;
 mod xml;
 
@@ -33,3 +34,4 @@ pub use error::{ImportError, Warning};
 pub use mesh::{MeshData, read_mesh};
 pub use model_file::ModelFile;
 pub use scene::{SceneFile, SceneReader, read_scene};
+pub use sensor::{SensorFile, read_sensor};

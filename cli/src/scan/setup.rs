@@ -1,18 +1,16 @@
 //! The sensor and its poses, from the options.
 
 use std::f32::consts::FRAC_PI_2;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use standoff_core::{Pose, Quat, Scene, Sensor, Vec3};
+use standoff_import::SensorFile;
 use standoff_import::view::{Up, free_spot, overview};
 
+use super::poses;
 use crate::origin::Origin;
-use crate::table::Table;
 use crate::{report, values};
-
-/// Poses in one file. They are all read first, so that a bad one costs no scanning.
-const MAX_POSES: usize = 10_000_000;
 
 /// With these sizes and angles, in degrees, pixels are square.
 const LIDAR_SIZE: [u32; 2] = [2048, 512];
@@ -34,6 +32,9 @@ pub struct Setup {
     /// [default: a camera for a view from outside or with --look-at, else a lidar]
     #[arg(long, value_enum)]
     sensor: Option<Kind>,
+    /// A JSON file that describes the sensor: any lidar, a calibrated camera or a height scanner
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["sensor", "size", "fov", "elevation", "rings"])]
+    pub sensor_file: Option<PathBuf>,
     /// Where the sensor is [default: in the open if the scene is a room, else outside it]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
     at: Option<[f64; 3]>,
@@ -44,7 +45,7 @@ pub struct Setup {
     #[arg(long, value_name = "X,Y,Z,W", allow_hyphen_values = true, value_parser = values::rotation)]
     #[arg(requires = "at", conflicts_with = "look_at")]
     rotation: Option<Quat>,
-    /// Scan from each row of a CSV with columns x,y,z and optionally qx,qy,qz,qw
+    /// Scan from each row of a CSV or .npy: x,y,z, and optionally qx,qy,qz,qw or roll,pitch,yaw
     #[arg(long, value_name = "FILE", conflicts_with_all = ["at", "look_at", "rotation"])]
     pub poses: Option<PathBuf>,
     /// Which axis points up: y or z
@@ -63,11 +64,11 @@ pub struct Setup {
     #[arg(long, value_name = "DEGREES,…", allow_hyphen_values = true, value_parser = radians)]
     #[arg(value_delimiter = ',', conflicts_with = "elevation")]
     rings: Vec<f32>,
-    /// The nearest distance that the sensor sees
-    #[arg(long, default_value = "0", allow_hyphen_values = true, value_parser = values::distance)]
-    near: f32,
-    /// The farthest distance that the sensor sees [default: unlimited]
+    /// The nearest distance that the sensor sees [default: 0]
     #[arg(long, allow_hyphen_values = true, value_parser = values::distance)]
+    near: Option<f32>,
+    /// The farthest distance that the sensor sees [default: unlimited]
+    #[arg(long, allow_hyphen_values = true, value_parser = values::reach)]
     range: Option<f32>,
 }
 
@@ -76,13 +77,20 @@ fn radians(degrees: &str) -> Result<f32> {
 }
 
 impl Setup {
-    pub fn resolve(&self, scene: &Scene, origin: Origin) -> Result<(Sensor<'_>, Vec<Pose>)> {
+    /// `file` is what `--sensor-file` holds.
+    pub fn resolve<'s>(
+        &'s self,
+        file: Option<&'s SensorFile>,
+        scene: &Scene,
+        origin: Origin,
+    ) -> Result<(Sensor<'s>, Vec<Pose>)> {
         let kind = self.sensor.or(self.has_rings().then_some(Kind::Lidar));
+        let sensor = |usual, fov| match file {
+            Some(file) => self.limited(file.sensor()),
+            None => self.limited(self.sensor(kind.unwrap_or(usual), fov)?),
+        };
         if let Some(path) = &self.poses {
-            return Ok((
-                self.sensor(kind.unwrap_or(Kind::Lidar), CAMERA_FOV)?,
-                self.read_poses(path, origin)?,
-            ));
+            return Ok((sensor(Kind::Lidar, CAMERA_FOV)?, poses::read(path, self.up, origin)?));
         }
         let [at, look_at] = [self.at, self.look_at].map(|point| Some(origin.subtract(point?)));
         let (usual, fov, position, rotation) = match at.or_else(|| free_spot(scene, self.up)) {
@@ -108,7 +116,7 @@ impl Setup {
             Some(target) => self.up.looking(target - position).context("--look-at")?,
             None => rotation,
         };
-        let sensor = self.sensor(kind.unwrap_or(usual), fov)?;
+        let sensor = sensor(usual, fov)?;
         if self.at.is_none() {
             let [x, y, z] = origin.add_back(position);
             report::note(format_args!("scanning from --at {x},{y},{z}"));
@@ -125,7 +133,7 @@ impl Setup {
             let (side, rays) = (Sensor::MAX_SIDE, Sensor::MAX_RAYS);
             anyhow!("--size is too large: the limits are {side} a side and {rays} rays in all")
         };
-        let sensor = match kind {
+        Ok(match kind {
             Kind::Camera => {
                 ensure!(!self.has_rings(), "--elevation and --rings are for a lidar");
                 let ([width, height], fov) =
@@ -152,31 +160,14 @@ impl Setup {
                     .with_field_of_view(sweep)
                     .context("a lidar's --fov is at most 360")?
             }
-        };
-        sensor
-            .with_range(self.near, self.range.unwrap_or(f32::MAX))
-            .context("--near is beyond --range")
+        })
     }
 
-    fn read_poses(&self, path: &Path, origin: Origin) -> Result<Vec<Pose>> {
-        const TURN: [&str; 4] = ["qx", "qy", "qz", "qw"];
-        let mut table = Table::open(path, &["x", "y", "z"])?;
-        if TURN.iter().any(|name| table.has(name)) {
-            table.add_columns(&TURN)?;
-        }
-        let upright = self.up.looking(Vec3::X)?;
-        let mut poses = Vec::new();
-        while let Some(row) = table.next_row()? {
-            let turn = <[f64; 4]>::try_from(&row[3..])
-                .map_or(Ok(Quat::IDENTITY), |turn| Quat::try_from(turn.map(|value| value as f32)));
-            let position = origin.subtract([row[0], row[1], row[2]]);
-            let pose = turn.and_then(|turn| Pose::new(position, turn * upright));
-            poses.push(pose.map_err(|error| table.fault(error))?);
-            if poses.len() > MAX_POSES {
-                return Err(table.fault(format!("too many poses: the limit is {MAX_POSES}")));
-            }
-        }
-        ensure!(!poses.is_empty(), "{}: there are no poses", path.display());
-        Ok(poses)
+    /// Applies `--near` and `--range`, which take the place of a sensor file's.
+    fn limited<'s>(&self, sensor: Sensor<'s>) -> Result<Sensor<'s>> {
+        let own = sensor.ray(Pose::IDENTITY, 0, 0)?;
+        let limited =
+            sensor.with_range(self.near.unwrap_or(own.near()), self.range.unwrap_or(own.reach()));
+        limited.context("--near is beyond --range")
     }
 }

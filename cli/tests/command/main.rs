@@ -8,6 +8,7 @@ mod origin;
 mod queries;
 mod robot;
 mod scan;
+mod sensors;
 mod split;
 
 use std::path::{Path, PathBuf};

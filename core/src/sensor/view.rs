@@ -1,6 +1,6 @@
 //! Where a sensor is during one scan, and what it may see.
 
-use crate::math::{Pose, Transform, Vec3, sin_cos};
+use crate::math::{Pose, Quat, Transform, Vec3, clamp, sin_cos};
 use crate::{BodyHandle, Environment, Filter, Mask};
 
 /// One scan of a sensor: its pose, which may move, and the bodies that it sees. A [`Pose`] converts
@@ -43,6 +43,13 @@ impl View {
     /// The pose at the end of the sweep.
     pub const fn end(&self) -> Pose {
         self.end
+    }
+
+    /// The pose at a [time](crate::Sensor::time) of the sweep, which is held between 0 and 1.
+    pub fn pose_at(&self, time: f32) -> Pose {
+        let (sweep, time) = (Sweep::of(self), clamp(time, 0.0, 1.0));
+        let turn = Quat::from_axis_angle(sweep.axis, sweep.angle * time).unwrap_or_default();
+        Pose::saturating(sweep.origin(time), turn * self.start.rotation)
     }
 
     /// The body that is left out.

@@ -4,9 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use standoff_core::bulk::{BulkError, PairFinder};
 use standoff_core::internal::{ROUNDING, SAFE_SQUARES, contact};
-use standoff_core::{
-    Body, BodyHandle, Contact, Error, Pair, Pose, Scene, Shape, Solid, SolidKind, Vec3,
-};
+use standoff_core::{Body, BodyHandle, Contact, Error, Pose, Scene, Shape, Solid, SolidKind, Vec3};
 
 use crate::threads;
 

@@ -1,5 +1,6 @@
 //! The GPU path against brute force, closed forms and the scalar path.
 
+mod buffers;
 mod pairs;
 mod rays;
 mod robust;

@@ -86,6 +86,10 @@ fn a_moving_sensor_fires_from_where_it_is() {
                 let time = if *by_rows { row } else { column } as f64 / 8.0;
                 let turn = DQuat::from_scaled_axis(delta * time) * rotation(start);
                 let place = wide(start.position()).lerp(wide(end.position()), time);
+                let pose = view.pose_at(sensor.time(column as u32, row as u32));
+                assert!(
+                    wide(pose.transform_point(Vec3::X)).distance(place + turn * DVec3::X) < 2e-6
+                );
                 assert_ray(
                     ray,
                     place + turn * wide(still.origin()),

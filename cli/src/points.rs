@@ -1,0 +1,81 @@
+//! `standoff points`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use standoff_core::bulk::{Inside, ScalarCaster, SurfaceQuery};
+use standoff_core::{Mask, Pose, Shape};
+use standoff_simd::SimdCaster;
+
+use crate::backend::{Backend, CPU_BATCH};
+use crate::input::SceneOptions;
+use crate::output::{Label, Output};
+use crate::rows::Rows;
+use crate::{report, spots, values};
+
+#[derive(clap::Args, Debug)]
+pub struct Points {
+    /// A mesh (.obj, .stl, .ply, .dae, .gltf, .glb) or a scene (.json)
+    scene: PathBuf,
+    /// CSV with columns x,y,z, or an N×3 .npy
+    points: PathBuf,
+    /// Give meshes that are not solid an inside too, by winding number: an estimate, not a proof
+    #[arg(long)]
+    winding: bool,
+    /// See only bodies on these layers; 0 means all
+    #[arg(long, default_value = "0", value_parser = values::mask)]
+    mask: Mask,
+    /// Where the work runs; the GPU takes no points
+    #[arg(long, value_enum, default_value_t = Backend::Auto)]
+    backend: Backend,
+    #[command(flatten)]
+    scene_options: SceneOptions,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Points {
+    pub fn run(self) -> Result<()> {
+        self.output.ending(&spots::ENDINGS)?;
+        let origin = self.scene_options.origin;
+        self.output.spare([&self.points])?;
+        let scene = self.scene_options.read(&self.scene, &self.output)?;
+        let mut rows = Rows::open(&self.points, &["x", "y", "z"], &[3])?;
+        let query: Box<dyn SurfaceQuery> = match self.backend {
+            Backend::Scalar => Box::new(ScalarCaster::new(scene.world())?),
+            Backend::Auto | Backend::Simd => Box::new(SimdCaster::new(scene.world())?),
+            Backend::Gpu => bail!("the GPU takes no points: use --backend simd"),
+        };
+        let mut seen = scene.world().bodies().filter(|(_, body)| self.mask.admits(body.layers()));
+        if let Some((body, _)) = seen.find(|(_, body)| is_hollow(body.shape())) {
+            let body = Label::of(&scene, body);
+            report::note(match self.winding {
+                true => format!(
+                    "the sign for the mesh of body {body} is an estimate by winding number, not a proof"
+                ),
+                false => format!(
+                    "warning: the mesh of body {body} is not solid, so no point is inside it: give --winding, or `\"solid\": true` in a scene"
+                ),
+            });
+        }
+        let inside = if self.winding { Inside::Winding } else { Inside::Solids };
+        let point =
+            |row: &[f64]| Ok(Pose::at(origin.subtract([row[0], row[1], row[2]]))?.position());
+        spots::write(&self.output, (&scene, origin), || {
+            let points = rows.next_batch(CPU_BATCH, point)?;
+            let mut closest = vec![None; points.len()];
+            query.closest_points(&points, self.mask, inside, &mut closest)?;
+            Ok(closest)
+        })
+    }
+}
+
+/// Whether the shape is a mesh that is not solid, or has one as a part.
+fn is_hollow(shape: &Shape) -> bool {
+    match shape {
+        Shape::Mesh(mesh) => !mesh.is_solid(),
+        Shape::Compound(compound) => compound.parts().iter().any(|part| is_hollow(part.shape())),
+        Shape::BakedCompound(compound) => compound.parts().any(|part| is_hollow(part.shape())),
+        _ => false,
+    }
+}
