@@ -36,6 +36,7 @@ fn main() -> Outcome {
     );
     warn_of_software(&gpu);
     let mut caster = GpuCaster::new(&gpu, &world)?;
+    caster.set_timed(true);
     print_counts(&mut caster, &world)?;
 
     println!(
@@ -152,6 +153,7 @@ fn check_ranges(ranges: impl ExactSizeIterator<Item = (f32, f32)>) -> Outcome {
 
 fn time_pairs(gpu: &Gpu) -> Outcome {
     let (mut gpu, mut simd) = (GpuPairFinder::new(gpu)?, SimdPairFinder::new());
+    gpu.set_timed(true);
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for layout in Layout::ALL {
         let sizes = if layout == Layout::Uniform { &BOXES } else { &BOXES[BOXES.len() - 1..] };

@@ -1,6 +1,7 @@
 //! `standoff points`.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use standoff_core::bulk::{Inside, ScalarCaster, SurfaceQuery};
@@ -61,12 +62,18 @@ impl Points {
         let inside = if self.winding { Inside::Winding } else { Inside::Solids };
         let point =
             |row: &[f64]| Ok(Pose::at(origin.subtract([row[0], row[1], row[2]]))?.position());
+        let (mut count, mut time) = (0, Duration::ZERO);
         spots::write(&self.output, (&scene, origin), || {
             let points = rows.next_batch(CPU_BATCH, point)?;
             let mut closest = vec![None; points.len()];
+            let start = Instant::now();
             query.closest_points(&points, self.mask, inside, &mut closest)?;
+            (count, time) = (count + points.len(), time + start.elapsed());
             Ok(closest)
-        })
+        })?;
+        drop(rows);
+        report::note(format_args!("{count} points in {:.2} ms", time.as_secs_f64() * 1e3));
+        Ok(())
     }
 }
 

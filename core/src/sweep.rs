@@ -110,6 +110,8 @@ struct First {
     contact: Separation,
     /// Other pieces that are met up to this much farther on are met at once, to within rounding.
     tie: f32,
+    /// Whether the normal is a triangle's own.
+    is_face: bool,
 }
 
 /// Two pieces, at the distance along the path at which they meet.
@@ -127,28 +129,35 @@ struct Meeting<'m> {
 
 impl Meeting<'_> {
     fn combined_with(&self, earlier: Option<First>) -> First {
-        let contact = Separation { normal: self.best_normal(), ..self.contact };
+        let of_face = self.face_normal();
+        let contact = Separation { normal: of_face.unwrap_or(self.contact.normal), ..self.contact };
         let tie = self.tolerance() / max(contact.normal.dot(self.direction), GRAZING);
-        let own = First { distance: self.distance, contact, tie };
+        let own = First { distance: self.distance, contact, tie, is_face: of_face.is_some() };
         match earlier {
             Some(earlier) if earlier.distance <= self.distance + tie => {
                 let nearer = if earlier.distance <= self.distance { earlier } else { own };
-                let kept = if self.is_parted_by(earlier.contact.normal) { earlier } else { own };
-                First { contact: kept.contact, ..nearer }
+                // A face's own normal beats one from the fan at an edge or a corner.
+                let keeps_earlier = match (earlier.is_face, own.is_face) {
+                    (true, false) => true,
+                    (false, true) => false,
+                    _ => self.is_parted_by(earlier.contact.normal),
+                };
+                let kept = if keeps_earlier { earlier } else { own };
+                First { contact: kept.contact, is_face: kept.is_face, ..nearer }
             }
             _ => own,
         }
     }
 
     /// A triangle's own normal, if that parts the pieces as well as the solver's does.
-    fn best_normal(&self) -> Vec3 {
+    fn face_normal(&self) -> Option<Vec3> {
         let of_face = |piece: &Piece| {
             let Core::Triangle(triangle) = piece.convex.core else { return None };
             let normal = piece.frame.vector(triangle.normal()?);
             let facing = normal * 1f32.copysign(normal.dot(self.direction));
             (facing.dot(self.direction) > GRAZING && self.is_parted_by(facing)).then_some(facing)
         };
-        of_face(self.fixed).or_else(|| of_face(self.moving)).unwrap_or(self.contact.normal)
+        of_face(self.fixed).or_else(|| of_face(self.moving))
     }
 
     /// Whether the gap along `normal` is the pieces' separation, to within rounding.

@@ -18,8 +18,8 @@ use self::job::{Frame, Job};
 pub use self::setup::Setup;
 use crate::backend::{Backend, Rays};
 use crate::input::SceneOptions;
-use crate::output::{Label, Output};
 use crate::origin::Origin;
+use crate::output::{Label, Output};
 use crate::report::{self, Tally};
 use crate::values;
 

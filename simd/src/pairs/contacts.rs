@@ -63,7 +63,7 @@ impl Ball {
     /// Half of the balls whose boxes touch are apart, and this finds them with no branch.
     fn is_clear_of(self, other: Self) -> bool {
         let (squared, reach) = ((other.0 - self.0).length_squared(), self.1 + other.1);
-        (squared > reach * reach) & (SAFE_SQUARES.start <= squared) & (squared < SAFE_SQUARES.end)
+        (squared > reach * reach) & SAFE_SQUARES.contains(&squared)
     }
 }
 

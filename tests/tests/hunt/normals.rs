@@ -26,9 +26,13 @@ fn closest_points(rng: &mut Rng, tally: &mut Tally) {
         };
         let found = solid.at(pose).closest_point(narrow(placed(pose, local))).unwrap();
         tally.count(found.distance > 0.0);
-        tally.require(!is_thick || wide(found.normal).dot(wide(found.point)) > 0.0, || {
-            format!("{found:?} faces inwards, for {local} and {pose:?}: {model:?}")
-        });
+        // Off the surface the normal may run to an edge, and a step of rounding then tilts it.
+        let steps = f64::from(found.distance).abs() / (STEP * model.size);
+        let tilt = if steps > 16.0 { 2.0 / steps } else { 0.0 };
+        tally.require(
+            !is_thick || wide(found.normal).dot(wide(found.point)) > -tilt * model.size,
+            || format!("{found:?} faces inwards, for {local} and {pose:?}: {model:?}"),
+        );
     }
 }
 
