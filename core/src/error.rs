@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use crate::budget::{Halt, Searched};
+use crate::budget::{Searched, failed};
 
 /// Why a constructor or a query refused its input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,8 +86,8 @@ pub enum Error {
     CannotStore,
     /// A tree is not as it was built: its memory has been overwritten.
     Corrupt,
-    /// The query's budget ran out before it could name a pair.
-    OutOfWork,
+    /// A period, a delay, a deceleration or a speed is out of range.
+    BadTiming,
 }
 
 impl fmt::Display for Error {
@@ -138,20 +138,16 @@ impl fmt::Display for Error {
             Self::Misaligned => "the model's bytes must start at a multiple of four",
             Self::CannotStore => "a custom shape cannot be stored in a model file",
             Self::Corrupt => "a tree is corrupt: its memory has been overwritten",
-            Self::OutOfWork => "the budget of work ran out",
+            Self::BadTiming => "the period and decelerations must be positive, and the delay at least a period",
         })
     }
 }
 
 impl core::error::Error for Error {}
 
-/// Passes a search that finished or was stopped by its caller.
+/// Passes a search with no budget that finished or was stopped by its caller.
 pub(crate) fn searched(searched: Searched) -> Result<(), Error> {
-    match searched {
-        Ok(()) | Err(Halt::Stopped) => Ok(()),
-        Err(Halt::OutOfWork(_)) => Err(Error::OutOfWork),
-        Err(Halt::Corrupt) => Err(Error::Corrupt),
-    }
+    if failed(searched) { Err(Error::Corrupt) } else { Ok(()) }
 }
 
 /// Passes a size that is finite and not negative.

@@ -1,13 +1,27 @@
-//! What the images share: the robot, and a way to log, fail and measure the stack.
+//! What the images share: the robot and its cell, and a way to log, fail and measure the stack.
 
 #![no_std]
 
-// The logger, and the critical section that it needs.
-use {cortex_m as _, defmt_semihosting as _};
+// The logger, and the critical section that it needs. A debug probe reads RTT, and QEMU semihosting.
+use cortex_m as _;
+#[cfg(all(feature = "board", not(feature = "qemu")))]
+use defmt_rtt as _;
+#[cfg(feature = "qemu")]
+use defmt_semihosting as _;
+
+pub mod clock;
+pub mod moves;
+pub mod random;
+pub mod same_bits;
 
 /// The Franka Panda; see `panda/README.md` for its origin and licence.
 pub mod panda {
     include!("../panda/model.rs");
+}
+
+/// A table, a shelf and a bin: `standoff bake cell/cell.json -o cell/model.rs`.
+pub mod cell {
+    include!("../cell/model.rs");
 }
 
 /// Logs the stack's high-water mark, and ends the program with success or the error.

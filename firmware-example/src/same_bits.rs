@@ -4,13 +4,14 @@
 //! [`EXPECTED`]. A change to core that moves any bit must update it.
 
 use standoff_core::bsp::{Affine, FixedBsp, Polygon};
-use standoff_core::robot::{Checker, Item, Robot, Scope, Slot, Stop};
+use standoff_core::robot::{Checker, Item, Scope, Slot, Stop};
 use standoff_core::{
-    Body, Compound, Error, FixedWorld, Hull, Mask, Mesh, Node, Part, Pose, Quat, Ray, Separation,
-    Shape, Solid, Vec3,
+    Body, Compound, Error, FixedWorld, Hull, Mask, Mesh, Node, Part, Ray, Separation, Shape, Solid,
+    Vec3,
 };
 
 use super::panda::{self, link};
+use super::random::Random;
 
 /// What each digest covers, and its value.
 pub const EXPECTED: [(&str, u32); 6] = [
@@ -27,38 +28,6 @@ pub const POSES: u32 = 2000;
 
 /// The self-collision margin, in metres.
 pub const MARGIN: f32 = 0.01;
-
-/// Marsaglia's xorshift.
-pub struct Random(pub u32);
-
-impl Random {
-    fn range(&mut self, low: f32, high: f32) -> f32 {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 17;
-        self.0 ^= self.0 << 5;
-        low + (high - low) * ((self.0 >> 8) as f32 / (1 << 24) as f32)
-    }
-
-    fn vector(&mut self, low: f32, high: f32) -> [f32; 3] {
-        [(); 3].map(|()| self.range(low, high))
-    }
-
-    fn pose(&mut self, spread: f32) -> Result<Pose, Error> {
-        Pose::new(
-            self.vector(-spread, spread),
-            Quat::from_axis_angle(self.vector(-1.0, 1.0), self.range(-7.0, 7.0))?,
-        )
-    }
-
-    /// A pose of the Panda within its limits.
-    pub fn joints(&mut self, robot: &Robot) -> [f32; panda::JOINTS] {
-        let mut joints = [0.0; panda::JOINTS];
-        for (joint, (_, limits)) in joints.iter_mut().zip(robot.joints()) {
-            *joint = self.range(*limits.start(), *limits.end());
-        }
-        joints
-    }
-}
 
 /// The pairs that the baked model checks although its SRDF does not.
 pub const WRIST: [[Item; 2]; 2] = [
@@ -109,7 +78,7 @@ fn robot(digest: &mut Digest) -> Result<(), Error> {
     let mut checker = Checker::new(&panda::ROBOT, &mut storage)?;
     let mut last = [0.0; panda::JOINTS];
     for index in 0..POSES {
-        let joints = random.joints(&panda::ROBOT);
+        let joints = random.joints::<{ panda::JOINTS }>(&panda::ROBOT);
         digest.pair(checker.first_within(&joints, MARGIN, &Scope::itself().excusing(&WRIST))?);
         checker
             .clearance(&joints, &Scope::itself())?

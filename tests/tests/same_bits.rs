@@ -3,6 +3,8 @@
 mod panda {
     include!("../../firmware-example/panda/model.rs");
 }
+#[path = "../../firmware-example/src/random.rs"]
+mod random;
 #[path = "../../firmware-example/src/same_bits.rs"]
 mod same_bits;
 

@@ -2,7 +2,7 @@
 
 use core::hint::select_unpredictable;
 
-use crate::budget::{Halt, Next, Searched, Work};
+use crate::budget::{Halt, Next, Searched, Work, price};
 use crate::math::{Vec3, clamp, max, min};
 use crate::volume::{Aabb, ROUNDING, Ray};
 
@@ -12,6 +12,18 @@ pub(crate) const MISS: f32 = f32::INFINITY;
 /// The shape of a binary tree.
 pub(crate) trait Branches {
     type Place: Copy;
+
+    /// What opening one place costs.
+    const PRICE: u32 = price::NODE;
+
+    /// A place as words, for a search that can go on later. A tree that changes has none.
+    fn pack(&self, _: Self::Place) -> Option<[u32; 2]> {
+        None
+    }
+
+    fn unpack(&self, _: [u32; 2]) -> Option<Self::Place> {
+        None
+    }
 
     fn root(&self) -> Option<Self::Place>;
 
@@ -32,11 +44,14 @@ pub(crate) fn search<T: Branches + ?Sized, const DEPTH: usize>(
     let mut limit = min(limit, f32::MAX);
     let mut waiting = heapless::Vec::<(T::Place, f32), DEPTH>::new();
     let Some(root) = tree.root() else { return Ok(()) };
-    let mut current = (root, cost(root));
+    let mut current = match work.restore() {
+        None => (root, cost(root)),
+        Some(count) => restore(tree, work, count, &mut waiting).ok_or(Halt::Corrupt)?,
+    };
     let halt = loop {
         if !(current.1 > limit) {
             if let Some([first, second]) = tree.children(current.0) {
-                if !work.spend(2) {
+                if !work.spend(T::PRICE) {
                     break Halt::OutOfWork(current.1);
                 }
                 let (first, second) = ((first, cost(first)), (second, cost(second)));
@@ -56,13 +71,57 @@ pub(crate) fn search<T: Branches + ?Sized, const DEPTH: usize>(
                 Err(halt) => break halt,
             }
         }
+        work.forget();
         let Some(next) = waiting.pop() else { return Ok(()) };
         current = next;
     };
-    Err(match halt {
-        Halt::OutOfWork(_) => waiting.iter().fold(halt, |halt, branch| halt.leaving(branch.1)),
-        _ => halt,
-    })
+    if let Halt::OutOfWork(_) = halt {
+        if work.can_resume() {
+            save(tree, work, current, &waiting).ok_or(Halt::Corrupt)?;
+        }
+        return Err(waiting
+            .iter()
+            .fold(halt.leaving(current.1), |halt, branch| halt.leaving(branch.1)));
+    }
+    Err(halt)
+}
+
+/// A place, and its cost.
+type Branch<T> = (<T as Branches>::Place, f32);
+
+#[cold]
+#[inline(never)]
+fn save<T: Branches + ?Sized>(
+    tree: &T,
+    work: Work,
+    current: Branch<T>,
+    waiting: &[Branch<T>],
+) -> Option<()> {
+    for &(place, cost) in core::iter::once(&current).chain(waiting.iter().rev()) {
+        let [first, second] = tree.pack(place)?;
+        [first, second, cost.to_bits()].into_iter().for_each(|word| work.save(word));
+    }
+    work.save(waiting.len() as u32);
+    Some(())
+}
+
+/// Fills `waiting` as it was, and returns the branch that the search was in.
+#[cold]
+#[inline(never)]
+fn restore<T: Branches + ?Sized>(
+    tree: &T,
+    work: Work,
+    count: u32,
+    waiting: &mut heapless::VecView<Branch<T>>,
+) -> Option<Branch<T>> {
+    let next = || {
+        let (cost, second, first) = (work.restore()?, work.restore()?, work.restore()?);
+        Some((tree.unpack([first, second])?, f32::from_bits(cost)))
+    };
+    for _ in 0..count {
+        waiting.push(next()?).ok()?;
+    }
+    next()
 }
 
 /// The cost of a box in a search for all that touch `region`.

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::{Branches, MAX_DEPTH, MAX_ITEMS, Node, children, search};
 use crate::Aabb;
-use crate::budget::{Halt, Next, Searched, Work};
+use crate::budget::{Halt, Next, Searched, Work, price};
 
 /// A tree over `count` items: the triangles of a mesh, the points of a cloud or the parts of a
 /// compound.
@@ -59,16 +59,11 @@ impl<'t> Tree<'t> {
             self.nodes.get(place as usize).map_or(f32::NEG_INFINITY, |node| cost(node.bounds()))
         };
         search::<_, MAX_DEPTH>(self, limit, work, cost_at, |place, mut limit| {
-            for entry in self.run(place)? {
-                let visited = match work.spend(1) {
-                    true => visit(self.item(entry), limit),
-                    false => Err(Halt::OutOfWork(f32::MAX)),
-                };
-                limit = visited.map_err(|halt| match halt {
-                    Halt::OutOfWork(_) => halt.leaving(cost_at(place)),
-                    _ => halt,
-                })?;
-            }
+            work.each(self.run(place)?, |entry| {
+                work.pay(price::ITEM)?;
+                limit = visit(self.item(entry), limit)?;
+                Ok(())
+            })?;
             Ok(limit)
         })
     }
@@ -127,6 +122,14 @@ impl Multiset {
 
 impl Branches for Tree<'_> {
     type Place = u32;
+
+    fn pack(&self, place: u32) -> Option<[u32; 2]> {
+        Some([place, 0])
+    }
+
+    fn unpack(&self, [place, _]: [u32; 2]) -> Option<u32> {
+        Some(place)
+    }
 
     #[inline]
     fn root(&self) -> Option<u32> {

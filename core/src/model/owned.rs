@@ -56,6 +56,7 @@ fn unshared(shape: &Shape) -> Result<Shape<'static>, Error> {
             planes: owned(&hull.planes),
             table: owned(&hull.table),
             bounds: hull.bounds,
+            most_tried: hull.most_tried,
         }),
         Shape::Mesh(mesh) => {
             let nodes = mesh.full_tree()?.into_owned().into();

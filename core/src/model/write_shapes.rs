@@ -165,6 +165,7 @@ fn write_hull(hull: &Hull, words: &mut Words) -> Result<HullRecord, Error> {
     let hull = if hull.has_sound_faces() { hull.clone() } else { hull.without_faces() };
     Ok(HullRecord {
         bounds: [hull.bounds.min, hull.bounds.max],
+        most_tried: hull.most_tried,
         vertices: words.add(hull.vertices())?,
         table: words.add(&hull.table)?,
         triangles: words.add(&hull.triangles)?,

@@ -4,7 +4,8 @@ use core::ops::ControlFlow;
 
 use super::kinematics::{Extent, Posture, Slot};
 use super::search::Visitor;
-use super::{Item, LinkId, Robot, Scope};
+use super::{Item, LinkId, PosedRobot, Robot, Scope};
+use crate::budget::Work;
 use crate::error::Error;
 use crate::separation::{Goal, Separation};
 use crate::{Pose, Vec3};
@@ -78,9 +79,11 @@ impl<'c> Checker<'c> {
     /// The nearest pair and its separation; `None` if the scope has no pairs.
     pub fn clearance(&mut self, joints: &[f32], scope: &Scope) -> Result<Option<Clearance>, Error> {
         let posture = self.posture(joints, scope)?;
-        let mut nearest = Nearest { posture, scope, best: None };
-        posture.search(scope, &mut nearest)?;
-        Ok(nearest.best.map(|best| Clearance {
+        let best = scope.budget.spend_on(|work| {
+            let mut nearest = Nearest { posture, scope, work, best: None };
+            posture.search(scope, work, &mut nearest).map(|()| nearest.best)
+        })?;
+        Ok(best.map(|best| Clearance {
             separation: best.separation.moved(scope.base.position),
             ..best
         }))
@@ -98,7 +101,20 @@ impl<'c> Checker<'c> {
         Pose::new(pose.position + scope.base.position, pose.rotation)
     }
 
-    fn posture(&mut self, joints: &[f32], scope: &Scope) -> Result<Posture<'_>, Error> {
+    /// The robot in one pose, with the scope's base and attachments, for another robot's scope.
+    pub fn posed<'p>(
+        &'p mut self,
+        joints: &[f32],
+        scope: &Scope<'p>,
+    ) -> Result<PosedRobot<'p>, Error> {
+        Ok(PosedRobot {
+            posture: self.posture(joints, scope)?,
+            attachments: scope.attachments,
+            base: scope.base,
+        })
+    }
+
+    pub(super) fn posture(&mut self, joints: &[f32], scope: &Scope) -> Result<Posture<'_>, Error> {
         Posture::new(self.robot, self.extent, scope.base, [joints; 2], 0.0, self.slots[0])
     }
 
@@ -111,13 +127,16 @@ impl<'c> Checker<'c> {
     ) -> Result<(), Error> {
         let posture = self.posture(joints, scope)?;
         let margin = scope.valid_margin(posture.robot, margin)?;
-        posture.search(scope, &mut Within { posture, scope, margin, found })
+        scope.budget.spend_on(|work| {
+            posture.search(scope, work, &mut Within { posture, scope, work, margin, found })
+        })
     }
 }
 
 struct Within<'v> {
     posture: Posture<'v>,
     scope: &'v Scope<'v>,
+    work: Work<'v>,
     margin: f32,
     found: &'v mut dyn FnMut([Item; 2]) -> ControlFlow<()>,
 }
@@ -130,15 +149,24 @@ impl Visitor for Within<'_> {
 
     fn visit(&mut self, pair: [Item; 2], hint: Vec3) -> Result<ControlFlow<()>, Error> {
         let margin = self.limit(pair[0], Some(pair[1]));
-        let goal = Goal { hint, ..Goal::EXACT.deciding(margin) };
+        let goal = Goal { hint, work: self.work, ..Goal::GAP.deciding(margin) };
         let found = self.posture.separation(pair, self.scope, &goal)?;
         Ok(if found.lower > margin { ControlFlow::Continue(()) } else { (self.found)(pair) })
+    }
+
+    fn unvisited(&mut self, item: Item, bound: f32) -> ControlFlow<()> {
+        if bound > self.limit(item, None) {
+            ControlFlow::Continue(())
+        } else {
+            (self.found)([item, Item::Unvisited])
+        }
     }
 }
 
 struct Nearest<'v> {
     posture: Posture<'v>,
     scope: &'v Scope<'v>,
+    work: Work<'v>,
     best: Option<Clearance>,
 }
 
@@ -151,8 +179,20 @@ impl Visitor for Nearest<'_> {
         let found = self.posture.separation(
             pair,
             self.scope,
-            &Goal { hint, ..Goal::up_to(self.limit(pair[0], None)) },
+            &Goal { hint, work: self.work, ..Goal::up_to(self.limit(pair[0], None)) },
         )?;
+        self.keep(pair, found);
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn unvisited(&mut self, item: Item, bound: f32) -> ControlFlow<()> {
+        self.keep([item, Item::Unvisited], Separation::beyond(bound));
+        ControlFlow::Continue(())
+    }
+}
+
+impl Nearest<'_> {
+    fn keep(&mut self, pair: [Item; 2], found: Separation) {
         self.best = Some(match self.best {
             Some(old) => Clearance {
                 pair: if found.value < old.separation.value { pair } else { old.pair },
@@ -160,6 +200,5 @@ impl Visitor for Nearest<'_> {
             },
             None => Clearance { pair, separation: found },
         });
-        Ok(ControlFlow::Continue(()))
     }
 }

@@ -15,7 +15,8 @@ const TILT_PER_RADIAN: f32 = 0.125;
 /// Storage for a [`Checker`](super::Checker): fill an array with [`Slot::EMPTY`].
 //
 // Slot i holds frame i, and the capsule of link i.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Slot {
     pub(super) frame: Transform,
     /// The middle of the capsule in the link's frame, and in the pose.
@@ -92,7 +93,7 @@ impl Robot<'_> {
 }
 
 /// A robot in one pose, in the world's axes with positions measured from its base.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Posture<'p> {
     pub robot: &'p Robot<'p>,
     pub slots: &'p [Slot],

@@ -1,5 +1,7 @@
 //! Margins that differ from pair to pair.
 
+use core::hash::{Hash, Hasher};
+
 use super::{Item, LinkId, Robot};
 use crate::error::{self, Error};
 use crate::math::{max, min};
@@ -71,6 +73,22 @@ impl<'m> Margins<'m> {
         Self { eases_tight_pairs: true, ..self }
     }
 
+    /// The length of its lists together.
+    pub(super) fn entries(&self) -> usize {
+        self.padding.len() + self.pairs.len()
+    }
+
+    /// Feeds in everything that a margin depends on.
+    pub(super) fn hash(&self, state: &mut impl Hasher) {
+        (
+            [self.itself, self.obstacles].map(|margin| margin.map(f32::to_bits)),
+            self.eases_tight_pairs,
+        )
+            .hash(state);
+        self.padding.iter().for_each(|&(link, padding)| (link, padding.to_bits()).hash(state));
+        self.pairs.iter().for_each(|&(pair, margin)| (pair, margin.to_bits()).hash(state));
+    }
+
     pub(super) fn validate(&self, robot: &Robot) -> Result<(), Error> {
         let known = |link: LinkId| robot.links.get(link.index()).map(drop).ok_or(Error::BadIndex);
         error::size(self.itself.unwrap_or(0.0))?;
@@ -92,14 +110,14 @@ impl<'m> Margins<'m> {
     /// The margin of a pair, given the query's. `None` stands for any obstacle, and gives the widest.
     #[inline(never)]
     pub(super) fn of(&self, robot: &Robot, a: Item, b: Option<Item>, given: f32) -> f32 {
-        let is_b = |item: Item| b.map_or(matches!(item, Item::Obstacle(_)), |b| b == item);
+        let is_b = |item: Item| b.map_or(!item.is_own(), |b| b == item);
         let own = self.pairs.iter().filter(|&&([x, y], _)| x == a && is_b(y) || y == a && is_b(x));
         let own = own.map(|pair| pair.1).reduce(max);
 
         let is_padded = |link: LinkId| Item::Link(link) == a || Some(Item::Link(link)) == b;
         let padding: f32 =
             self.padding.iter().filter(|pad| is_padded(pad.0)).map(|pad| pad.1).sum();
-        let is_itself = matches!(b, Some(Item::Link(_) | Item::Attachment(_)));
+        let is_itself = b.is_some_and(Item::is_own);
         let general = if is_itself { self.itself } else { self.obstacles }.unwrap_or(given);
         let general = min(general + padding, f32::MAX);
         match (own, a, b) {

@@ -26,11 +26,16 @@
 //! # Ok::<(), standoff_core::Error>(())
 //! ```
 
+mod approach;
 mod checker;
+mod items;
 mod kinematics;
 mod margins;
 pub(crate) mod model;
+pub mod monitor;
 mod motion;
+mod near;
+mod obstacles;
 mod scope;
 mod search;
 
@@ -39,4 +44,5 @@ pub use kinematics::Slot;
 pub use margins::Margins;
 pub use model::{LinkId, Robot};
 pub use motion::{MOTION_SLOP, Motion, Stop};
-pub use scope::{Attachment, Item, Scope};
+pub use near::NearPair;
+pub use scope::{Attachment, Item, PosedRobot, Scope};

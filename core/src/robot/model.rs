@@ -167,6 +167,13 @@ impl<'a> Robot<'a> {
             .map(move |(index, link)| (LinkId(index), robot.name(link.name)))
     }
 
+    pub(crate) fn shaped_links(&self) -> impl Iterator<Item = LinkId> + Clone + use<'a> {
+        (0..=u16::MAX)
+            .zip(self.links)
+            .filter(|(_, link)| link.has_shapes())
+            .map(|(index, _)| LinkId(index))
+    }
+
     /// The link with this name.
     pub fn link(&self, name: &str) -> Option<LinkId> {
         self.links().find(|link| link.1 == name).map(|link| link.0)

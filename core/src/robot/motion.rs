@@ -1,22 +1,24 @@
 //! Proves a whole motion clear, by conservative advancement (Schwarzer, Saha and Latombe, "Exact
 //! Collision Checking of Robot Paths", 2004).
 //!
-//! No point of a link moves faster, relative to another link, than the sum over the joints between
-//! them of the joint's speed times the point's greatest distance from it. A pair's *room* is how much
-//! nearer it may get. So the pair is safe for room / speed more of the path, and the next pose to
-//! look at is the nearest such limit.
+//! A pair's *room* is how much nearer it may get. `approach` bounds how much of the path it takes to
+//! use that up, and the next pose to look at is the nearest such limit.
 //!
 //! An approach to the margin would take ever smaller steps and never end, so it is stopped a little
 //! short. The *slop* is the most that it may be short by, and the constants here divide it up.
 
 use core::ops::ControlFlow;
 
+use super::approach::{Approach, JointMotion, walk_to_common_frame};
+use super::items::Carried;
 use super::kinematics::Posture;
+use super::model::Frame;
 use super::search::Visitor;
 use super::{Checker, Item, Scope};
+use crate::budget::{Halt, Work};
 use crate::error::Error;
 use crate::math::{Vec3, max, min};
-use crate::separation::{Goal, Separation};
+use crate::separation::{Goal, measure};
 use crate::volume::ROUNDING;
 
 /// A motion stops within this distance of the margin, as a share of the robot's reach. A pair that
@@ -56,6 +58,13 @@ const ROOM_KEPT: f32 = 0.125;
 /// it could never be proven to back out.
 const ON_THE_MARGIN: f32 = 4.0 * f32::EPSILON;
 
+/// A pair that is not closing may still graze by this share of the slop, which is far more than its
+/// gap's rounding and far less than a dip.
+const GRAZE: f32 = 0.125;
+
+/// Among the pieces of a mesh or a cloud, a stride covers at most this many times the gap.
+const FARTHEST_AMONG_PIECES: f32 = 2.0;
+
 /// How much of a motion is proven clear.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -77,7 +86,7 @@ pub struct Motion {
 pub enum Stop {
     /// This pair reaches the margin, or is within it and gets nearer.
     Blocked([Item; 2]),
-    /// The limit on poses ran out. Go on from `clear_until`, or allow more.
+    /// The limit on poses, or the budget, ran out. Go on from `clear_until`, or allow more.
     OutOfWork,
 }
 
@@ -100,6 +109,17 @@ impl Checker<'_> {
         scope: &Scope,
         max_poses: u32,
     ) -> Result<Motion, Error> {
+        scope.budget.spend_on(|work| self.advance([from, to], margin, scope, max_poses, work))
+    }
+
+    fn advance(
+        &mut self,
+        [from, to]: [&[f32]; 2],
+        margin: f32,
+        scope: &Scope,
+        max_poses: u32,
+        work: Work,
+    ) -> Result<Motion, Error> {
         let (margin, [now, start]) = (scope.valid_margin(self.robot, margin)?, &mut self.slots);
         let start = Posture::new(self.robot, self.extent, scope.base, [from, to], 0.0, start)?;
         let slop = max(MOTION_SLOP * self.extent.reach, LEAST_SLOP * start.travel);
@@ -113,6 +133,7 @@ impl Checker<'_> {
                 start,
                 now,
                 scope,
+                work,
                 ends: [from, to],
                 margin,
                 slop,
@@ -120,7 +141,11 @@ impl Checker<'_> {
                 stride: rest,
                 found: Findings::default(),
             };
-            now.search(scope, &mut step)?;
+            now.search(scope, work, &mut step)?;
+            // Findings that the budget cut short are too wide to say that a pair blocks the way.
+            if work.left() == Some(0) {
+                return Ok(Motion { stop: Some(Stop::OutOfWork), ..motion });
+            }
             let Findings { near, within, nearer, blocked } = step.found;
             motion.began_within = motion.began_within.or(within);
             if nearer.is_none() {
@@ -167,6 +192,7 @@ struct Step<'s> {
     start: Posture<'s>,
     now: Posture<'s>,
     scope: &'s Scope<'s>,
+    work: Work<'s>,
     ends: [&'s [f32]; 2],
     margin: f32,
     slop: f32,
@@ -177,33 +203,100 @@ struct Step<'s> {
     found: Findings,
 }
 
-impl Step<'_> {
+impl<'s> Step<'s> {
+    fn sides(&self, a: Item, b: Option<Item>) -> Option<[Carried; 2]> {
+        let side = |item| Carried::of(item, self.now.robot, self.scope.attachments);
+        Some([side(a)?, side(b.unwrap_or(Item::Unvisited))?])
+    }
+
+    fn joint_motion(&self, frame: &Frame) -> Option<JointMotion> {
+        let (from, to) = (
+            *self.ends[0].get(usize::from(frame.joint))?,
+            *self.ends[1].get(usize::from(frame.joint))?,
+        );
+        let slid = if frame.slides() {
+            max(frame.amount(from).abs(), frame.amount(to).abs())
+        } else {
+            0.0
+        };
+        Some(JointMotion { rate: frame.multiplier * (to - from), slid })
+    }
+
     /// A bound of how far two items move relative to each other over the whole path.
     fn speed(&self, a: Item, b: Option<Item>) -> Option<f32> {
-        let mut sides = [self.now.frame_and_reach(a, self.scope).ok()?, (0, 0.0)];
-        if let Some(b @ (Item::Link(_) | Item::Attachment(_))) = b {
-            sides[1] = self.now.frame_and_reach(b, self.scope).ok()?;
-        }
         let mut speed = 0.0;
-        // A parent has a lower index than its children. So moving the side with the higher index up
-        // to its parent, again and again, ends at the frame that carries both.
-        while sides[0].0 != sides[1].0 {
-            let (index, reach) = &mut sides[usize::from(sides[1].0 > sides[0].0)];
-            let frame = self.now.robot.chain(*index).next()?;
-            let (from, to) = (
-                *self.ends[0].get(usize::from(frame.joint))?,
-                *self.ends[1].get(usize::from(frame.joint))?,
-            );
-            speed +=
-                (frame.multiplier * (to - from)).abs() * if frame.slides() { 1.0 } else { *reach };
-            let slid = if frame.slides() {
-                max(frame.amount(from).abs(), frame.amount(to).abs())
-            } else {
-                0.0
-            };
-            (*index, *reach) = (frame.parent, *reach + frame.rest.origin.length() + slid);
-        }
+        let motion = |frame: &Frame| self.joint_motion(frame);
+        walk_to_common_frame(
+            self.now.robot.frames,
+            self.sides(a, b)?,
+            motion,
+            |_, _, frame, rate, lever| {
+                speed += rate.abs() * if frame.slides() { 1.0 } else { lever };
+                Some(())
+            },
+        )?;
         Some(speed * (1.0 + ROUNDING * (1.0 + self.now.tilt)))
+    }
+
+    fn approach(&self, posture: &Posture, [a, b]: [Item; 2]) -> Result<Approach, Error> {
+        let sides = self.sides(a, Some(b)).ok_or(Error::BadIndex)?;
+        Approach::new(posture, sides, &|frame| self.joint_motion(frame)).ok_or(Error::BadIndex)
+    }
+
+    /// How much of the path, up to `wanted`, keeps a pair at least `floor` apart, and its least gap in
+    /// this pose. With `only_if_not_closing`, no piece that is within the floor may close at all.
+    fn stride_above(
+        &self,
+        (posture, pair, hint): (&Posture<'s>, [Item; 2], Vec3),
+        approach: &Approach,
+        (floor, only_if_not_closing): (f32, bool),
+        wanted: f32,
+    ) -> Result<(f32, f32), Error> {
+        let (mut stride, mut least, mut hint) = (wanted, f32::MAX, hint);
+        // The gap must be known well enough to tell whether the pair is near.
+        let limit = |stride: f32| min(floor + self.slop + approach.distance_in(stride), f32::MAX);
+        let searched = posture.each_shape_pair(pair, self.scope, self.work, |a, b| {
+            let goal = Goal {
+                hint,
+                above: limit(stride),
+                may_enclose: self.first,
+                work: self.work,
+                ..Goal::GAP
+            };
+            let in_pieces = a.shape.form().piecewise().or(b.shape.form().piecewise()).is_some();
+            measure(a, b, &goal, &mut |pieces, found, _| {
+                let room = found.lower - floor;
+                (least, hint) = (min(found.lower, least), found.normal);
+                // A long stride along a wall of many pieces would have to visit them all.
+                if in_pieces && !only_if_not_closing {
+                    stride = min(
+                        approach.time_for(FARTHEST_AMONG_PIECES * max(found.lower, self.slop)),
+                        stride,
+                    );
+                }
+                stride = match pieces.filter(|_| found.lower > 0.0) {
+                    Some(pieces) if only_if_not_closing && room < self.slop => approach
+                        .stride_not_closing(
+                            pieces,
+                            found.normal,
+                            GRAZE * min(self.slop, found.lower),
+                            stride,
+                        ),
+                    Some(pieces) if room > 0.0 => {
+                        approach.stride(pieces, found.normal, room, stride)
+                    }
+                    _ => 0.0,
+                };
+                let is_of_use = if only_if_not_closing { stride >= wanted } else { room > 0.0 };
+                if is_of_use { Ok(limit(stride)) } else { Err(Halt::Stopped) }
+            })
+            .map(drop)
+        });
+        match searched {
+            Ok(()) | Err(Halt::Stopped) => Ok((stride, least)),
+            Err(Halt::OutOfWork(_)) => Ok((0.0, f32::MAX)),
+            Err(Halt::Corrupt) => Err(Error::BadIndex),
+        }
     }
 
     fn margin(&self, a: Item, b: Option<Item>) -> f32 {
@@ -215,21 +308,45 @@ impl Step<'_> {
         margin + NEAR * self.slop
     }
 
-    /// The room of a pair that is near the margin or inside it, which depends on where it began.
-    fn room_when_near(&mut self, pair: [Item; 2], now: &Separation) -> Result<f32, Error> {
+    /// The stride of a pair that is near the margin or inside it, which depends on where it began.
+    fn stride_when_near(
+        &mut self,
+        pair: [Item; 2],
+        hint: Vec3,
+        approach: &Approach,
+    ) -> Result<f32, Error> {
         let (margin, slop) = (self.margin(pair[0], Some(pair[1])), self.slop);
-        let began = if self.first {
-            *now
-        } else {
-            self.start.separation(pair, self.scope, &Goal::up_to(self.near_gap(margin)))?
-        };
-        self.found.near = true;
-        let least_gap = if began.lower > margin + ON_THE_MARGIN * self.start.travel {
-            margin
-        } else {
+        let goal = Goal { hint, work: self.work, ..Goal::up_to(self.near_gap(margin) + slop) };
+        let now = self.now.separation(pair, self.scope, &goal)?;
+        let began =
+            if self.first { now } else { self.start.separation(pair, self.scope, &goal)? };
+        let is_outside = began.lower > margin + ON_THE_MARGIN * self.start.travel;
+        if !is_outside {
             self.found.within.get_or_insert(pair);
-            let dipped = began.lower - DIP * slop;
-            if began.lower > 0.0 { max(dipped, GAP_KEPT * began.lower) } else { dipped }
+        }
+        // A pair that does not close anywhere on the path, as when it turns about its own normal, needs
+        // no more poses. Its measured gap would waver, and seem to get nearer.
+        if !is_outside || began.lower - margin > GRAZE * slop {
+            let from_start = self.approach(&self.start, pair)?;
+            if self
+                .stride_above(
+                    (&self.start, pair, began.normal),
+                    &from_start,
+                    (began.lower, true),
+                    1.0,
+                )?
+                .0
+                >= 1.0
+            {
+                return Ok(f32::MAX);
+            }
+        }
+        self.found.near = true;
+        let dipped = began.lower - DIP * slop;
+        let least_gap = match began.lower > 0.0 {
+            _ if is_outside => margin,
+            true => max(dipped, GAP_KEPT * began.lower),
+            false => dipped,
         };
         if now.lower <= margin + NO_CREEP * slop && now.value < began.value {
             self.found.nearer = Some(pair);
@@ -238,7 +355,11 @@ impl Step<'_> {
         if began.lower >= self.near_gap(margin) || !(room > ROOM_KEPT * first_room) {
             self.found.blocked = Some(pair);
         }
-        Ok(room)
+        // This stride leaves some room, so that rounding cannot take the pair past its least gap.
+        let kept = (least_gap + 0.5 * ROOM_KEPT * first_room, false);
+        let along_normal =
+            self.stride_above((&self.now, pair, now.normal), approach, kept, self.stride)?.0;
+        Ok(max(along_normal, room / approach.speed))
     }
 }
 
@@ -249,23 +370,23 @@ impl Visitor for Step<'_> {
     }
 
     fn visit(&mut self, pair @ [a, b]: [Item; 2], hint: Vec3) -> Result<ControlFlow<()>, Error> {
-        let speed = self.speed(a, Some(b)).ok_or(Error::BadIndex)?;
+        let approach = self.approach(&self.now, pair)?;
         // A pair that does not move is measured once, to see whether it began inside the margin.
-        if speed == 0.0 && !self.first {
+        if approach.speed == 0.0 && !self.first {
             return Ok(ControlFlow::Continue(()));
         }
-        let now = self.now.separation(
-            pair,
-            self.scope,
-            &Goal { hint, ..Goal::up_to(self.limit(a, Some(b))) },
-        )?;
         let margin = self.margin(a, Some(b));
-        let room = if now.lower >= self.near_gap(margin) {
-            now.lower - margin - AIM * self.slop
-        } else {
-            self.room_when_near(pair, &now)?
-        };
-        self.stride = min(max(room / speed, 0.0), self.stride);
+        let floor = (margin + AIM * self.slop, false);
+        let (mut stride, gap) =
+            self.stride_above((&self.now, pair, hint), &approach, floor, self.stride)?;
+        if gap < self.near_gap(margin) {
+            stride = self.stride_when_near(pair, hint, &approach)?;
+        }
+        self.stride = min(max(stride, 0.0), self.stride);
         Ok(ControlFlow::Continue(()))
+    }
+
+    fn unvisited(&mut self, _: Item, _: f32) -> ControlFlow<()> {
+        ControlFlow::Break(())
     }
 }

@@ -1,7 +1,9 @@
 //! What a robot is checked against.
 
+use super::kinematics::Posture;
+use super::search::Surroundings;
 use super::{LinkId, Margins, Robot};
-use crate::{BodyHandle, Error, Mask, Pose, Scene, Shape};
+use crate::{BakedScene, BodyHandle, Budget, Error, Mask, Pose, Posed, Scene, Shape};
 
 /// One of the two things in a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +16,34 @@ pub enum Item {
     Attachment(usize),
     /// A body of the obstacles.
     Obstacle(BodyHandle),
+    /// A body of the [cell](Scope::and_cell).
+    Cell(BodyHandle),
+    /// The [cloud](Scope::and_cloud).
+    Cloud,
+    /// A link of the [other robot](Scope::and_robot).
+    OtherLink(LinkId),
+    /// An attachment of the other robot.
+    OtherAttachment(usize),
+    /// Whichever obstacles the budget left unvisited.
+    Unvisited,
+}
+
+impl Item {
+    /// Whether it moves with the robot: a link or an attachment.
+    #[inline(always)]
+    pub(super) const fn is_own(self) -> bool {
+        matches!(self, Self::Link(_) | Self::Attachment(_))
+    }
+}
+
+/// A robot in one pose with its attachments, as an obstacle for another. [`Checker::posed`] makes it.
+///
+/// [`Checker::posed`]: super::Checker::posed
+#[derive(Clone, Copy, Debug)]
+pub struct PosedRobot<'p> {
+    pub(super) posture: Posture<'p>,
+    pub(super) attachments: &'p [Attachment<'p>],
+    pub(super) base: Pose,
 }
 
 /// A tool or a payload that a link carries.
@@ -22,12 +52,15 @@ pub struct Attachment<'a> {
     pub(super) link: LinkId,
     pub(super) shape: Shape<'a>,
     pub(super) pose: Pose,
+    /// No point of the shape is farther than this from the link's origin.
+    pub(super) radius: f32,
 }
 
 impl<'a> Attachment<'a> {
     /// A shape at `pose` in the link's own frame, as the URDF defines it.
     pub fn new(link: LinkId, shape: impl Into<Shape<'a>>, pose: Pose) -> Self {
-        Self { link, shape: shape.into(), pose }
+        let shape = shape.into();
+        Self { link, radius: shape.at(pose).aabb().reach().length(), shape, pose }
     }
 }
 
@@ -36,11 +69,17 @@ impl<'a> Attachment<'a> {
 pub struct Scope<'s> {
     pub(super) itself: bool,
     pub(super) obstacles: Option<&'s Scene<'s>>,
+    pub(super) cell: Option<&'s BakedScene<'s>>,
+    pub(super) cloud: Option<&'s Posed<'s>>,
+    pub(super) other: Option<&'s PosedRobot<'s>>,
+    /// `None` while there are only the robot's own links.
+    pub(super) surroundings: Option<Surroundings>,
+    pub(super) budget: Budget,
     pub(super) mask: Mask,
     pub(super) attachments: &'s [Attachment<'s>],
     pub(super) excused: &'s [[Item; 2]],
     pub(super) base: Pose,
-    margins: Option<&'s Margins<'s>>,
+    pub(super) margins: Option<&'s Margins<'s>>,
 }
 
 impl<'s> Scope<'s> {
@@ -49,6 +88,11 @@ impl<'s> Scope<'s> {
         Self {
             itself: true,
             obstacles: None,
+            cell: None,
+            cloud: None,
+            other: None,
+            surroundings: None,
+            budget: Budget::UNLIMITED,
             mask: Mask::ALL,
             attachments: &[],
             excused: &[],
@@ -64,10 +108,36 @@ impl<'s> Scope<'s> {
 
     /// Also against obstacles, in place of any given before.
     pub const fn and_obstacles(self, obstacles: &'s Scene<'s>) -> Self {
-        Self { obstacles: Some(obstacles), ..self }
+        Self { obstacles: Some(obstacles), ..self.surrounded() }
     }
 
-    /// Only against the obstacles that `mask` admits.
+    /// Also against a cell that is read in place from a model file, and never moves.
+    pub const fn and_cell(self, cell: &'s BakedScene<'s>) -> Self {
+        Self { cell: Some(cell), ..self.surrounded() }
+    }
+
+    /// Also against what a sensor sees: usually a [`Cloud`](crate::Cloud), at the sensor's pose.
+    /// Leave out the points that are on the robot itself.
+    pub const fn and_cloud(self, cloud: &'s Posed<'s>) -> Self {
+        Self { cloud: Some(cloud), ..self.surrounded() }
+    }
+
+    /// Also against a second robot.
+    pub const fn and_robot(self, other: &'s PosedRobot<'s>) -> Self {
+        Self { other: Some(other), ..self.surrounded() }
+    }
+
+    /// Not against itself: leaves out every pair of the robot's own links and attachments.
+    pub const fn without_itself(self) -> Self {
+        Self { itself: false, ..self }
+    }
+
+    /// Limits the work of each query. What it does not prove counts as within any margin.
+    pub const fn with_budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Only against the bodies of the obstacles and the cell that `mask` admits.
     pub const fn with_mask(self, mask: Mask) -> Self {
         Self { mask, ..self }
     }
@@ -79,7 +149,7 @@ impl<'s> Scope<'s> {
 
     /// With tools and payloads. Each is checked against everything that can move relative to it.
     pub const fn with_attachments(self, attachments: &'s [Attachment<'s>]) -> Self {
-        Self { attachments, ..self }
+        Self { attachments, ..self.surrounded() }
     }
 
     /// Leaves out these pairs, in either order: the base on its table, or a payload in the fingers.
@@ -90,6 +160,18 @@ impl<'s> Scope<'s> {
     /// With margins that differ from the query's for some pairs.
     pub const fn with_margins(self, margins: &'s Margins<'s>) -> Self {
         Self { margins: Some(margins), ..self }
+    }
+
+    const fn surrounded(self) -> Self {
+        Self { surroundings: Some(Surroundings::SEARCH), ..self }
+    }
+
+    /// What looking up a pair's margin, and whether it is excused, costs.
+    pub(super) fn lookup_price(&self) -> u32 {
+        /// Comparing one entry of a list with a pair, either way round.
+        const ENTRY: u32 = 90;
+        let entries = self.excused.len() + self.margins.map_or(0, |margins| margins.entries() + 4);
+        ENTRY.saturating_mul(entries as u32)
     }
 
     /// The query's own margin, if it and every other are valid.

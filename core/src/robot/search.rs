@@ -1,16 +1,17 @@
-//! Finds the pairs that may be near, and measures one.
+//! Finds the pairs that may be near.
 
 use core::ops::ControlFlow;
 
+use super::items::Carried;
 use super::kinematics::Posture;
+use super::obstacles::{self, Group};
 use super::{Item, LinkId, Scope};
 use crate::budget::{Halt, Work};
-use crate::math::{Transform, Vec3, max, min};
-use crate::separation::{self, Goal, Separation, box_gap};
+use crate::math::{Vec3, max};
+use crate::separation::box_gap;
 use crate::shape::Placed;
 use crate::volume::{Aabb, ROUNDING, within};
-use crate::world::Bodies;
-use crate::{Error, Filter, error};
+use crate::{Error, Shape};
 
 /// What a query does with the pairs.
 pub(super) trait Visitor {
@@ -20,12 +21,60 @@ pub(super) trait Visitor {
 
     /// A pair that may be within the limit, and the direction to try first.
     fn visit(&mut self, pair: [Item; 2], hint: Vec3) -> Result<ControlFlow<()>, Error>;
+
+    /// The budget ran out before some obstacles were visited. None is nearer to `item` than `bound`.
+    fn unvisited(&mut self, item: Item, bound: f32) -> ControlFlow<()>;
+}
+
+/// The code for obstacles and attachments. A scope points to it once it is given any, so firmware that
+/// checks only the robot itself does not link it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Surroundings(&'static SurroundingsCode);
+
+#[derive(Debug)]
+struct SurroundingsCode {
+    search: for<'p> fn(&Posture<'p>, &Scope<'p>, Work, &mut dyn Visitor) -> Result<(), Error>,
+    shape:
+        for<'r, 's> fn(Item, u32, &'r Scope<'s>, &'r mut Option<Shape<'s>>) -> Option<Placed<'r>>,
+    boxes: for<'p> fn(&Posture<'p>, [Item; 2], &Scope<'p>) -> Option<[Aabb; 2]>,
+}
+
+impl Surroundings {
+    pub const SEARCH: Self = Self(&SurroundingsCode {
+        search: search_surroundings,
+        shape: obstacles::obstacle_shape,
+        boxes: obstacles::boxes,
+    });
+
+    pub fn shape<'r, 's>(
+        self,
+        item: Item,
+        index: u32,
+        scope: &'r Scope<'s>,
+        read: &'r mut Option<Shape<'s>>,
+    ) -> Option<Placed<'r>> {
+        (self.0.shape)(item, index, scope, read)
+    }
+
+    pub fn boxes<'p>(
+        self,
+        posture: &Posture<'p>,
+        pair: [Item; 2],
+        scope: &Scope<'p>,
+    ) -> Option<[Aabb; 2]> {
+        (self.0.boxes)(posture, pair, scope)
+    }
 }
 
 impl<'p> Posture<'p> {
     /// Visits the scope's pairs, but for those that balls, capsules or boxes prove far enough apart.
     #[inline]
-    pub fn search(&self, scope: &Scope, visitor: &mut impl Visitor) -> Result<(), Error> {
+    pub fn search(
+        &self,
+        scope: &Scope<'p>,
+        work: Work,
+        visitor: &mut impl Visitor,
+    ) -> Result<(), Error> {
         if scope.itself {
             for &[a, b] in self.robot.pairs {
                 let pair = [Item::Link(LinkId(a)), Item::Link(LinkId(b))];
@@ -47,61 +96,63 @@ impl<'p> Posture<'p> {
                 }
             }
         }
-        if scope.obstacles.is_some() || !scope.attachments.is_empty() {
-            self.search_surroundings(scope, visitor)
-        } else {
-            Ok(())
-        }
+        scope.surroundings.map_or(Ok(()), |code| (code.0.search)(self, scope, work, visitor))
     }
 
     /// The direction between two links' capsules, unless they are proven farther apart than `limit`.
     #[inline(never)]
-    fn capsules_within(&self, [a, b]: [u16; 2], limit: f32) -> Result<Option<Vec3>, Error> {
+    fn capsules_within(&self, links: [u16; 2], limit: f32) -> Result<Option<Vec3>, Error> {
+        let (offset, radii) = self.between_capsules(links)?;
+        Ok(within(offset.length_squared(), max(radii + limit, 0.0)).then_some(offset))
+    }
+
+    /// The shortest way from the axis of one link's capsule to the other's, and how much of it the
+    /// capsules and rounding take up.
+    #[inline(always)]
+    pub fn between_capsules(&self, [a, b]: [u16; 2]) -> Result<(Vec3, f32), Error> {
         let ((a, frame_a), (b, frame_b)) = (self.link(a)?, self.link(b)?);
         let (a, b) = (a.capsule_in(frame_a), b.capsule_in(frame_b));
         let approach = a.segment.approach(&b.segment);
-        let reach = max(a.radius + b.radius + limit, 0.0) + ROUNDING * approach.size;
-        Ok(within(approach.offset.length_squared(), reach).then_some(approach.offset))
+        Ok((approach.offset, a.radius + b.radius + ROUNDING * approach.size))
     }
+}
 
-    #[inline(never)]
-    fn search_surroundings(&self, scope: &Scope, visitor: &mut dyn Visitor) -> Result<(), Error> {
-        let links = (0..=u16::MAX).zip(self.robot.links).filter(|(_, link)| link.has_shapes());
-        let items = links
-            .map(|(index, _)| Item::Link(LinkId(index)))
-            .chain((0..scope.attachments.len()).map(Item::Attachment));
-        for (index, item) in items.clone().enumerate() {
-            let (frame, region) = self.frame_and_aabb(item, scope)?;
-            // Links come first, so an attachment meets each link and each earlier attachment once.
-            let earlier =
-                if scope.itself && matches!(item, Item::Attachment(_)) { index } else { 0 };
-            for other in items.clone().take(earlier).filter(|&other| !scope.excuses([other, item]))
+fn search_surroundings<'p>(
+    posture: &Posture<'p>,
+    scope: &Scope<'p>,
+    work: Work,
+    visitor: &mut dyn Visitor,
+) -> Result<(), Error> {
+    let items = posture.own_items(scope.attachments);
+    let aabb_of = |item| posture.own_aabb(item, scope.attachments).ok_or(Error::BadIndex);
+    let frame_of =
+        |item| Carried::of(item, posture.robot, scope.attachments).map(|side| side.frame);
+    for (index, item) in items.clone().enumerate() {
+        let region = aabb_of(item)?;
+        // Links come first, so an attachment meets each link and each earlier attachment once.
+        let earlier = if scope.itself && matches!(item, Item::Attachment(_)) { index } else { 0 };
+        for other in items.clone().take(earlier).filter(|&other| !scope.excuses([other, item])) {
+            let near = !(box_gap(&aabb_of(other)?, &region) > visitor.limit(other, Some(item)));
+            if near
+                && frame_of(other) != frame_of(item)
+                && visitor.visit([other, item], Vec3::ZERO)?.is_break()
             {
-                let (other_frame, other_region) = self.frame_and_aabb(other, scope)?;
-                let near = !(box_gap(&other_region, &region) > visitor.limit(other, Some(item)));
-                if near
-                    && frame != other_frame
-                    && visitor.visit([other, item], Vec3::ZERO)?.is_break()
-                {
-                    return Ok(());
-                }
+                return Ok(());
             }
-            let Some(obstacles) = scope.obstacles else { continue };
-            let origin = scope.base.position;
-            let region =
-                Aabb { min: region.min + origin, max: region.max + origin }.padded(Vec3::ZERO);
+        }
+        let region = scope.in_world(&region);
+        for group in Group::ALL.into_iter().filter(|&group| scope.has(group)) {
             let mut flow = Ok(ControlFlow::Continue(()));
-            let searched = obstacles.search(
-                &Filter::new(scope.mask),
+            let searched = scope.search_group(
+                group,
+                &region,
                 visitor.limit(item, None),
-                Work::UNLIMITED,
-                |aabb| box_gap(&region, aabb),
-                |found, _| {
-                    let pair = [item, Item::Obstacle(found.handle)];
-                    if !scope.excuses(pair) {
+                work,
+                &mut |obstacle, aabb, _| {
+                    if !scope.excuses([item, obstacle]) {
                         flow = visitor.visit(
-                            pair,
-                            found.aabb.closest_point(region.center()) - region.center(),
+                            [item, obstacle],
+                            aabb.closest_point(region.center()) - region.center(),
                         );
                     }
                     flow.is_ok_and(|flow| flow.is_continue())
@@ -109,125 +160,15 @@ impl<'p> Posture<'p> {
                         .ok_or(Halt::Stopped)
                 },
             );
-            error::searched(searched)?;
+            match searched {
+                Err(Halt::Corrupt) => return Err(Error::Corrupt),
+                Err(Halt::OutOfWork(bound)) => flow = Ok(visitor.unvisited(item, bound)),
+                Ok(()) | Err(Halt::Stopped) => {}
+            }
             if flow?.is_break() {
-                break;
+                return Ok(());
             }
         }
-        Ok(())
     }
-
-    /// The frame that carries a link or an attachment, and a box that holds it.
-    fn frame_and_aabb(&self, item: Item, scope: &Scope) -> Result<(u16, Aabb), Error> {
-        let (link, frame) = self.link(carrier(item, scope)?.0)?;
-        let (aabb, travel) = match item {
-            Item::Link(_) => (link.capsule_in(frame).aabb(), self.travel),
-            _ => self
-                .shape(item, 0, scope, &mut None)?
-                .map(|placed| (placed.aabb(), placed.travel))
-                .ok_or(Error::BadIndex)?,
-        };
-        Ok((link.frame as u16, aabb.padded(Vec3::splat(2.0 * ROUNDING * travel))))
-    }
-
-    /// The least separation between the shapes of two items, with points measured from the base.
-    #[inline(never)]
-    pub fn separation(
-        &self,
-        [a, b]: [Item; 2],
-        scope: &Scope,
-        goal: &Goal,
-    ) -> Result<Separation, Error> {
-        let (mut least, mut goal) = (Separation::FAR, *goal);
-        for index_a in 0..=u16::MAX {
-            let mut read_a = None;
-            let Some(of_a) = self.shape(a, index_a, scope, &mut read_a)? else { break };
-            for index_b in 0..=u16::MAX {
-                let mut read_b = None;
-                let Some(of_b) = self.shape(b, index_b, scope, &mut read_b)? else { break };
-                least = least.least(separation::solve(&of_a, &of_b, &goal));
-                if least.lower <= goal.below {
-                    return Ok(least);
-                }
-                // The next shape of a link is usually apart along much the same direction.
-                (goal.hint, goal.above) = (least.normal, min(goal.above, least.value));
-            }
-        }
-        Ok(least)
-    }
-
-    /// One of an item's shapes in its place, or `None` past the last.
-    fn shape<'s>(
-        &self,
-        item: Item,
-        index: u16,
-        scope: &Scope<'s>,
-        read: &'s mut Option<crate::Shape<'p>>,
-    ) -> Result<Option<Placed<'s>>, Error>
-    where
-        'p: 's,
-    {
-        Ok(match item {
-            Item::Link(link) => {
-                let (link, frame) = self.link(link.0)?;
-                let [first, end] = link.colliders.map(usize::from);
-                if first + usize::from(index) >= end {
-                    return Ok(None);
-                }
-                let (shape, place) = self
-                    .robot
-                    .colliders
-                    .get(first + usize::from(index), read)
-                    .ok_or(Error::BadIndex)?;
-                Some(Placed {
-                    shape,
-                    frame: frame.then(place),
-                    travel: self.travel + place.origin.abs_sum(),
-                })
-            }
-            _ if index > 0 => None,
-            Item::Attachment(attachment) => {
-                let attachment = scope.attachments.get(attachment).ok_or(Error::BadIndex)?;
-                let (link, frame) = self.link(attachment.link.0)?;
-                let place = link.place.then(&attachment.pose.transform());
-                let travel = self.travel + (1.0 + self.tilt) * reach(&attachment.shape, &place);
-                Some(Placed { shape: &attachment.shape, frame: frame.then(&place), travel })
-            }
-            Item::Obstacle(body) => Some(
-                scope
-                    .obstacles
-                    .ok_or(Error::StaleHandle)?
-                    .body(body)?
-                    .posed()
-                    .placed(scope.base.position),
-            ),
-        })
-    }
-
-    /// The frame that carries a link or an attachment, and how far it reaches from that frame's origin.
-    pub fn frame_and_reach(&self, item: Item, scope: &Scope) -> Result<(u16, f32), Error> {
-        let (link, _) = self.link(carrier(item, scope)?.0)?;
-        let attachment =
-            if let Item::Attachment(index) = item { scope.attachments.get(index) } else { None };
-        let reach = attachment.map_or_else(
-            || link.reach(),
-            |held| reach(&held.shape, &link.place.then(&held.pose.transform())),
-        );
-        Ok((link.frame as u16, reach))
-    }
-}
-
-fn carrier(item: Item, scope: &Scope) -> Result<LinkId, Error> {
-    match item {
-        Item::Link(link) => Ok(link),
-        Item::Attachment(index) => {
-            scope.attachments.get(index).map(|attachment| attachment.link).ok_or(Error::BadIndex)
-        }
-        Item::Obstacle(_) => Err(Error::BadIndex),
-    }
-}
-
-/// No point of `shape` at `place` is farther than this from the origin.
-fn reach(shape: &crate::Shape, place: &Transform) -> f32 {
-    Placed { shape, frame: *place, travel: 0.0 }.aabb().reach().length()
+    Ok(())
 }

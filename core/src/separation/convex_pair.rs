@@ -4,6 +4,7 @@ use super::difference::{Difference, Estimate};
 use super::gjk::{self, Ending};
 use super::simplex::Simplex;
 use super::{Goal, Separation, closed_form, epa, polish};
+use crate::budget::{Halt, Work, price};
 use crate::math::{Vec3, max, min, power_of_two_below};
 use crate::shape::Piece;
 use crate::volume::ROUNDING;
@@ -35,8 +36,14 @@ fn solve(a: &Piece, b: &Piece, hint: Vec3, goal: &Goal) -> Separation {
     let coordinates = a.convex.reach.max_element()
         + b.convex.reach.max_element()
         + b_in_a.origin.abs().max_element();
-    // One support point is always allowed, so that there is a direction and a bound to report.
-    let iterations = goal.iterations.min(goal.work.left()).max(1);
+    let (iterations, step_price) = match goal.work.left() {
+        None => (goal.iterations, 0),
+        Some(left) => {
+            // One step is always allowed, so that there is a direction and a bound to report.
+            let price = step_price(a, b);
+            (goal.iterations.min(left / price).max(1), price)
+        }
+    };
     let mut difference = Difference {
         a: &a.convex,
         b: &b.convex,
@@ -58,8 +65,7 @@ fn solve(a: &Piece, b: &Piece, hint: Vec3, goal: &Goal) -> Separation {
             let start =
                 if hint == Vec3::ZERO { centers() * shrink } else { a.frame.local_vector(hint) };
             let stop = ((goal.below + radii) * shrink, (goal.above + radii + 2.0 * slack) * shrink);
-            let estimate = iterate(&mut difference, start, stop);
-            goal.work.spend(iterations - difference.iterations);
+            let estimate = iterate(&mut difference, start, stop, goal, (iterations, step_price));
             // A gap rounds only with the first shape's extent along the normal, so a wide floor costs
             // nothing.
             let along = estimate.normal.abs().dot(a.convex.reach);
@@ -87,16 +93,75 @@ fn solve(a: &Piece, b: &Piece, hint: Vec3, goal: &Goal) -> Separation {
 
 /// GJK, then EPA if the cores overlap, then a local search if the bounds have still not met.
 #[inline(always)]
-fn iterate(difference: &mut Difference, start: Vec3, stop: (f32, f32)) -> Estimate {
+fn iterate(
+    difference: &mut Difference,
+    start: Vec3,
+    stop: (f32, f32),
+    goal: &Goal,
+    (allowed, step_price): (u32, u32),
+) -> Estimate {
     let mut simplex = Simplex::EMPTY;
     let (mut estimate, ending) = gjk::run(difference, &mut simplex, start, stop);
+    goal.work.spend((allowed - difference.iterations).saturating_mul(step_price));
     // A test against a margin that is not negative needs no depth, and takes doubt as touching.
-    if ending == Ending::Done || stop.0 >= 0.0 {
-        return estimate;
-    }
-    let mut leads = epa::Leads::new();
-    if estimate.gap > 0.0 || !epa::run(difference, &simplex, &mut estimate, &mut leads) {
-        polish::run(difference, &mut estimate, &mut leads);
+    if let Some(Depth(deepen)) = goal.depth.filter(|_| ending != Ending::Done && !(stop.0 >= 0.0)) {
+        deepen(difference, &simplex, &mut estimate, (goal.work, step_price));
     }
     estimate
+}
+
+/// The solvers for overlaps. A query names them in its [`Goal`], so that firmware which asks only
+/// whether shapes are apart does not link them.
+#[derive(Clone, Copy)]
+pub(crate) struct Depth(fn(&mut Difference, &Simplex, &mut Estimate, (Work, u32)));
+
+impl Depth {
+    pub const SOLVER: Self = Self(deepen);
+}
+
+fn deepen(
+    difference: &mut Difference,
+    simplex: &Simplex,
+    estimate: &mut Estimate,
+    (work, step_price): (Work, u32),
+) {
+    let step_price = step_price.saturating_add(price::DEPTH_STEP);
+    let allowed = work.left().map_or(u32::MAX, |left| left / step_price).min(difference.iterations);
+    difference.iterations = allowed;
+    let mut leads = epa::Leads::new();
+    if estimate.gap > 0.0 || !epa::run(difference, simplex, estimate, &mut leads) {
+        polish::run(difference, estimate, &mut leads);
+    }
+    work.spend(allowed.saturating_sub(difference.iterations).saturating_mul(step_price));
+}
+
+/// What one step of GJK costs for this pair.
+#[inline(never)]
+fn step_price(a: &Piece, b: &Piece) -> u32 {
+    price::SOLVER_STEP
+        .saturating_add(a.convex.support_price())
+        .saturating_add(b.convex.support_price())
+}
+
+/// [`convex_pair`] as part of a search, which ends if the budget does not cover it.
+#[inline]
+pub(super) fn paid_pair(a: &Piece, b: &Piece, goal: &Goal) -> Result<Separation, Halt> {
+    let Some(left) = goal.work.left() else { return Ok(convex_pair(a, b, goal)) };
+    // A closed form costs no more than one step.
+    let step = step_price(a, b);
+    goal.work.pay(if left > price::SOLVE.saturating_add(step) {
+        price::SOLVE
+    } else {
+        u32::MAX
+    })?;
+    let before = goal.work.left();
+    let found = convex_pair(a, b, goal);
+    if goal.work.left() == before {
+        goal.work.spend(step);
+    }
+    // A solver that was cut short is better run again from its start, if there is a next time.
+    if goal.work.can_resume() && goal.work.left() < Some(step) {
+        goal.work.pay(u32::MAX)?;
+    }
+    Ok(found)
 }

@@ -4,10 +4,10 @@
 //! The true depth is at least the distance from the middle to that wall, which gives `upper`. It is at
 //! most the distance that parts the two shapes' boxes, which the caller puts into `lower`.
 
-use super::Separation;
 use super::mesh_point::nearest_on_mesh;
 use super::pairs::PairSearch;
-use crate::budget::{Halt, Work};
+use super::{Goal, Separation};
+use crate::budget::{Halt, Work, price};
 use crate::bvh::{MISS, overlap_cost};
 use crate::math::{Vec3, max, min};
 use crate::shape::{Form, Mesh, Piece, Pieces, Placed};
@@ -17,32 +17,34 @@ use crate::volume::{Aabb, ROUNDING};
 pub(crate) fn is_enclosed(a: &Placed, b: &Placed) -> bool {
     let search = PairSearch::by_gap(Work::UNLIMITED);
     let searched = search.parts(a, b, 0.0, &mut |a, b, limit| {
-        enclosed_part(a, b, search.work)?.map_or(Ok(limit), |_| Err(Halt::Stopped))
+        enclosed(a, b, &Goal::GAP)?
+            .or(enclosed(b, a, &Goal::GAP)?)
+            .map_or(Ok(limit), |_| Err(Halt::Stopped))
     });
     searched.is_err()
 }
 
-/// The overlap, if one of two parts is a solid mesh with the middle of a piece of the other inside it.
-pub(super) fn enclosed_part(
-    a: &Placed,
-    b: &Placed,
-    work: Work,
+/// The overlap, if `outer` is a solid mesh with the middle of a piece of `inner` inside it.
+pub(super) fn enclosed(
+    outer: &Placed,
+    inner: &Placed,
+    goal: &Goal,
 ) -> Result<Option<Separation>, Halt> {
-    let both = [within(a, b, work)?, within(b, a, work)?.map(Separation::swapped)];
-    Ok(both.into_iter().flatten().reduce(Separation::least))
-}
-
-fn within(outer: &Placed, inner: &Placed, work: Work) -> Result<Option<Separation>, Halt> {
+    let work = goal.work;
     let solid = match outer.shape.form() {
         Form::Pieces(Pieces::Triangles(mesh)) if mesh.is_solid() => mesh,
         _ => return Ok(None),
     };
+    work.pay(price::SHAPE_PAIR)?;
     let try_piece = |piece: &Piece| {
+        // The middle takes six support points.
+        work.pay(piece.convex.support_price().saturating_mul(6).saturating_add(price::SOLVE))?;
         let middle = outer.frame.local_point(piece.frame.point(piece.convex.middle()));
-        solid
-            .contains(middle, work)?
-            .then(|| way_out(solid, outer, piece, middle, work))
-            .transpose()
+        Ok(match solid.contains(middle, work)? {
+            true if goal.depth.is_some() => Some(way_out(solid, outer, piece, middle, work)?),
+            true => Some(Separation::UNKNOWN),
+            false => None,
+        })
     };
     let pieces = match inner.shape.form() {
         Form::Convex(convex) => return try_piece(&inner.piece(convex)),

@@ -19,12 +19,12 @@ mod point;
 mod polish;
 mod simplex;
 
-pub(crate) use convex_pair::convex_pair;
+pub(crate) use convex_pair::{Depth, convex_pair};
 pub(crate) use enclosed::is_enclosed;
 #[cfg(feature = "alloc")]
 pub use mesh_point::PointProbe;
 pub(crate) use pairs::{PairSearch, box_gap};
-pub(crate) use piecewise::Piecewise;
+pub(crate) use piecewise::{Piecewise, measure};
 pub use point::ClosestPoint;
 #[cfg(feature = "alloc")]
 pub(crate) use {mesh_point::nearest_triangle, point::on_part, point::on_triangle};
@@ -68,6 +68,11 @@ impl Separation {
     /// The answer where arithmetic overflowed.
     pub(crate) const UNKNOWN: Self = Self { value: 0.0, lower: f32::NEG_INFINITY, ..Self::FAR };
 
+    /// The answer for shapes that were not measured, but are known to be at least `bound` apart.
+    pub(crate) fn beyond(bound: f32) -> Self {
+        Self { value: crate::math::max(bound, 0.0), lower: bound, ..Self::FAR }
+    }
+
     #[inline]
     pub(crate) fn swapped(self) -> Self {
         Self { normal: -self.normal, point_a: self.point_b, point_b: self.point_a, ..self }
@@ -101,18 +106,28 @@ pub(crate) struct Goal<'w> {
     pub below: f32,
     /// Whether a point sees a torus's hole.
     pub holes: bool,
+    /// `None` if an overlap need only be found, and not measured.
+    pub depth: Option<Depth>,
+    /// Whether one shape may lie inside the other where no surfaces are near.
+    pub may_enclose: bool,
     pub work: Work<'w>,
 }
 
 impl Goal<'_> {
-    pub const EXACT: Self = Self {
+    /// The gap if there is one, and else only that there is none.
+    pub const GAP: Self = Self {
         iterations: Solver::DEFAULT_ITERATIONS,
         hint: Vec3::ZERO,
         above: f32::MAX,
-        below: f32::NEG_INFINITY,
+        below: 0.0,
         holes: false,
+        depth: None,
+        may_enclose: true,
         work: Work::UNLIMITED,
     };
+
+    pub const EXACT: Self =
+        Self { below: f32::NEG_INFINITY, depth: Some(Depth::SOLVER), ..Self::GAP };
 
     /// The whole answer if it is within `limit`.
     pub const fn up_to(limit: f32) -> Self {
@@ -215,7 +230,7 @@ pub(crate) fn solve(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
         }
         (of_a, of_b) => {
             let solver = of_a.piecewise().or(of_b.piecewise());
-            solver.map_or(Separation::UNKNOWN, |solver| solver.0(a, b, goal))
+            solver.map_or(Separation::UNKNOWN, |solver| solver.least(a, b, goal))
         }
     }
 }

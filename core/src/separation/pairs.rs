@@ -4,7 +4,7 @@
 
 use core::cell::Cell;
 
-use crate::budget::{Halt, Next, Searched, Work};
+use crate::budget::{Halt, Next, Searched, Work, price};
 use crate::bvh::{self, Branches, MAX_DEPTH, Tree};
 use crate::math::{Transform, Vec3, max, min};
 use crate::shape::{Form, Kept, Piece, Pieces, Placed};
@@ -50,10 +50,10 @@ impl<'s> PairSearch<'s> {
     /// is its own only part.
     #[inline]
     pub fn parts(self, a: &Placed, b: &Placed, limit: f32, visit: &mut PartVisit) -> Next {
-        let sides = [Side::of_parts(a), Side::of_parts(b)];
-        if sides.iter().all(|side| side.whole) {
+        if a.shape.parts().is_none() && b.shape.parts().is_none() {
             return visit(a, b, limit);
         }
+        let sides = [Side::of_parts(a), Side::of_parts(b)];
         self.run(&sides, limit, &mut |[item_a, item_b], limit| {
             sides[0]
                 .with_part(item_a, &mut |a| sides[1].with_part(item_b, &mut |b| visit(a, b, limit)))
@@ -82,6 +82,7 @@ impl<'s> PairSearch<'s> {
     /// Visits pairs of items, and returns the last limit.
     #[inline(never)]
     fn run(self, sides: &[Side; 2], limit: f32, visit: &mut ItemVisit) -> Next {
+        self.work.pay(price::SHAPE_PAIR).map_err(|halt| halt.leaving(f32::NEG_INFINITY))?;
         let [a, b] = sides.each_ref().map(|side| side.placed);
         let both = Both {
             sides,
@@ -230,26 +231,36 @@ impl Both<'_> {
         let [a, b] = self.sides;
         let (run_a, run_b) = (a.tree.run(places[0])?, b.tree.run(places[1])?);
         let several = run_a.len() > 1 || run_b.len() > 1;
-        let leaving_these = |halt: Halt| halt.leaving(self.cost_at(places));
-        for item_a in run_a.map(|entry| a.tree.item(entry)) {
+        let work = self.search.work;
+        work.each(run_a, |entry_a| {
+            let item_a = a.tree.item(entry_a);
             let of_a = if several { Some(a.item_bounds(item_a)?) } else { None };
-            for item_b in run_b.clone().map(|entry| b.tree.item(entry)) {
-                if !self.search.work.spend(1) {
-                    return Err(leaving_these(Halt::OutOfWork(f32::MAX)));
+            work.each(run_b.clone(), |entry_b| {
+                let item_b = b.tree.item(entry_b);
+                work.pay(price::ITEM_PAIR)?;
+                match of_a {
+                    Some(of_a) if self.cost(&of_a, &b.item_bounds(item_b)?) > limit => {}
+                    _ => limit = visit([item_a, item_b], limit)?,
                 }
-                limit = match of_a {
-                    None => visit([item_a, item_b], limit)?,
-                    Some(of_a) if self.cost(&of_a, &b.item_bounds(item_b)?) > limit => limit,
-                    Some(_) => visit([item_a, item_b], limit).map_err(leaving_these)?,
-                };
-            }
-        }
+                Ok(())
+            })
+        })?;
         Ok(limit)
     }
 }
 
 impl Branches for Both<'_> {
     type Place = [u32; 2];
+
+    const PRICE: u32 = price::NODE_PAIR;
+
+    fn pack(&self, places: [u32; 2]) -> Option<[u32; 2]> {
+        Some(places)
+    }
+
+    fn unpack(&self, places: [u32; 2]) -> Option<[u32; 2]> {
+        Some(places)
+    }
 
     fn root(&self) -> Option<[u32; 2]> {
         Some([self.sides[0].tree.root()?, self.sides[1].tree.root()?])

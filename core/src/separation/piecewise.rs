@@ -1,20 +1,45 @@
 //! The separation of two shapes, at least one of which is made of pieces.
 
-use super::enclosed::enclosed_part;
+use super::convex_pair::paid_pair;
+use super::enclosed::enclosed;
 use super::pairs::{PairSearch, box_gap};
-use super::{Goal, Separation, convex_pair};
-use crate::budget::Halt;
+use super::{Goal, Separation};
+use crate::budget::{Halt, Next};
 use crate::math::{max, min};
 use crate::shape::{Form, Piece, Pieces, Placed};
 use crate::volume::ROUNDING;
 
+/// Takes the separation of two pieces, and the limit so far. There are no pieces where one shape lies
+/// inside the other.
+pub(crate) type Measured<'v> = dyn FnMut(Option<[&Piece; 2]>, Separation, f32) -> Next + 'v;
+
 /// The solver for shapes that are made of pieces. Each such shape carries a pointer to it, and queries
 /// call it only through that. So firmware that makes only convex shapes does not link it.
 #[derive(Clone, Copy)]
-pub(crate) struct Piecewise(pub(super) fn(&Placed, &Placed, &Goal) -> Separation);
+pub(crate) struct Piecewise(fn(&Placed, &Placed, &Goal, &mut Measured) -> Next);
 
 impl Piecewise {
-    pub const SOLVER: Self = Self(solve);
+    pub const SOLVER: Self = Self(measure_pieces);
+
+    /// The least separation over all pairs of pieces.
+    #[inline(never)]
+    pub(super) fn least(self, a: &Placed, b: &Placed, goal: &Goal) -> Separation {
+        // All that is known of the pairs that the search passes over is that they are beyond its limit.
+        let beyond = min(goal.above.next_up(), f32::MAX);
+        let mut least = Separation { value: beyond, lower: beyond, ..Separation::FAR };
+        let searched = self.0(a, b, goal, &mut |_, found, limit| {
+            least = least.least(found);
+            if least.lower > goal.below { Ok(min(limit, least.value)) } else { Err(Halt::Stopped) }
+        });
+        if let Some(bound) = searched.err().and_then(Halt::unvisited) {
+            least.lower = min(bound, least.lower);
+            // If no pair was measured, the bound is the best estimate that there is.
+            if !least.upper.is_finite() {
+                least.value = max(least.lower, 0.0);
+            }
+        }
+        least
+    }
 }
 
 impl core::fmt::Debug for Piecewise {
@@ -23,45 +48,62 @@ impl core::fmt::Debug for Piecewise {
     }
 }
 
-fn solve(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
-    // All that is known of the pairs that the search passes over is that they are beyond its limit.
-    let beyond = min(goal.above.next_up(), f32::MAX);
-    let mut least = Separation { value: beyond, lower: beyond, ..Separation::FAR };
-    let mut keep = |found: Separation, limit: f32| {
-        least = least.least(found);
-        if least.lower > goal.below { Ok(min(limit, least.value)) } else { Err(Halt::Stopped) }
-    };
-    // The depth of an overlap of covers rules nothing out, so it is not looked for.
-    let of_covers = |a: &Piece, b: &Piece, above: f32| {
-        convex_pair(a, b, &Goal { above, below: max(goal.below, 0.0), ..*goal }).lower
-    };
-    let search = PairSearch { of_covers: Some(&of_covers), ..PairSearch::by_gap(goal.work) };
-    let searched = search.parts(a, b, goal.above, &mut |a, b, limit| {
-        let surfaces = search.pieces_of_parts(a, b, limit, &mut |a, b, limit| {
-            keep(convex_pair(a, b, &Goal { above: limit, ..*goal }), limit)
-        });
-        if !is_solid_mesh(a) && !is_solid_mesh(b) {
-            return surfaces;
+/// Measures each pair of pieces of any two shapes that may be within the limit, which starts as
+/// `goal.above`.
+pub(crate) fn measure(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> Next {
+    match (a.shape.form(), b.shape.form()) {
+        (Form::Convex(of_a), Form::Convex(of_b)) => {
+            let (a, b) = (&a.piece(of_a), &b.piece(of_b));
+            visit(Some([a, b]), paid_pair(a, b, goal)?, goal.above)
         }
-        // Until the inside test is done, one shape may be as deep in the other as their boxes allow.
-        let boxes = || box_gap(&a.aabb(), &b.aabb()) - ROUNDING * (a.travel + b.travel);
-        let mut limit = surfaces.map_err(|halt| halt.leaving(boxes()))?;
-        if let Some(inside) =
-            enclosed_part(a, b, goal.work).map_err(|halt| halt.leaving(boxes()))?
-        {
-            limit = keep(Separation { lower: min(inside.lower, boxes()), ..inside }, limit)?;
-        }
-        Ok(limit)
-    });
-    match searched.err().and_then(Halt::unvisited) {
-        None => least,
-        Some(bound) => {
-            let lower = min(bound, least.lower);
-            // If no pair was measured, the bound is the best estimate that there is.
-            let value = if least.upper.is_finite() { least.value } else { max(lower, 0.0) };
-            Separation { lower, value, ..least }
+        (of_a, of_b) => {
+            of_a.piecewise().or(of_b.piecewise()).ok_or(Halt::Corrupt)?.0(a, b, goal, visit)
         }
     }
+}
+
+fn measure_pieces(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> Next {
+    // The depth of an overlap of covers rules nothing out, so it is not looked for.
+    let of_covers = |a: &Piece, b: &Piece, above: f32| {
+        let goal = Goal { above, below: max(goal.below, 0.0), ..*goal };
+        paid_pair(a, b, &goal).map_or(f32::NEG_INFINITY, |found| found.lower)
+    };
+    let search = PairSearch { of_covers: Some(&of_covers), ..PairSearch::by_gap(goal.work) };
+    search.parts(a, b, goal.above, &mut |a, b, mut limit| {
+        let may_enclose = goal.may_enclose && (is_solid_mesh(a) || is_solid_mesh(b));
+        // One shape may be as deep in the other as their boxes allow.
+        let deepest =
+            || box_gap(&a.loose_aabb(), &b.loose_aabb()) - ROUNDING * (a.travel + b.travel);
+        // First come the surfaces, and then whether either shape is inside the other.
+        let searched = goal.work.each(0..if may_enclose { 3 } else { 1 }, |phase| {
+            let inside = match phase {
+                0 => {
+                    limit = search.pieces_of_parts(a, b, limit, &mut |a, b, limit| {
+                        visit(
+                            Some([a, b]),
+                            paid_pair(a, b, &Goal { above: limit, ..*goal })?,
+                            limit,
+                        )
+                    })?;
+                    None
+                }
+                1 => enclosed(a, b, goal)?,
+                _ => enclosed(b, a, goal)?.map(Separation::swapped),
+            };
+            if let Some(inside) = inside {
+                let lower = if inside.upper.is_finite() {
+                    min(inside.lower, deepest())
+                } else {
+                    min(deepest(), 0.0)
+                };
+                limit = visit(None, Separation { lower, ..inside }, limit)?;
+            }
+            Ok(())
+        });
+        searched
+            .map(|()| limit)
+            .map_err(|halt| if may_enclose { halt.leaving(deepest()) } else { halt })
+    })
 }
 
 fn is_solid_mesh(part: &Placed) -> bool {

@@ -10,7 +10,7 @@ use crate::volume::Aabb;
 /// [`Compound`](crate::Compound) that was baked does, and takes no memory for its parts.
 #[derive(Clone, Copy)]
 pub struct BakedCompound<'a> {
-    file: File<'a>,
+    pub(crate) file: File<'a>,
     records: &'a [PartRecord],
     nodes: &'a [Node],
     size: f32,

@@ -3,6 +3,7 @@
 use core::fmt;
 
 use super::{GridHull, Hull, Solid, SolidKind};
+use crate::budget::price;
 use crate::math::{Axis, Transform, Vec3, max, min, sqrt};
 use crate::volume::{Aabb, ROUNDING, Triangle};
 
@@ -148,6 +149,23 @@ impl<'s> Convex<'s> {
             Core::Custom(shape) => shape.support(direction / direction.length()) + Vec3::ZERO,
             Core::Grid(hull) => hull.support(direction) + Vec3::ZERO,
         }
+    }
+
+    /// The most that one support point costs.
+    pub fn support_price(&self) -> u32 {
+        let vertices = match self.core {
+            Core::Hull(hull) => hull.most_tried,
+            Core::Grid(hull) => hull.vertices().len() as u32,
+            Core::Cuboid(_) => 0,
+            // None of these takes longer than a triangle's three corners do.
+            Core::Cylinder
+            | Core::Cone
+            | Core::Ellipsoid
+            | Core::Wedge
+            | Core::Triangle(_)
+            | Core::Custom(_) => 3,
+        };
+        price::SUPPORT.saturating_add(price::VERTEX.saturating_mul(vertices))
     }
 
     /// A point of the shape, radius included, that is farthest along the unit `direction`.

@@ -131,6 +131,12 @@ impl Placed<'_> {
         if searched.is_ok() { bounds } else { Aabb::EVERYWHERE }
     }
 
+    /// A box like [`Self::aabb`] that takes no support points, and is larger if the shape is turned.
+    #[inline(never)]
+    pub fn loose_aabb(&self) -> Aabb {
+        self.shape.form().bounds().transformed(&self.frame)
+    }
+
     /// A box that holds the shape, with room for the rounding of lengths that add up to `travel`.
     pub fn part_aabb(&self, travel: f32) -> Aabb {
         let own = match self.shape.form() {

@@ -51,6 +51,8 @@ pub(crate) struct ShapeRecord {
 #[repr(C)]
 pub(crate) struct HullRecord {
     pub bounds: [Vec3; 2],
+    /// See `Hull::most_tried`.
+    pub most_tried: u32,
     pub vertices: List,
     pub table: List,
     pub triangles: List,
@@ -168,8 +170,12 @@ impl<'a> File<'a> {
     #[inline(always)]
     pub fn hull(self, record: &HullRecord) -> Option<Hull<'a>> {
         let [min, max] = record.bounds;
-        let mut hull =
-            Hull::baked(self.list(record.vertices)?, self.list(record.table)?, Aabb { min, max });
+        let mut hull = Hull::stored(
+            self.list(record.vertices)?,
+            self.list(record.table)?,
+            Aabb { min, max },
+            record.most_tried,
+        );
         // A robot's hulls have no faces, and they are read for every pair that is solved.
         if record.triangles.len > 0 {
             (hull.triangles, hull.planes) =

@@ -107,6 +107,19 @@ impl<'a> BakedScene<'a> {
         proximity::first_impact(self, shape, motion.into(), &filter.into())
     }
 
+    pub(crate) fn shape_and_pose(
+        &self,
+        handle: BodyHandle,
+    ) -> Option<(crate::Shape<'a>, crate::Pose)> {
+        let part = &self.record(handle)?.part;
+        Some((self.file.shape(&part.shape)?, part.pose()))
+    }
+
+    pub(crate) fn body_aabb(&self, handle: BodyHandle) -> Option<Aabb> {
+        let [min, max] = self.record(handle)?.bounds;
+        Some(Aabb { min, max })
+    }
+
     fn handles(&self) -> impl Iterator<Item = BodyHandle> + use<> {
         (0..self.bodies.len() as u32).map(BodyHandle::baked)
     }

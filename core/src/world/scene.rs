@@ -96,6 +96,11 @@ impl<'a> Scene<'a> {
         (0..self.0.len() as u32).filter_map(|slot| self.found(slot))
     }
 
+    /// One more than the highest index that a body has had.
+    pub(crate) fn slot_count(&self) -> u32 {
+        self.0.len() as u32
+    }
+
     #[inline]
     pub(crate) fn found(&self, slot: u32) -> Option<Found<'_, 'a>> {
         let entry = &self.0.get(slot as usize)?.value;

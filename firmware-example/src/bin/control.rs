@@ -1,21 +1,23 @@
-//! A 1 kHz control loop that stops a Franka Panda before it hits itself or its cell.
+//! A 1 kHz control loop that slows and stops a Franka Panda before it hits itself or its cell.
 
 #![no_std]
 #![no_main]
 
-use standoff_core::robot::{Checker, Item, Scope, Slot, Stop};
-use standoff_core::{Body, Error, FixedWorld, Mask, Pose, Solid, Vec3};
+use standoff_core::robot::monitor::{Monitor, Settings, Word, words_needed};
+use standoff_core::robot::{Item, Scope};
+use standoff_core::{Body, Budget, Error, FixedWorld, Pose, Solid};
+use standoff_firmware_example::cell;
 use standoff_firmware_example::panda::{self, joint, link};
 
 type Joints = [f32; panda::JOINTS];
 
 const HOME: Joints = [0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785, 0.02];
-/// In metres.
+/// In metres, seconds and radians.
 const MARGIN: f32 = 0.01;
-/// In radians a tick: 1 rad/s at 1 kHz.
-const SPEED: f32 = 0.001;
-/// The work that one tick may take. Far from everything, one pose proves a whole tick's motion.
-const POSES_PER_TICK: u32 = 8;
+const PERIOD: f32 = 0.001;
+const DECELERATIONS: Joints = [10.0; panda::JOINTS];
+/// The most instructions that one tick may spend on proofs.
+const BUDGET: Budget = Budget::new(64_000);
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -23,71 +25,67 @@ fn main() -> ! {
 }
 
 fn run() -> Result<(), Error> {
-    let mut cell = FixedWorld::<2>::new();
-    let table =
-        cell.add(Body::new(Solid::cuboid([1.0, 1.0, 0.02])?, Pose::at([0.0, 0.0, -0.02])?))?;
-    let wall =
-        cell.add(Body::new(Solid::cuboid([0.6, 0.005, 0.5])?, Pose::at([0.3, 0.35, 0.5])?))?;
-    let excused = [[Item::Link(link::PANDA_LINK0), Item::Obstacle(table)]];
-    let scope = Scope::itself().and_obstacles(&cell).excusing(&excused);
+    // The cell stays in flash. Things that come, go and move are bodies of a small world.
+    let mut world = FixedWorld::<2>::new();
+    let post =
+        world.add(Body::new(Solid::cuboid([0.02, 0.02, 0.5])?, Pose::at([0.1, 0.35, 0.5])?))?;
+    let excused = [[Item::Link(link::PANDA_LINK0), Item::Cell(cell::body::TABLE)]];
+    let scope = Scope::itself()
+        .and_cell(&cell::SCENE)
+        .and_obstacles(&world)
+        .excusing(&excused)
+        .with_budget(BUDGET);
 
-    let mut storage = [Slot::EMPTY; panda::SLOTS];
-    let mut checker = Checker::new(&panda::ROBOT, &mut storage)?;
+    let settings = Settings::new(MARGIN, PERIOD, &DECELERATIONS).with_delay(2.0 * PERIOD);
+    let mut storage = [Word::EMPTY; words_needed(&panda::ROBOT, 0, 2)];
+    let mut monitor = Monitor::new(&panda::ROBOT, &settings, &mut storage)?;
     let mut joints = HOME;
 
     // Folding the wrist would drive the hand into the forearm.
     let mut target = HOME;
     (target[joint::PANDA_JOINT6], target[joint::PANDA_JOINT7]) = (0.0, 2.3);
-    let blocked = move_to(&mut checker, &scope, &mut joints, &target)?;
-    defmt::assert!(matches!(blocked, Some([Item::Link(link::PANDA_LINK5), Item::Link(_)])));
-    defmt::assert!(move_to(&mut checker, &scope, &mut joints, &HOME)?.is_none());
+    let limit = move_to(&mut monitor, &scope, &mut joints, &target)?;
+    defmt::assert!(matches!(limit, Some([Item::Link(link::PANDA_LINK5), Item::Link(_)])));
+    defmt::assert!(move_to(&mut monitor, &scope, &mut joints, &HOME)?.is_none());
 
-    // Turning left would swing it into the wall.
+    // Turning left would swing it into the post.
     let mut target = HOME;
     target[joint::PANDA_JOINT1] = 2.0;
-    let blocked = move_to(&mut checker, &scope, &mut joints, &target)?;
-    defmt::assert!(blocked.is_some_and(|pair| pair[1] == Item::Obstacle(wall)));
-    defmt::assert!(move_to(&mut checker, &scope, &mut joints, &HOME)?.is_none());
-
-    // A range sensor between the fingers, which point down at the table.
-    let tip = checker.link_pose(&joints, link::PANDA_HAND_TCP, &scope)?;
-    let echo = cell.line_pick(tip.position(), tip.rotation().rotate(Vec3::Z) * 2.0, Mask::ALL)?;
-    defmt::info!("the range sensor reads {} m", echo.map(|hit| hit.distance));
-    defmt::assert!(echo.is_some_and(|hit| hit.body == table));
+    let limit = move_to(&mut monitor, &scope, &mut joints, &target)?;
+    defmt::assert!(limit.is_some_and(|pair| pair[1] == Item::Obstacle(post)));
+    defmt::assert!(move_to(&mut monitor, &scope, &mut joints, &HOME)?.is_none());
     Ok(())
 }
 
-/// Moves a tick at a time, only ever along what is proven clear. Gives the pair that stopped it.
+/// Moves in a straight line at up to 1 rad/s. Gives the pair that stopped it, if one did.
 fn move_to(
-    checker: &mut Checker,
+    monitor: &mut Monitor,
     scope: &Scope,
     joints: &mut Joints,
     target: &Joints,
 ) -> Result<Option<[Item; 2]>, Error> {
-    // On a board, each round of this loop waits for the timer and then commands the drives.
-    while joints != target {
-        let next: Joints =
-            core::array::from_fn(|i| target[i].max(joints[i] - SPEED).min(joints[i] + SPEED));
-        let motion = checker.check_motion(joints, &next, MARGIN, scope, POSES_PER_TICK)?;
-        for (joint, next) in joints.iter_mut().zip(next) {
-            *joint = if motion.is_clear() {
-                next
-            } else {
-                *joint + (next - *joint) * motion.clear_until
-            };
-        }
-        if let Some(Stop::Blocked(pair)) = motion.stop {
+    let mut left =
+        joints.iter().zip(target).map(|(from, to)| (to - from).abs()).fold(PERIOD, f32::max);
+    let speeds: Joints = core::array::from_fn(|joint| (target[joint] - joints[joint]) / left);
+    // On a board, each round of this loop waits for the timer, reads the encoders and commands the drives.
+    while left > 0.0 {
+        let verdict = monitor.tick(joints, &speeds, scope)?;
+        if let Some(pair) =
+            verdict.limit.filter(|_| verdict.share < 0.001 && !verdict.is_catching_up)
+        {
             let names = pair.map(|item| {
                 if let Item::Link(link) = item { panda::ROBOT.link_name(link) } else { None }
             });
             defmt::info!(
                 "stopped before {} meets {}",
                 names[0].unwrap_or_default(),
-                names[1].unwrap_or("the cell")
+                names[1].unwrap_or("an obstacle")
             );
-            defmt::assert!(checker.first_within(joints, MARGIN, scope)?.is_none());
             return Ok(Some(pair));
         }
+        let time = left.min(verdict.share * PERIOD);
+        joints.iter_mut().zip(speeds).for_each(|(joint, speed)| *joint += speed * time);
+        left -= time;
     }
     defmt::info!("arrived");
     Ok(None)

@@ -9,7 +9,7 @@
 use core::hint::black_box;
 
 use standoff_core::bsp::{Affine, FixedBsp, Polygon};
-use standoff_core::robot::{Attachment, Checker, Scope, Slot};
+use standoff_core::robot::{Attachment, Checker, Scope, Slot, monitor};
 use standoff_core::*;
 // Not through the library, whose logger has panics of its own.
 mod panda {
@@ -102,14 +102,27 @@ fn shapes(shape: &Shape, ray: &Ray) -> Result<(), Error> {
     ));
     black_box(checker.check_motion(joints, black_box(joints), number(), &scope, black_box(9))?);
     black_box(checker.link_pose(joints, black_box(panda::link::PANDA_HAND), &scope)?);
+    checker.near_pairs(joints, number(), &scope, |near| {
+        _ = black_box(near.gradient(black_box(&mut [0.0])))
+    })?;
+    let other = checker.posed(joints, &scope)?;
+    let mut words = [monitor::Word::EMPTY; 4];
+    let settings = black_box(monitor::Settings::new(number(), number(), joints));
+    let mut monitor =
+        monitor::Monitor::new(black_box(&panda::ROBOT), &settings, black_box(&mut words))?;
+    black_box(black_box(&mut monitor).tick(joints, joints, &black_box(scope.and_robot(&other)))?);
     world.remove(black_box(body)).map(drop)
 }
 
 fn model(ray: &Ray) -> Result<(), Error> {
     let model = model::Model::open(black_box(&[]))?;
-    let (scene, ball) = (model.scene().ok_or(Error::NotAModel)?, Shape::from(Solid::sphere(number())?));
+    let (scene, ball) =
+        (model.scene().ok_or(Error::NotAModel)?, Shape::from(Solid::sphere(number())?));
     black_box((model.robot(), scene.find(black_box("")), scene.cast(ray, Mask::ALL)));
-    black_box((scene.nearest(&ball.at(pose()?), Mask::ALL), scene.sweep(&ball.at(pose()?), vector(), Mask::ALL)?));
+    black_box((
+        scene.nearest(&ball.at(pose()?), Mask::ALL),
+        scene.sweep(&ball.at(pose()?), vector(), Mask::ALL)?,
+    ));
     Ok(())
 }
 
@@ -125,7 +138,10 @@ fn everything() -> Result<(), Error> {
     volumes(&ray)?;
     model(&ray)?;
     let (mut points, mut nodes) = ([vector()], [Node::EMPTY; 8]);
-    shapes(&Cloud::borrowed(black_box(&mut points), number(), black_box(&mut nodes))?.into(), &ray)?;
+    shapes(
+        &Cloud::borrowed(black_box(&mut points), number(), black_box(&mut nodes))?.into(),
+        &ray,
+    )?;
 
     let mut tree = FixedBsp::<4>::new();
     tree.build(black_box(

@@ -1,51 +1,64 @@
-//! Counts the instructions of a self-collision check, and compares many answers with the host's.
-//!
-//! Under QEMU's `-icount`, SysTick advances with the instructions run. On a board the same numbers
-//! come out in cycles.
+//! Counts the instructions of single queries, and compares many answers with the host's.
 
 #![no_std]
 #![no_main]
 
 use core::hint::black_box;
 
-use cortex_m::peripheral::{SYST, syst::SystClkSource};
-use standoff_core::Error;
+use standoff_core::model::Model;
 use standoff_core::robot::{Checker, Scope, Slot};
-use standoff_firmware_example::panda;
-
-#[path = "../same_bits.rs"]
-mod same_bits;
-use same_bits::{EXPECTED, MARGIN, POSES, Random, WRIST};
-
-/// SysTick counts down through 24 bits.
-const TICKS: u32 = 0x00ff_ffff;
+use standoff_core::{Cloud, Error, Node, Vec3};
+use standoff_firmware_example::clock::{Clock, Tally};
+use standoff_firmware_example::random::Random;
+use standoff_firmware_example::same_bits::{self, EXPECTED, MARGIN, POSES, WRIST};
+use standoff_firmware_example::{cell, panda};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    let mut timer = defmt::unwrap!(cortex_m::Peripherals::take()).SYST;
-    timer.set_clock_source(SystClkSource::Core);
-    timer.set_reload(TICKS);
-    timer.clear_current();
-    timer.enable_counter();
-    standoff_firmware_example::finish(run())
+    standoff_firmware_example::finish(run(Clock::start()))
 }
 
-fn run() -> Result<(), Error> {
+fn run(clock: Clock) -> Result<(), Error> {
     let mut storage = [Slot::EMPTY; panda::SLOTS];
     let mut checker = Checker::new(&panda::ROBOT, &mut storage)?;
     // Excusing the two wrist pairs leaves exactly the SRDF's.
     let (as_srdf, with_wrist) = (Scope::itself().excusing(&WRIST), Scope::itself());
-    measure("check", |joints| {
+    measure(clock, "check", |joints| {
         checker.first_within(joints, MARGIN, &as_srdf).map(|pair| pair.is_some())
     })?;
-    measure("check with the wrist pairs", |joints| {
+    measure(clock, "check with the wrist pairs", |joints| {
         checker.first_within(joints, MARGIN, &with_wrist).map(|pair| pair.is_some())
     })?;
-    measure("clearance", |joints| {
+    measure(clock, "clearance", |joints| {
         checker
             .clearance(joints, &as_srdf)
             .map(|nearest| nearest.is_some_and(|nearest| nearest.separation.lower <= MARGIN))
     })?;
+
+    let (mut random, mut frames) = (Random(1), Tally::default());
+    for _ in 0..100 {
+        let mut points = [(); 64].map(|()| Vec3::from(random.vector(-1.0, 1.0)));
+        let mut nodes = [Node::EMPTY; Cloud::nodes_needed(64)];
+        let (cost, cloud) = clock.cost(|| {
+            Cloud::borrowed(black_box(&mut points), 0.02, &mut nodes)
+                .map(|cloud| _ = black_box(cloud))
+        });
+        frames.add(cloud.map(|()| cost)?);
+    }
+    defmt::println!(
+        "instructions per cloud of 64 points: mean {}, worst {}",
+        frames.mean(),
+        frames.worst
+    );
+    for (name, model) in [("cell", cell::MODEL), ("Panda", panda::MODEL)] {
+        let (cost, opened) = clock.cost(|| Model::open(black_box(model.bytes())));
+        defmt::println!(
+            "instructions to check the {}'s {} bytes: {}",
+            name,
+            opened?.bytes().len(),
+            cost
+        );
+    }
 
     for (found, (name, expected)) in same_bits::digests()?.into_iter().zip(EXPECTED) {
         defmt::assert!(
@@ -62,40 +75,27 @@ fn run() -> Result<(), Error> {
     Ok(())
 }
 
-fn measure(name: &str, mut query: impl FnMut(&[f32]) -> Result<bool, Error>) -> Result<(), Error> {
-    let (million, ()) = ticks(a_million_instructions);
-    let (mut random, mut total, mut worst, mut within) = (Random(1), 0, 0, 0);
+fn measure(
+    clock: Clock,
+    name: &str,
+    mut query: impl FnMut(&[f32]) -> Result<bool, Error>,
+) -> Result<(), Error> {
+    let (mut random, mut tally, mut within) = (Random(1), Tally::default(), 0);
     for _ in 0..POSES {
-        let joints = random.joints(&panda::ROBOT);
-        let (spent, answer) = ticks(|| query(black_box(&joints)));
-        (total, worst, within) = (total + spent, worst.max(spent), within + u32::from(answer?));
+        let joints: [f32; panda::JOINTS] = random.joints(&panda::ROBOT);
+        let (cost, answer) = clock.cost(|| query(black_box(&joints)));
+        tally.add(cost);
+        within += u32::from(answer?);
     }
-    let (mean, worst) =
-        (total * 1_000_000 / million / u64::from(POSES), worst * 1_000_000 / million);
     defmt::println!(
         "instructions per {}: mean {}, worst {} ({} of {} poses within the margin)",
         name,
-        mean,
-        worst,
+        tally.mean(),
+        tally.worst,
         within,
         POSES
     );
     Ok(())
-}
-
-/// 10,000 rounds of 98 `nop`s, a subtraction and a branch.
-#[inline(never)]
-fn a_million_instructions() {
-    // SAFETY: the loop changes only its own counter.
-    unsafe {
-        core::arch::asm!("2:", ".rept 98", "nop", ".endr", "subs {0}, #1", "bne 2b", inout(reg) 10_000 => _)
-    }
-}
-
-fn ticks<T>(work: impl FnOnce() -> T) -> (u64, T) {
-    let start = SYST::get_current();
-    let result = black_box(work());
-    ((start.wrapping_sub(SYST::get_current()) & TICKS).into(), result)
 }
 
 #[panic_handler]

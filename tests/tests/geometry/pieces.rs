@@ -168,7 +168,7 @@ fn a_query_that_runs_out_of_work_never_proves_too_much() {
     for ((_, a), (_, b)) in world.bodies().flat_map(|a| world.bodies().map(move |b| (a, b))) {
         let (a, b) = (a.posed(), b.posed());
         let full = a.separation(&b);
-        for units in [0, 3, 20, 100, 1000] {
+        for units in [0, 5_000, 20_000, 100_000, 1_000_000] {
             let solver = || Solver::new().with_budget(Budget::new(units));
             let found = solver().separation(&a, &b);
             assert!(

@@ -3,9 +3,11 @@
 mod checks;
 mod fit;
 mod margins;
+mod monitor;
 mod motion;
 mod panda;
 mod reading;
+mod surroundings;
 
 use standoff_core::robot::{Checker, Robot, Slot};
 use standoff_import::robot::{RobotModel, RobotReader};

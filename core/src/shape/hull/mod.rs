@@ -20,6 +20,8 @@ pub struct Hull<'a> {
     /// See `table`. Empty where trying every vertex is as fast.
     pub(crate) table: Slice<'a, u16>,
     pub(crate) bounds: Aabb,
+    /// The most vertices that one support point tries.
+    pub(crate) most_tried: u32,
 }
 
 /// A face's plane. The inside is where `normal · x <= offset`.
@@ -38,8 +40,10 @@ impl<'a> Hull<'a> {
     pub fn new(points: &[Vec3]) -> Result<Self, Error> {
         let bounds = Aabb::around(points.iter().copied())?;
         let built = quickhull::build(points, &bounds)?;
+        let table = table::build(&built.vertices, &built.triangles);
         Ok(Self {
-            table: table::build(&built.vertices, &built.triangles).into(),
+            most_tried: table::most_tried(&table, built.vertices.len()),
+            table: table.into(),
             vertices: built.vertices.into(),
             triangles: built.triangles.into(),
             planes: built.planes.into(),
@@ -78,11 +82,22 @@ impl<'a> Hull<'a> {
     }
 
     pub(crate) const fn baked(vertices: &'a [Vec3], table: &'a [u16], bounds: Aabb) -> Self {
+        Self::stored(vertices, table, bounds, table::most_tried(table, vertices.len()))
+    }
+
+    #[inline(always)]
+    pub(crate) const fn stored(
+        vertices: &'a [Vec3],
+        table: &'a [u16],
+        bounds: Aabb,
+        most_tried: u32,
+    ) -> Self {
         Self {
             vertices: Slice::Borrowed(vertices),
             triangles: Slice::Borrowed(&[]),
             planes: Slice::Borrowed(&[]),
             table: Slice::Borrowed(table),
+            most_tried,
             bounds,
         }
     }

@@ -8,12 +8,13 @@ use crate::volume::{Aabb, ROUNDING};
 const FACE_TOLERANCE: f32 = 4.0 * ROUNDING;
 
 /// Without a table, checking the faces tries each vertex for each of them. This bounds that work.
-const MOST_TRIES: usize = 1 << 24;
+const MOST_TRIES: usize = 1 << 27;
 
 impl Hull<'_> {
     /// Whether the box and the table are right for the vertices. Separations trust these.
     pub(crate) fn has_sound_vertices(&self) -> bool {
         Aabb::around(self.vertices.iter().copied()) == Ok(self.bounds)
+            && self.most_tried == table::most_tried(&self.table, self.vertices.len())
             && table::is_sound(&self.table, &self.vertices, self.bounds.reach().abs_sum())
     }
 

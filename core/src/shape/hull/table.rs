@@ -24,6 +24,21 @@ pub(super) fn candidates(table: &[u16], direction: Vec3) -> Option<&[u16]> {
     table.get(usize::from(start)..usize::from(end))
 }
 
+/// The longest list in the table, or with no table the number of vertices.
+pub(super) const fn most_tried(table: &[u16], vertices: usize) -> u32 {
+    let [side, rest @ ..] = table else { return vertices as u32 };
+    let (mut starts, mut cells, mut most) = (rest, 6 * *side as u64 * *side as u64, 0);
+    while let ([start, later @ ..], 1..) = (starts, cells) {
+        if let [end, ..] = later
+            && end.saturating_sub(*start) > most
+        {
+            most = end.saturating_sub(*start);
+        }
+        (starts, cells) = (later, cells - 1);
+    }
+    most as u32
+}
+
 /// Whether each cell lists every vertex that can be farthest in it, to within rounding of `size`.
 pub(super) fn is_sound(table: &[u16], vertices: &[Vec3], size: f32) -> bool {
     let Some((&side, rest)) = table.split_first() else { return true };

@@ -7,7 +7,7 @@
 
 use super::Mesh;
 use crate::Error;
-use crate::budget::{Halt, Searched, Work};
+use crate::budget::{Halt, Searched, Work, failed, price};
 use crate::bvh::{MISS, RayProbe, overlap_cost};
 use crate::math::Vec3;
 use crate::shape::Slice;
@@ -96,7 +96,14 @@ impl Interior<'_> {
         direction: Vec3,
         work: Work,
     ) -> Result<Option<i32>, Halt> {
-        let mut number = 0i32;
+        // A count that was cut short can go on only if the point has not moved since.
+        let words = origin.to_array().map(f32::to_bits);
+        let resumed =
+            words.iter().all(|&word| work.restore() == Some(word)).then(|| work.restore());
+        let mut number = resumed.flatten().unwrap_or_else(|| {
+            work.forget();
+            0
+        }) as i32;
         let searched = for_each_crossing(mesh, origin, direction, work, |index, leaves| {
             let step = i32::from(leaves.ok_or(Halt::Stopped)?) * i32::from(self.sense(index));
             number = number.wrapping_add(step);
@@ -105,7 +112,12 @@ impl Interior<'_> {
         match searched {
             Ok(()) => Ok(Some(number)),
             Err(Halt::Stopped) => Ok(None),
-            Err(halt) => Err(halt),
+            Err(halt) => {
+                [number as u32, words[2], words[1], words[0]]
+                    .into_iter()
+                    .for_each(|word| work.save(word));
+                Err(halt)
+            }
         }
     }
 }
@@ -126,12 +138,17 @@ impl Mesh<'_> {
         if !root.bounds().touches(&Aabb::point(point)) {
             return Ok(false);
         }
-        for direction in PROBE_DIRECTIONS {
-            if let Some(number) = interior.winding_number(self, point, direction, work)? {
-                return Ok(number != 0);
-            }
-        }
-        Ok(true)
+        let mut inside = true;
+        let searched = work.each(0..PROBE_DIRECTIONS.len() as u32, |probe| {
+            let direction = *PROBE_DIRECTIONS.get(probe as usize).ok_or(Halt::Corrupt)?;
+            work.pay(price::SOLVE)?;
+            let Some(number) = interior.winding_number(self, point, direction, work)? else {
+                return Ok(());
+            };
+            inside = number != 0;
+            Err(Halt::Stopped)
+        });
+        if failed(searched) { searched.map(|()| true) } else { Ok(inside) }
     }
 
     /// The unit normal of a scaled triangle: out of the material if the mesh is solid, else as wound.

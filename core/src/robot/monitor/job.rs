@@ -1,0 +1,542 @@
+//! Makes one watch's proof longer, or makes it anew, a step at a time.
+//!
+//! A step poses the robot at the end of the proof, and searches the pieces that are near. Each piece has
+//! some *room*: its gap, less the margin and the error. The step keeps a part of the least room as the
+//! reserve, and spends the rest on a stride along the line. A step that the budget cuts short goes on
+//! at the next tick, in the pose that it began with.
+
+use super::changes::Changes;
+use super::line::{FrameSums, Joints, Turn, movements};
+use super::watch::{Demand, LASTING_TICKS, Packed, Proof, REST_TICKS, Watch, flag};
+use crate::Error;
+use crate::budget::{Halt, Next, Searched, Work, price};
+use crate::math::{Vec3, max, min};
+use crate::robot::approach::{Approach, JointMotion, MOST_SUPPORTS, walk_to_common_frame};
+use crate::robot::items::Carried;
+use crate::robot::kinematics::{Extent, Posture};
+use crate::robot::{Item, Robot, Scope, Slot, obstacles};
+use crate::separation::{Goal, Separation, box_gap, measure};
+use crate::shape::Piece;
+use crate::volume::ROUNDING;
+
+/// The share of its room that a piece keeps as the reserve. More would need more steps, and less would
+/// need more proofs made anew when the robot turns.
+const KEPT: f32 = 0.4;
+
+/// The most that it keeps, where obstacles that move call for a large reserve.
+const MOST_KEPT: f32 = 0.8;
+
+/// A new proof aims for a reserve of this share of the robot's radius, beyond what it needs.
+const AMPLE: f32 = 0.06;
+
+/// A stride is no longer than this many stops and leads. Looking farther means more pieces to visit.
+const LONGEST_STRIDE: f32 = 2.5;
+
+/// A capsule or a box is near enough to the truth if it leaves room for this many stops and leads.
+const ENOUGH: f32 = 1.5;
+
+/// Once a far piece of a mesh is measured, the search only shows that no other has less than this share
+/// of its room. Finding the very nearest would take most of the work.
+const ROUGHLY: f32 = 0.7;
+
+/// Near a mesh, a step looks no farther than this many times the room, and a few slops.
+const FARTHEST_AMONG_PIECES: f32 = 1.5;
+
+/// A pair that is found inside its margin may come this many slops nearer, so that it can move along.
+const DIP: f32 = 3.0;
+
+/// GJK is cut off after this many steps, where flat shapes take under ten.
+const MOST_ITERATIONS: u32 = 24;
+
+/// What the parts of a step cost, in the units of a budget.
+mod cost {
+    /// Starting a job, and ending a step.
+    pub const JOB: u32 = 1200;
+    /// Starting a step or taking it up again, with the boxes or capsules of the pair.
+    pub const STEP: u32 = 3000;
+    /// For each frame between the two sides, at the start of a job and of a step.
+    pub const CHAIN_FRAME: u32 = 330;
+    /// Posing the robot, for each frame and each link.
+    pub const FRAME: u32 = 260;
+    pub const LINK: u32 = 70;
+    /// Turning a piece's gap into a stride, without the support points.
+    pub const STRIDE: u32 = 1000;
+    /// Trying one length of stride along a normal, without the support points.
+    pub const TRIAL: u32 = 350;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Job {
+    pub watch: usize,
+    /// The proof so far. It replaces the watch's once it is as good.
+    proof: Proof,
+    /// The frames between the two sides.
+    chain: u32,
+    /// Whether it started from the robot's own pose, and has not yet finished a step.
+    is_at_start: bool,
+    /// Whether the step was taken again with another floor. Once is enough.
+    has_new_floor: bool,
+    /// Whether no earlier proof shows that neither shape is inside the other.
+    may_enclose: bool,
+    /// How much nearer the pair can have come, since the job's last step ended.
+    drift: f32,
+    step: Option<Step>,
+}
+
+/// What a step has found so far.
+#[derive(Clone, Copy, Debug)]
+struct Step {
+    /// The rounding of its pose; see [`Posture`].
+    tilt: f32,
+    travel: f32,
+    /// The widest margin of any obstacle in the group, with the error.
+    widest: f32,
+    reserve: f32,
+    stride: f32,
+    /// No piece has less room than this. Those that have more need not be visited.
+    least_room: f32,
+    farthest: f32,
+    /// Whether the line has changed since the step began, so that `stride` is along another one.
+    has_turned: bool,
+    /// What limited the stride.
+    nearest: Packed,
+    /// The item that is deepest inside its margin, by how much, and its gap less the error.
+    deepest: (Packed, f32, f32),
+    hint: Vec3,
+}
+
+impl Job {
+    /// Pays for what has changed since the last tick, and says whether the job can go on.
+    pub fn age(
+        &mut self,
+        watch: &Watch,
+        changes: &Changes,
+        turn: Option<&Turn>,
+        sums: &[FrameSums],
+    ) -> bool {
+        self.drift += watch.moved(changes);
+        if let Some(turn) = turn {
+            let Some(apart) = movements(sums, &watch.sides, watch.common) else { return false };
+            let mut turned = Proof { reserve: self.proof.reserve - self.drift, ..self.proof };
+            if !turned.turn(turn, watch.speed, &apart) {
+                return false;
+            }
+            (self.drift, self.proof.until) = (self.proof.reserve - turned.reserve, turned.until);
+            self.step.iter_mut().for_each(|step| step.has_turned = true);
+        }
+        self.drift < self.proof.reserve
+    }
+}
+
+/// What jobs work with, for one tick.
+pub(super) struct Prover<'p, 'm> {
+    robot: &'p Robot<'p>,
+    extent: Extent,
+    scope: &'p Scope<'p>,
+    joints: &'p Joints<'m>,
+    sums: &'p [FrameSums],
+    slots: &'p mut [Slot],
+    demand: &'p Demand,
+    work: Work<'p>,
+    /// The time that the slots were posed for in this tick, and that pose's rounding.
+    posed: Option<(f32, f32, f32)>,
+    error: Option<Error>,
+}
+
+impl<'p, 'm> Prover<'p, 'm> {
+    pub fn new(
+        (robot, extent): (&'p Robot<'p>, Extent),
+        scope: &'p Scope<'p>,
+        (joints, sums): (&'p Joints<'m>, &'p [FrameSums]),
+        slots: &'p mut [Slot],
+        demand: &'p Demand,
+        work: Work<'p>,
+    ) -> Self {
+        Self { robot, extent, scope, joints, sums, slots, demand, work, posed: None, error: None }
+    }
+
+    /// Why the robot could not be posed, if it could not.
+    pub fn error(&self) -> Result<(), Error> {
+        self.error.map_or(Ok(()), Err)
+    }
+
+    pub fn start(&self, index: usize, watch: &mut Watch) -> Result<Job, Halt> {
+        self.work.pay(cost::JOB)?;
+        let side =
+            |item| Carried::of(item, self.robot, self.scope.attachments).ok_or(Halt::Corrupt);
+        let ([a, b], mut chain) = (watch.pair(self.scope), 0);
+        watch.sides = [side(a)?, side(b)?];
+        let still = |_: &_| Some(JointMotion { rate: 0.0, slid: 0.0 });
+        let common =
+            walk_to_common_frame(self.robot.frames, watch.sides, still, |_, _, _, _, _| {
+                chain += 1;
+                self.work.spend(cost::LINK).then_some(())
+            });
+        watch.common = common.ok_or(Halt::OutOfWork(f32::MAX))?;
+        watch.speed =
+            max(movements(self.sums, &watch.sides, watch.common).ok_or(Halt::Corrupt)?.speed, 0.0);
+
+        let now = self.demand.line.now;
+        let is_at_start = watch.flags & flag::RENEW != 0 || watch.proof.until <= now;
+        let ample = self.wanted(watch) + AMPLE * self.extent.reach;
+        let proof = if is_at_start {
+            Proof { reserve: ample, until: now, ..watch.proof }
+        } else {
+            watch.proof
+        };
+        let may_enclose = !(watch.proof.reserve >= 0.0);
+        Ok(Job {
+            watch: index,
+            proof,
+            chain,
+            is_at_start,
+            has_new_floor: false,
+            may_enclose,
+            drift: 0.0,
+            step: None,
+        })
+    }
+
+    /// The reserve that would allow full speed for some ticks.
+    fn wanted(&self, watch: &Watch) -> f32 {
+        watch.needed(self.demand) + 2.0 * LASTING_TICKS * watch.spending
+    }
+
+    /// Takes one step, or the rest of one, and says whether the job is done.
+    pub fn step(&mut self, job: &mut Job, watch: &mut Watch) -> Result<bool, Halt> {
+        let demand = self.demand;
+        if job.step.is_none() {
+            job.proof.reserve -= core::mem::take(&mut job.drift);
+            job.proof.catch_up(
+                if job.is_at_start { job.proof.until } else { demand.line.now },
+                watch.speed,
+            );
+        }
+        let fixed = cost::JOB + cost::STEP + job.chain * cost::CHAIN_FRAME;
+        let (tilt, travel) = job
+            .step
+            .map_or_else(|| self.pose(job.proof.until), |step| Ok((step.tilt, step.travel)))?;
+        if !self.work.spend(fixed.saturating_add(2 * self.scope.lookup_price())) {
+            return Err(Halt::OutOfWork(f32::MAX));
+        }
+        let posture = Posture { robot: self.robot, slots: self.slots, tilt, travel };
+        let approach = Approach::new(&posture, watch.sides, &|frame| self.joints.motion(frame))
+            .ok_or(Halt::Corrupt)?;
+        let error =
+            max(movements(self.sums, &watch.sides, watch.common).ok_or(Halt::Corrupt)?.error, 0.0);
+        let [a, b] = watch.pair(self.scope);
+        let ahead = demand.stop + demand.line.pace * demand.lead;
+        let step = job.step.get_or_insert_with(|| {
+            let second = Some(b).filter(|b| b.is_own());
+            let stride = max(min(LONGEST_STRIDE * ahead, demand.line.end - job.proof.until), 0.0);
+            Step {
+                tilt,
+                travel,
+                widest: self.scope.margin(self.robot, a, second, demand.margin) + error,
+                reserve: job.proof.reserve,
+                stride,
+                least_room: f32::MAX,
+                farthest: job.proof.reserve + approach.distance_in(stride),
+                has_turned: false,
+                nearest: watch.items[1],
+                deepest: (Packed::NONE, 0.0, 0.0),
+                hint: Vec3::ZERO,
+            }
+        });
+        let wanted = self.wanted(watch);
+        let mut search = Search {
+            posture: &posture,
+            scope: self.scope,
+            demand,
+            approach: &approach,
+            proof: &job.proof,
+            step,
+            work: self.work,
+            goal: Goal {
+                iterations: self.iterations(),
+                may_enclose: job.may_enclose,
+                work: self.work,
+                ..Goal::GAP
+            },
+            error,
+            wanted,
+            low_room: demand.low_room + LASTING_TICKS * min(watch.spending, demand.low_room),
+            enough: wanted
+                + max(2.0 * approach.distance_in(ENOUGH * ahead), 0.5 * AMPLE * self.extent.reach),
+        };
+        match search.run([a, b], watch) {
+            Ok(()) | Err(Halt::Stopped) => Ok(job.finish_step(watch, demand)),
+            Err(halt) => Err(halt),
+        }
+    }
+
+    /// Poses the robot at a time on the line, and gives that pose's rounding.
+    fn pose(&mut self, time: f32) -> Result<(f32, f32), Halt> {
+        if let Some((_, tilt, travel)) = self.posed.filter(|posed| posed.0 == time) {
+            return Ok((tilt, travel));
+        }
+        self.work.pay(
+            cost::FRAME * self.robot.frames.len() as u32
+                + cost::LINK * self.robot.links.len() as u32,
+        )?;
+        let (ends, share) =
+            ([&*self.joints.ends[0], &*self.joints.ends[1]], time / self.demand.line.end);
+        let posture =
+            Posture::new(self.robot, self.extent, self.scope.base, ends, share, self.slots);
+        let Posture { tilt, travel, .. } =
+            posture.inspect_err(|&error| self.error = Some(error)).or(Err(Halt::Corrupt))?;
+        self.posed = Some((time, tilt, travel));
+        Ok((tilt, travel))
+    }
+
+    /// As many steps of GJK as are sure to fit in one tick, so that a small budget still gets somewhere.
+    fn iterations(&self) -> u32 {
+        const BEFORE_AND_AFTER: u32 = 20_000;
+        (self.scope.budget.units().saturating_sub(BEFORE_AND_AFTER) / (2 * price::SOLVER_STEP))
+            .clamp(4, MOST_ITERATIONS)
+    }
+}
+
+impl Job {
+    /// Adds the step to the proof, and hands that to the watch if it is good enough. Says whether it did.
+    fn finish_step(&mut self, watch: &mut Watch, demand: &Demand) -> bool {
+        let Some(step) = self.step.take() else { return false };
+        if self.is_at_start && !self.has_new_floor && self.set_floor(&step, demand) {
+            self.has_new_floor = true;
+            return false;
+        }
+        let drift = core::mem::take(&mut self.drift);
+        let (reserve, stride) = if step.has_turned {
+            // The gap in that pose still holds, and is good for a stride in any direction.
+            let room = min(step.least_room, step.farthest) - drift;
+            let reserve = min(step.reserve - drift, MOST_KEPT * room);
+            (reserve, min((room - reserve) / watch.speed, demand.line.end))
+        } else {
+            (step.reserve - drift, step.stride)
+        };
+        let advances = self.proof.until + stride > self.proof.until || demand.line.pace == 0.0;
+        let is_blocked = !(advances && reserve >= 0.0) && !step.has_turned;
+        if reserve >= 0.0 || self.is_at_start {
+            // A reserve of minus infinity would mean that the pair has not been looked at.
+            self.proof.reserve = max(reserve, f32::MIN);
+            self.proof.until = min(self.proof.until + max(stride, 0.0), demand.line.end);
+        }
+        self.proof.catch_up(demand.line.now, watch.speed);
+        if core::mem::take(&mut self.is_at_start) {
+            (watch.rest, self.may_enclose) = (REST_TICKS, false);
+        }
+        watch.items[1] = step.nearest;
+
+        let old = if watch.proof.reserve >= demand.line.wobble {
+            watch.lead(&watch.proof, demand)
+        } else {
+            f32::MIN
+        };
+        let is_as_good =
+            watch.lead(&self.proof, demand) >= min(old, demand.line.pace * demand.lead);
+        let can_go_on =
+            !is_blocked && self.proof.reserve > 0.0 && self.proof.until < demand.line.end;
+        if can_go_on && !is_as_good {
+            return false;
+        }
+        watch.proof = self.proof;
+        if is_blocked {
+            (watch.flags, watch.rest) = (watch.flags | flag::BLOCKED, REST_TICKS);
+        }
+        watch.weigh(demand);
+        true
+    }
+
+    /// Decides, from the gaps in the robot's own pose, what may stay inside its margin. Says whether
+    /// that has changed, so that the step must be taken again.
+    fn set_floor(&mut self, step: &Step, demand: &Demand) -> bool {
+        let (within, _, gap) = step.deepest;
+        let was_within = within == self.proof.within && within != Packed::NONE;
+        // A dip never takes more than half of what is left.
+        let dipped = max(gap - DIP * demand.slop, 0.5 * gap);
+        // The floor follows a pair that backs out. Only a gap below it, which the robot's own motion
+        // cannot have caused, lowers it.
+        let floor = if was_within && gap > self.proof.floor {
+            max(dipped, self.proof.floor)
+        } else {
+            dipped
+        };
+        let must_redo = within != self.proof.within || (was_within && floor != self.proof.floor);
+        (self.proof.within, self.proof.floor) = (within, floor);
+        must_redo
+    }
+}
+
+/// The search of one step.
+struct Search<'s> {
+    posture: &'s Posture<'s>,
+    scope: &'s Scope<'s>,
+    demand: &'s Demand,
+    approach: &'s Approach,
+    proof: &'s Proof,
+    step: &'s mut Step,
+    work: Work<'s>,
+    goal: Goal<'s>,
+    /// How far the errors in the joints' positions can bring the pair together.
+    error: f32,
+    /// The reserve to keep if there is room for it.
+    wanted: f32,
+    /// With less room than this, a piece may not close.
+    low_room: f32,
+    /// With this much room, a rough bound will do.
+    enough: f32,
+}
+
+impl Search<'_> {
+    fn run(&mut self, [a, b]: [Item; 2], watch: &Watch) -> Searched {
+        let scope = self.scope;
+        if let Some(group) = watch.items[1].group() {
+            let region =
+                scope.in_world(&self.posture.own_aabb(a, scope.attachments).ok_or(Halt::Corrupt)?);
+            return scope.search_group(
+                group,
+                &region,
+                self.limit(),
+                self.work,
+                &mut |b, aabb, gap| {
+                    self.pair([a, b], gap, aabb.closest_point(region.center()) - region.center())?;
+                    Ok(self.limit())
+                },
+            );
+        }
+        match [a, b] {
+            // What one frame carries is held together on purpose.
+            [_, Item::Attachment(_)] if watch.sides[0].frame == watch.sides[1].frame => Ok(()),
+            [Item::Link(first), Item::Link(second)] => {
+                let (offset, radii) =
+                    self.posture.between_capsules([first.0, second.0]).or(Err(Halt::Corrupt))?;
+                self.pair(
+                    [a, b],
+                    offset.length() - radii - 3.0 * ROUNDING * self.posture.travel,
+                    offset,
+                )
+            }
+            _ => {
+                let [of_a, of_b] =
+                    obstacles::boxes(self.posture, [a, b], scope).ok_or(Halt::Corrupt)?;
+                self.pair([a, b], box_gap(&of_a, &of_b), of_b.center() - of_a.center())
+            }
+        }
+    }
+
+    /// Pieces that are farther apart than this cannot change what the step finds.
+    fn limit(&self) -> f32 {
+        min(self.step.widest + self.step.farthest, f32::MAX)
+    }
+
+    /// Two items that are at least `rough_gap` apart, roughly along `hint`.
+    fn pair(&mut self, pair: [Item; 2], rough_gap: f32, hint: Vec3) -> Searched {
+        if rough_gap > self.limit() || self.scope.excuses(pair) {
+            return Ok(());
+        }
+        let second = Packed::of(pair[1]);
+        let margin =
+            self.scope.margin(self.posture.robot, pair[0], Some(pair[1]), self.demand.margin);
+        if rough_gap - margin - self.error >= self.enough {
+            self.roughly(second, rough_gap - margin - self.error);
+            return Ok(());
+        }
+        if self.step.hint == Vec3::ZERO {
+            self.step.hint = hint;
+        }
+        let (posture, scope) = (self.posture, self.scope);
+        posture.each_shape_pair(pair, scope, self.work, |a, b| {
+            let in_pieces = a.shape.form().piecewise().or(b.shape.form().piecewise()).is_some();
+            let goal = Goal {
+                hint: if in_pieces { Vec3::ZERO } else { self.step.hint },
+                above: self.limit(),
+                ..self.goal
+            };
+            measure(a, b, &goal, &mut |pieces, found, _| {
+                self.piece(second, margin, in_pieces, pieces, found)
+            })
+            .map(drop)
+        })?;
+        self.step.hint = Vec3::ZERO;
+        Ok(())
+    }
+
+    fn kept(&self, room: f32) -> f32 {
+        max(KEPT * room, min(self.wanted, MOST_KEPT * room))
+    }
+
+    /// Takes in something that has this much room, whichever way it moves.
+    fn roughly(&mut self, item: Packed, room: f32) {
+        self.step.reserve = min(self.kept(room), self.step.reserve);
+        self.shorten(item, room, self.approach.time_for(room - self.step.reserve));
+    }
+
+    fn shorten(&mut self, item: Packed, room: f32, stride: f32) {
+        let step = &mut *self.step;
+        if stride < step.stride || (room < step.least_room && step.nearest.is_any()) {
+            step.nearest = item;
+        }
+        (step.stride, step.least_room) = (min(stride, step.stride), min(room, step.least_room));
+        step.farthest =
+            min(max(step.reserve, 0.0) + self.approach.distance_in(step.stride), step.farthest);
+    }
+
+    /// Takes in the separation of two pieces, of which the second belongs to `item`.
+    fn piece(
+        &mut self,
+        item: Packed,
+        margin: f32,
+        in_pieces: bool,
+        pieces: Option<[&Piece; 2]>,
+        found: Separation,
+    ) -> Next {
+        if found.lower > self.limit() {
+            return Ok(self.limit());
+        }
+        let gap = found.lower - self.error;
+        if margin - gap >= self.step.deepest.1 {
+            self.step.deepest = (item, margin - gap, gap);
+        }
+        let Some(pieces) = pieces.filter(|_| found.lower > 0.0) else {
+            // Nothing shows which way leads out of an overlap.
+            (self.step.reserve, self.step.stride, self.step.least_room, self.step.nearest) =
+                (f32::MIN, 0.0, f32::MIN, item);
+            return Err(Halt::Stopped);
+        };
+        let (floor, low_room) = match item == self.proof.within {
+            true => (min(self.proof.floor, margin), 0.5 * DIP * self.demand.slop),
+            false => (margin, self.low_room),
+        };
+        let room = gap - floor;
+        let supports =
+            pieces[0].convex.support_price().saturating_add(pieces[1].convex.support_price());
+        let trials = if room > low_room { 3 } else { MOST_SUPPORTS };
+        self.work.pay(
+            supports
+                .saturating_add(cost::TRIAL)
+                .saturating_mul(trials)
+                .saturating_add(cost::STRIDE),
+        )?;
+        self.step.hint = found.normal;
+
+        if in_pieces && room >= self.enough {
+            self.roughly(item, ROUGHLY * room);
+            return Ok(self.limit());
+        }
+        // A second obstacle inside its margin has no floor of its own, and may only not close.
+        let own_room = if room > 0.0 { room } else { min(self.demand.slop, found.lower) };
+        self.step.reserve = min(self.kept(own_room), self.step.reserve);
+        let (spare, mut wanted) = (own_room - self.step.reserve, self.step.stride);
+        if in_pieces {
+            let farthest = FARTHEST_AMONG_PIECES * own_room + 2.0 * self.demand.low_room;
+            wanted = min(self.approach.time_for(farthest - self.step.reserve), wanted);
+        }
+        let stride = match room > low_room {
+            true => self.approach.stride(pieces, found.normal, spare, wanted),
+            false => self.approach.stride_not_closing(pieces, found.normal, spare, wanted),
+        };
+        // If the line turns, a piece with little room must not be taken to allow a stride in any direction.
+        self.shorten(item, if room > low_room { room } else { self.step.reserve }, stride);
+        Ok(self.limit())
+    }
+}

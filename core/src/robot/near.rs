@@ -1,0 +1,112 @@
+//! The pairs that are near, with the gradient of each distance, for a controller that steers away.
+
+use core::ops::ControlFlow;
+
+use super::items::Carried;
+use super::kinematics::Posture;
+use super::search::Visitor;
+use super::{Checker, Item, Scope};
+use crate::Vec3;
+use crate::budget::Work;
+use crate::error::{self, Error};
+use crate::separation::{Goal, Separation};
+
+/// Two items that are not proven farther apart than some distance.
+#[derive(Clone, Copy, Debug)]
+pub struct NearPair<'p> {
+    /// The two items. An obstacle is always the second.
+    pub pair: [Item; 2],
+    /// Their separation, with its points in the world. Its `upper` is infinite if the budget ran out
+    /// before they were measured, and only `lower` is then of use.
+    pub separation: Separation,
+    posture: &'p Posture<'p>,
+    /// For each item, its frame and its nearest point as measured from the base.
+    points: [(u32, Vec3); 2],
+}
+
+impl NearPair<'_> {
+    /// How fast the distance grows with each joint's position: one number for each joint. It is zero
+    /// for a pair that was not measured.
+    pub fn gradient(&self, by_joint: &mut [f32]) -> Result<(), Error> {
+        let robot = self.posture.robot;
+        if by_joint.len() != robot.joint_count() {
+            return Err(Error::JointCount { expected: robot.joint_count() });
+        }
+        by_joint.fill(0.0);
+        let measured = self.separation.upper.is_finite();
+        for ((mut index, point), sign) in
+            self.points.into_iter().zip([-1.0, 1.0]).filter(|_| measured)
+        {
+            for frame in robot.chain(index as u16) {
+                let placed = &self.posture.slots.get(index as usize).ok_or(Error::BadIndex)?.frame;
+                let axis = placed.axes[2];
+                let velocity =
+                    if frame.slides() { axis } else { axis.cross(point - placed.origin) };
+                *by_joint.get_mut(usize::from(frame.joint)).ok_or(Error::BadIndex)? +=
+                    sign * frame.multiplier * self.separation.normal.dot(velocity);
+                index = frame.parent.into();
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Checker<'_> {
+    /// Visits every pair that is not proven more than `distance` apart, in no particular order.
+    pub fn near_pairs(
+        &mut self,
+        joints: &[f32],
+        distance: f32,
+        scope: &Scope,
+        mut visit: impl FnMut(&NearPair),
+    ) -> Result<(), Error> {
+        let (distance, posture) = (error::size(distance)?, self.posture(joints, scope)?);
+        scope.budget.spend_on(|work| {
+            posture.search(
+                scope,
+                work,
+                &mut Near { posture, scope, work, distance, visit: &mut visit },
+            )
+        })
+    }
+}
+
+struct Near<'v> {
+    posture: Posture<'v>,
+    scope: &'v Scope<'v>,
+    work: Work<'v>,
+    distance: f32,
+    visit: &'v mut dyn FnMut(&NearPair),
+}
+
+impl Near<'_> {
+    fn report(&mut self, pair: [Item; 2], found: Separation) {
+        if !(found.lower > self.distance) {
+            let frame = |item| {
+                Carried::of(item, self.posture.robot, self.scope.attachments)
+                    .unwrap_or_default()
+                    .frame
+            };
+            let points = [(frame(pair[0]), found.point_a), (frame(pair[1]), found.point_b)];
+            let separation = found.moved(self.scope.base.position);
+            (self.visit)(&NearPair { pair, separation, posture: &self.posture, points });
+        }
+    }
+}
+
+impl Visitor for Near<'_> {
+    fn limit(&self, _: Item, _: Option<Item>) -> f32 {
+        self.distance
+    }
+
+    fn visit(&mut self, pair: [Item; 2], hint: Vec3) -> Result<ControlFlow<()>, Error> {
+        let goal = Goal { hint, work: self.work, ..Goal::up_to(self.distance) };
+        self.report(pair, self.posture.separation(pair, self.scope, &goal)?);
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn unvisited(&mut self, item: Item, bound: f32) -> ControlFlow<()> {
+        self.report([item, Item::Unvisited], Separation::beyond(bound));
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,176 @@
+//! Searches for a tick of the monitor that costs more than the manual's formula allows.
+//!
+//! It climbs on the cost: it changes the pose, the speeds and the obstacles a little, and keeps what
+//! costs more. It does so for the Panda, and for any robot whose model file is at `OTHER_MODEL`.
+
+#![no_std]
+#![no_main]
+
+use standoff_core::model::Model;
+use standoff_core::robot::monitor::{Monitor, Settings, Word};
+use standoff_core::robot::{Attachment, Item, Robot, Scope};
+use standoff_core::{Body, Budget, Cloud, Error, FixedWorld, Mesh, Node, Pose, Shape, Solid, Vec3};
+use standoff_firmware_example::clock::Clock;
+use standoff_firmware_example::random::Random;
+use standoff_firmware_example::{cell, panda};
+
+/// The second half of the flash, which no image reaches.
+const OTHER_MODEL: (usize, usize) = (0x0808_0000, 512 << 10);
+
+const MOST_JOINTS: usize = 64;
+const WORDS: usize = 20_000;
+const POINTS: usize = 32;
+const ROUNDS: u32 = 120;
+
+/// The manual's formula for the instructions of one tick.
+fn bound(budget: u32, frames: u32, watches: u32, obstacles: u32, words: u32) -> u32 {
+    budget + 6_000 + 450 * frames + 550 * watches + 700 * obstacles + 12 * words
+}
+
+#[derive(Clone, Copy)]
+struct Input {
+    joints: [f32; MOST_JOINTS],
+    speeds: [f32; MOST_JOINTS],
+    places: [[f32; 3]; 4],
+    obstacle_speed: f32,
+}
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    standoff_firmware_example::finish(run(Clock::start()))
+}
+
+fn run(clock: Clock) -> Result<(), Error> {
+    let storage = defmt::unwrap!(cortex_m::singleton!(: [Word; WORDS] = [Word::EMPTY; WORDS]));
+    // SAFETY: this is flash, which can always be read and does not change.
+    let other = Model::open(unsafe {
+        core::slice::from_raw_parts(OTHER_MODEL.0 as *const u8, OTHER_MODEL.1)
+    });
+    let other =
+        if other.is_err_and(|error| error == Error::NotAModel) { None } else { other?.robot() };
+    for (name, robot) in [("the Panda", panda::ROBOT)]
+        .into_iter()
+        .chain(other.map(|robot| ("the other robot", robot)))
+    {
+        for budget in [0, 30_000, 64_000, 1_000_000] {
+            let mut random = Random(budget + 7);
+            let (mut best, mut worst, mut allowed) = (Input::new(&robot, &mut random), 0, 0);
+            for round in 0..ROUNDS {
+                // Fresh starts come first, and then ever smaller steps from the best of them.
+                let input = best.towards(
+                    &Input::new(&robot, &mut random),
+                    (1600.0 / ((round + 1) * (round + 1)) as f32).min(1.0),
+                );
+                let cost;
+                (cost, allowed) = worst_tick(clock, &robot, &input, budget, storage)?;
+                if cost > worst {
+                    (best, worst) = (input, cost);
+                }
+            }
+            defmt::println!(
+                "{} at a budget of {}: the search reaches {}, and the bound is {}",
+                name,
+                budget,
+                worst,
+                allowed
+            );
+            defmt::assert!(worst <= allowed);
+        }
+    }
+    Ok(())
+}
+
+impl Input {
+    fn new(robot: &Robot, random: &mut Random) -> Self {
+        Self {
+            joints: random.joints(robot),
+            speeds: [(); MOST_JOINTS].map(|()| random.range(-2.0, 2.0)),
+            places: [(); 4].map(|()| random.vector(-0.5, 0.7)),
+            obstacle_speed: random.range(0.0, 2.0),
+        }
+    }
+
+    fn towards(&self, other: &Self, share: f32) -> Self {
+        let between = |a: f32, b: f32| a + (b - a) * share;
+        Self {
+            joints: core::array::from_fn(|i| between(self.joints[i], other.joints[i])),
+            speeds: core::array::from_fn(|i| between(self.speeds[i], other.speeds[i])),
+            places: core::array::from_fn(|i| {
+                core::array::from_fn(|j| between(self.places[i][j], other.places[i][j]))
+            }),
+            obstacle_speed: between(self.obstacle_speed, other.obstacle_speed),
+        }
+    }
+}
+
+/// The costliest of some ticks in which the speeds keep turning and everything moves, and its bound.
+fn worst_tick(
+    clock: Clock,
+    robot: &Robot,
+    input: &Input,
+    budget: u32,
+    storage: &mut [Word],
+) -> Result<(u32, u32), Error> {
+    let corners = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(|corner| corner * 0.4);
+    let (mut nodes, mut cloud_nodes) =
+        ([Node::EMPTY; Node::needed(4)], [Node::EMPTY; Cloud::nodes_needed(POINTS)]);
+    let mesh = Mesh::borrowed(&corners, &[[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]], &mut nodes)?
+        .into_solid()?;
+    let shapes: [Shape; 3] =
+        [mesh.into(), Solid::ellipsoid([0.1, 0.2, 0.05])?.into(), Solid::cone(0.1, 0.2)?.into()];
+    let mut world = FixedWorld::<3>::new();
+    let mut bodies = [None; 3];
+    for (body, shape) in bodies.iter_mut().zip(shapes) {
+        *body = Some(world.add(Body::new(shape, Pose::IDENTITY))?);
+    }
+    let mut random = Random(3);
+    let mut points = [(); POINTS].map(|()| Vec3::from(random.vector(-0.2, 0.2)));
+    let cloud = Shape::from(Cloud::borrowed(&mut points, 0.01, &mut cloud_nodes)?);
+    let hand = robot.pairs().last().ok_or(Error::BadIndex)?[1];
+    let payload = [Attachment::new(hand, Solid::cylinder(0.03, 0.1)?, Pose::at([0.0, 0.0, 0.2])?)];
+    let excused = [[Item::Link(hand), Item::Cell(cell::body::TABLE)]];
+
+    let count = robot.joint_count();
+    let settings = Settings::new(0.01, 0.001, &[10.0; MOST_JOINTS][..count])
+        .with_obstacle_speed(input.obstacle_speed);
+    let (mut monitor, mut worst) = (Monitor::new(robot, &settings, storage)?, 0);
+    for tick in 0..12 {
+        let shift = 0.001 * tick as f32;
+        let pose = |place: usize| {
+            Pose::new(
+                input.places[place],
+                standoff_core::Quat::from_axis_angle([1.0, 2.0, 3.0], shift)?,
+            )
+        };
+        for (place, body) in bodies.into_iter().flatten().enumerate() {
+            world.set_pose(body, pose(place)?)?;
+        }
+        let seen = cloud.at(pose(3)?);
+        let scope = Scope::itself()
+            .and_cell(&cell::SCENE)
+            .and_obstacles(&world)
+            .and_cloud(&seen)
+            .with_attachments(&payload)
+            .excusing(&excused);
+        let mut speeds = input.speeds;
+        speeds[0] += shift;
+        // One tick proves everything, so that the next have every proof to carry over.
+        let scope = scope.with_budget(if tick == 5 {
+            Budget::new(20_000_000)
+        } else {
+            Budget::new(budget)
+        });
+        let (cost, verdict) =
+            clock.cost(|| monitor.tick(&input.joints[..count], &speeds[..count], &scope));
+        worst = verdict.map(|_| if tick == 5 { worst } else { worst.max(cost) })?;
+    }
+    let items = robot.links().count() as u32 + 1;
+    let watches = robot.pairs().count() as u32 + items * (1 + 3);
+    // Three bodies, the cloud and the payload; and the words of the mesh, the cloud and the excused pair.
+    Ok((worst, bound(budget, items, watches, 5, 24 + 3 * POINTS as u32 + 10)))
+}
+
+#[panic_handler]
+fn panic(info: &core::panic::PanicInfo) -> ! {
+    standoff_firmware_example::fail(info)
+}
