@@ -43,11 +43,11 @@ pub(crate) mod price {
     /// Opening a node of one tree, and testing the boxes of both its children.
     pub const NODE: u32 = 480;
     /// The same for a pair of nodes, whose boxes must be turned into one frame.
-    pub const NODE_PAIR: u32 = 1150;
+    pub const NODE_PAIR: u32 = 1000;
     /// One item of a leaf, up to a ray's test against a triangle.
     pub const ITEM: u32 = 450;
     /// One pair of items of two leaves: their boxes, and reading them.
-    pub const ITEM_PAIR: u32 = 900;
+    pub const ITEM_PAIR: u32 = 700;
     /// Reading two shapes, and getting ready to search their trees.
     pub const SHAPE_PAIR: u32 = 2000;
     /// Starting on two convex pieces, and turning the result into bounds.

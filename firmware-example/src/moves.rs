@@ -16,7 +16,7 @@ pub const MARGIN: f32 = 0.01;
 pub const PERIOD: f32 = 0.001;
 pub const DELAY: f32 = 0.002;
 pub const DECELERATION: f32 = 10.0;
-pub const BUDGET: Budget = Budget::new(64_000);
+pub const BUDGET: Budget = Budget::new(60_000);
 pub const WORDS: usize = words_needed(&panda::ROBOT, 1, 0);
 
 pub const MOVES: u32 = 24;

@@ -10,11 +10,11 @@ use crate::{Aabb, Error, Vec3};
 /// No leaf has fewer points than this, unless the whole tree has. It bounds the number of nodes.
 const FEWEST: usize = 4;
 
-/// A longer run can be cut in two that each have `FEWEST`.
-const MOST: usize = 2 * FEWEST;
+/// A longer run is cut in two. Shorter leaves would make searches a little quicker, and every frame slower.
+const MOST: usize = 3 * FEWEST;
 
 /// The number of points that a cut is chosen from. More cost time and hardly improve the tree.
-const SAMPLE: usize = 8;
+const SAMPLE: usize = 4;
 
 /// The most nodes that a tree over this many points can take.
 pub(crate) const fn cluster_nodes_needed(points: usize) -> usize {
@@ -61,13 +61,15 @@ fn grow<'n>(points: &mut [Vec3], padding: f32, nodes: &'n mut [Node]) -> Option<
 }
 
 /// The box around every `step`th point.
+#[inline(never)]
 fn around(points: &[Vec3], step: usize) -> Aabb {
-    let (mut bounds, mut index) = (Aabb::EMPTY, 0);
+    let Some(&first) = points.first() else { return Aabb::ORIGIN };
+    let (mut low, mut high, mut index) = (first, first, step);
     while let Some(&point) = points.get(index) {
-        bounds = Aabb { min: bounds.min.min(point), max: bounds.max.max(point) };
+        (low, high) = (low.min(point), high.max(point));
         index += step;
     }
-    bounds
+    Aabb { min: low, max: high }
 }
 
 /// Moves the points of the first child to the front of `run`, and counts them.

@@ -58,18 +58,22 @@ impl<'p> Posture<'p> {
         work: Work,
         mut visit: impl FnMut(&Placed, &Placed) -> Searched,
     ) -> Searched {
-        let (of_a, of_b) = (self.shape_count(a, scope), self.shape_count(b, scope));
-        work.each(0..of_a * of_b, |index| {
-            work.pay(price::SHAPE_PAIR)?;
-            let (mut read_a, mut read_b) = (None, None);
-            let of_a = self.own_shape(a, index / of_b.max(1), scope.attachments, &mut read_a);
-            let of_b = match scope.surroundings {
-                Some(surroundings) if !b.is_own() => {
-                    surroundings.shape(b, index % of_b.max(1), scope, &mut read_b)
-                }
-                _ => self.own_shape(b, index % of_b.max(1), scope.attachments, &mut read_b),
-            };
-            visit(&of_a.ok_or(Halt::Corrupt)?, &of_b.ok_or(Halt::Corrupt)?)
+        let count_b = self.shape_count(b, scope);
+        work.each(0..self.shape_count(a, scope), |index| {
+            let mut read = None;
+            let of_a =
+                self.own_shape(a, index, scope.attachments, &mut read).ok_or(Halt::Corrupt)?;
+            work.each(0..count_b, |index| {
+                work.pay(price::SHAPE_PAIR)?;
+                let mut read = None;
+                let of_b = match scope.surroundings {
+                    Some(surroundings) if !b.is_own() => {
+                        surroundings.shape(b, index, scope, &mut read)
+                    }
+                    _ => self.own_shape(b, index, scope.attachments, &mut read),
+                };
+                visit(&of_a, of_b.as_ref().ok_or(Halt::Corrupt)?)
+            })
         })
     }
 

@@ -80,6 +80,8 @@ pub struct Scope<'s> {
     pub(super) excused: &'s [[Item; 2]],
     pub(super) base: Pose,
     pub(super) margins: Option<&'s Margins<'s>>,
+    /// Works out a pair's margin. It is a pointer, so that firmware with one margin does not link it.
+    margin_of: Option<fn(&Margins, &Robot, Item, Option<Item>, f32) -> f32>,
 }
 
 impl<'s> Scope<'s> {
@@ -98,6 +100,7 @@ impl<'s> Scope<'s> {
             excused: &[],
             base: Pose::IDENTITY,
             margins: None,
+            margin_of: None,
         }
     }
 
@@ -159,7 +162,11 @@ impl<'s> Scope<'s> {
 
     /// With margins that differ from the query's for some pairs.
     pub const fn with_margins(self, margins: &'s Margins<'s>) -> Self {
-        Self { margins: Some(margins), ..self }
+        Self {
+            margins: Some(margins),
+            margin_of: Some(|margins, robot, a, b, given| margins.of(robot, a, b, given)),
+            ..self
+        }
     }
 
     const fn surrounded(self) -> Self {
@@ -184,7 +191,9 @@ impl<'s> Scope<'s> {
     /// The margin of a pair, given the query's. `None` stands for any obstacle, and gives the widest.
     #[inline(always)]
     pub(super) fn margin(&self, robot: &Robot, a: Item, b: Option<Item>, given: f32) -> f32 {
-        self.margins.map_or(given, |margins| margins.of(robot, a, b, given))
+        self.margin_of
+            .zip(self.margins)
+            .map_or(given, |(of, margins)| of(margins, robot, a, b, given))
     }
 
     #[inline]

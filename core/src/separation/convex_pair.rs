@@ -18,14 +18,16 @@ const NOISE: f32 = 1.5 * f32::EPSILON;
 
 pub(crate) fn convex_pair(a: &Piece, b: &Piece, goal: &Goal) -> Separation {
     // In the frame of the larger core, its long faces are exact.
-    let swap = b.convex.core_size() > a.convex.core_size();
+    let (size_a, size_b) = (a.convex.core_size(), b.convex.core_size());
+    let (swap, size) = (size_b > size_a, min(size_a + a.convex.radius, size_b + b.convex.radius));
     let (large, small, hint) = if swap { (b, a, -goal.hint) } else { (a, b, goal.hint) };
-    let found = solve(large, small, hint, goal);
+    let found = solve(large, small, hint, size, goal);
     if swap { found.swapped() } else { found }
 }
 
+/// `size` is the smaller shape's.
 #[inline(always)]
-fn solve(a: &Piece, b: &Piece, hint: Vec3, goal: &Goal) -> Separation {
+fn solve(a: &Piece, b: &Piece, hint: Vec3, size: f32, goal: &Goal) -> Separation {
     let b_in_a = a.frame.local(&b.frame);
     let radii = a.convex.radius + b.convex.radius;
     let turned_lengths = b.convex.reach.abs_sum() + a.travel + b.travel;
@@ -49,9 +51,8 @@ fn solve(a: &Piece, b: &Piece, hint: Vec3, goal: &Goal) -> Separation {
         b: &b.convex,
         b_in_a,
         shrink,
-        tolerance: (RELATIVE_TOLERANCE * min(a.convex.size(), b.convex.size())
-            + NOISE * coordinates)
-            * shrink,
+        tolerance: (RELATIVE_TOLERANCE * size + NOISE * coordinates) * shrink,
+        rough_above: (goal.rough_above + radii) * shrink,
         iterations,
     };
     let slack = ROUNDING * (lengths + radii) + f32::MIN_POSITIVE;

@@ -12,6 +12,8 @@ pub(super) struct Difference<'p> {
     pub shrink: f32,
     /// Bounds this near have met.
     pub tolerance: f32,
+    /// See `Goal::rough_above`.
+    pub rough_above: f32,
     /// The support points still allowed.
     pub iterations: u32,
 }

@@ -8,6 +8,9 @@ use crate::math::{Vec3, min, sqrt};
 /// Curved shapes gain a bit of the normal every step or two, so a run this long is going in circles.
 pub(super) const MAX_STEPS: u32 = 48;
 
+/// See `Goal::rough_above`.
+const ROUGHNESS: f32 = 0.125;
+
 /// The limits of a search that must not stop early.
 pub(super) const NO_LIMITS: (f32, f32) = (f32::NEG_INFINITY, f32::INFINITY);
 
@@ -26,7 +29,7 @@ pub(super) fn run(
     difference: &mut Difference,
     simplex: &mut Simplex,
     start: Vec3,
-    (below, above): (f32, f32),
+    (below, mut above): (f32, f32),
 ) -> (Estimate, Ending) {
     let tolerance = difference.tolerance;
     let mut estimate = Estimate::NOTHING;
@@ -51,6 +54,9 @@ pub(super) fn run(
         estimate.upper = min(distance, estimate.upper);
         if distance <= below {
             return (estimate, Ending::Done);
+        }
+        if distance > difference.rough_above {
+            above = min(distance - ROUGHNESS * (distance - difference.rough_above), above);
         }
         // The origin is on the simplex, which then has no direction. If a gap near zero is known,
         // the shapes just touch.

@@ -104,6 +104,8 @@ pub(crate) struct Goal<'w> {
     pub above: f32,
     /// Stop once the separation cannot be proven above this.
     pub below: f32,
+    /// Above this gap, `lower` need only be within an eighth of the way down to it from the truth.
+    pub rough_above: f32,
     /// Whether a point sees a torus's hole.
     pub holes: bool,
     /// `None` if an overlap need only be found, and not measured.
@@ -120,6 +122,7 @@ impl Goal<'_> {
         hint: Vec3::ZERO,
         above: f32::MAX,
         below: 0.0,
+        rough_above: f32::INFINITY,
         holes: false,
         depth: None,
         may_enclose: true,

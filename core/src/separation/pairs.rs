@@ -209,7 +209,7 @@ impl Both<'_> {
 
     #[inline]
     fn cost(&self, a: &Aabb, b: &Aabb) -> f32 {
-        let moved = |aabb: &Aabb, frame| aabb.transformed(frame).padded(Vec3::splat(self.rounding));
+        let moved = |aabb: &Aabb, frame| aabb.transformed_and_grown(frame, self.rounding);
         // A box grows when it is turned into another frame, so the smaller one is turned.
         if longest_side(a) >= longest_side(b) {
             (self.search.cost)(&self.sides[0].placed.frame, a, &moved(b, &self.in_other[1]))

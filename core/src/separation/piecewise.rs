@@ -78,12 +78,12 @@ fn measure_pieces(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> 
         let searched = goal.work.each(0..if may_enclose { 3 } else { 1 }, |phase| {
             let inside = match phase {
                 0 => {
+                    let mut hint = goal.hint;
                     limit = search.pieces_of_parts(a, b, limit, &mut |a, b, limit| {
-                        visit(
-                            Some([a, b]),
-                            paid_pair(a, b, &Goal { above: limit, ..*goal })?,
-                            limit,
-                        )
+                        let found = paid_pair(a, b, &Goal { above: limit, hint, ..*goal })?;
+                        // The next piece is usually a neighbour, and apart along much the same direction.
+                        hint = found.normal;
+                        visit(Some([a, b]), found, limit)
                     })?;
                     None
                 }

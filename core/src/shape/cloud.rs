@@ -44,7 +44,8 @@ impl<'a> Cloud<'a> {
         storage: &'a mut [Node],
     ) -> Result<Self, Error> {
         let radius = crate::error::size(radius)?;
-        if !points.iter().all(|point| point.is_finite()) {
+        // Zero times anything but a finite number is NaN. This is quicker than testing each.
+        if points.iter().fold(0.0, |sum, point| sum + point.dot(Vec3::ZERO)) != 0.0 {
             return Err(Error::NotFinite);
         }
         let nodes = bvh::cluster(points, radius, storage)?;

@@ -139,6 +139,7 @@ impl<'a> File<'a> {
     }
 
     /// The shape that `record` describes. It borrows the file's data.
+    #[inline]
     pub fn shape(self, record: &ShapeRecord) -> Option<Shape<'a>> {
         let size @ Vec3 { x, y, z } = record.size;
         let solid = match record.kind {

@@ -2,7 +2,7 @@
 
 use super::{Interval, ROUNDING};
 use crate::Error;
-use crate::math::{Axis, Transform, Vec3, clamp};
+use crate::math::{Axis, Transform, Vec3, clamp, combine};
 
 /// A box along the axes, faces included. It may be flat, but not inside out.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -157,10 +157,24 @@ impl Aabb {
     /// A box that holds this one after `transform`, rounding included.
     #[inline]
     pub(crate) fn transformed(&self, transform: &Transform) -> Self {
-        let [x, y, z] = transform.axes;
-        let half = self.half_extents();
+        self.transformed_and_grown(transform, 0.0)
+    }
+
+    /// The same, grown by `more` on every side.
+    #[inline]
+    pub(crate) fn transformed_and_grown(&self, transform: &Transform, more: f32) -> Self {
+        let ([x, y, z], center, half) = (transform.axes, self.center(), self.half_extents());
         let spread = x.abs() * half.x + y.abs() * half.y + z.abs() * half.z;
-        let rounding = ROUNDING * (self.reach().abs_sum() + transform.origin.abs_sum());
-        Self::point(transform.point(self.center())).padded(spread + Vec3::splat(rounding))
+        // This also covers the rounding of the last two sums, which are no larger than these lengths.
+        let lengths = center.abs_sum() + half.abs_sum() + transform.origin.abs_sum() + more;
+        let (middle, pad) = (
+            combine(&transform.axes, center) + transform.origin,
+            spread + Vec3::splat(more + ROUNDING * lengths),
+        );
+        if (4.0 * lengths).is_finite() {
+            Self { min: middle - pad, max: middle + pad }
+        } else {
+            Self::EVERYWHERE
+        }
     }
 }

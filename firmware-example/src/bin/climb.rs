@@ -52,7 +52,7 @@ fn run(clock: Clock) -> Result<(), Error> {
         .into_iter()
         .chain(other.map(|robot| ("the other robot", robot)))
     {
-        for budget in [0, 30_000, 64_000, 1_000_000] {
+        for budget in [0, 30_000, 60_000, 1_000_000] {
             let mut random = Random(budget + 7);
             let (mut best, mut worst, mut allowed) = (Input::new(&robot, &mut random), 0, 0);
             for round in 0..ROUNDS {

@@ -17,7 +17,7 @@ const MARGIN: f32 = 0.01;
 const PERIOD: f32 = 0.001;
 const DECELERATIONS: Joints = [10.0; panda::JOINTS];
 /// The most instructions that one tick may spend on proofs.
-const BUDGET: Budget = Budget::new(64_000);
+const BUDGET: Budget = Budget::new(60_000);
 
 #[cortex_m_rt::entry]
 fn main() -> ! {

@@ -27,7 +27,7 @@ const KEPT: f32 = 0.4;
 const MOST_KEPT: f32 = 0.8;
 
 /// A new proof aims for a reserve of this share of the robot's radius, beyond what it needs.
-const AMPLE: f32 = 0.06;
+const AMPLE: f32 = 0.12;
 
 /// A stride is no longer than this many stops and leads. Looking farther means more pieces to visit.
 const LONGEST_STRIDE: f32 = 2.5;
@@ -35,12 +35,13 @@ const LONGEST_STRIDE: f32 = 2.5;
 /// A capsule or a box is near enough to the truth if it leaves room for this many stops and leads.
 const ENOUGH: f32 = 1.5;
 
-/// Once a far piece of a mesh is measured, the search only shows that no other has less than this share
-/// of its room. Finding the very nearest would take most of the work.
-const ROUGHLY: f32 = 0.7;
+/// Once a piece of a mesh is measured, the search only shows that no other has less than this share of
+/// its room. Finding the very nearest would take most of the work.
+const ROUGHLY: f32 = 0.9;
+const ROUGHLY_WHEN_FAR: f32 = 0.7;
 
-/// Near a mesh, a step looks no farther than this many times the room, and a few slops.
-const FARTHEST_AMONG_PIECES: f32 = 1.5;
+/// With less than this many times the low room, pieces are measured exactly and along their normals.
+const NEAR: f32 = 4.0;
 
 /// A pair that is found inside its margin may come this many slops nearer, so that it can move along.
 const DIP: f32 = 3.0;
@@ -51,18 +52,18 @@ const MOST_ITERATIONS: u32 = 24;
 /// What the parts of a step cost, in the units of a budget.
 mod cost {
     /// Starting a job, and ending a step.
-    pub const JOB: u32 = 1200;
+    pub const JOB: u32 = 700;
     /// Starting a step or taking it up again, with the boxes or capsules of the pair.
-    pub const STEP: u32 = 3000;
+    pub const STEP: u32 = 2200;
     /// For each frame between the two sides, at the start of a job and of a step.
-    pub const CHAIN_FRAME: u32 = 330;
+    pub const CHAIN_FRAME: u32 = 260;
     /// Posing the robot, for each frame and each link.
     pub const FRAME: u32 = 260;
     pub const LINK: u32 = 70;
     /// Turning a piece's gap into a stride, without the support points.
-    pub const STRIDE: u32 = 1000;
+    pub const STRIDE: u32 = 500;
     /// Trying one length of stride along a normal, without the support points.
-    pub const TRIAL: u32 = 350;
+    pub const TRIAL: u32 = 450;
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -262,7 +263,7 @@ impl<'p, 'm> Prover<'p, 'm> {
             wanted,
             low_room: demand.low_room + LASTING_TICKS * min(watch.spending, demand.low_room),
             enough: wanted
-                + max(2.0 * approach.distance_in(ENOUGH * ahead), 0.5 * AMPLE * self.extent.reach),
+                + max(2.0 * approach.distance_in(ENOUGH * ahead), 0.25 * AMPLE * self.extent.reach),
         };
         match search.run([a, b], watch) {
             Ok(()) | Err(Halt::Stopped) => Ok(job.finish_step(watch, demand)),
@@ -450,6 +451,7 @@ impl Search<'_> {
             let goal = Goal {
                 hint: if in_pieces { Vec3::ZERO } else { self.step.hint },
                 above: self.limit(),
+                rough_above: if in_pieces { self.step.widest + self.near() } else { f32::INFINITY },
                 ..self.goal
             };
             measure(a, b, &goal, &mut |pieces, found, _| {
@@ -459,6 +461,10 @@ impl Search<'_> {
         })?;
         self.step.hint = Vec3::ZERO;
         Ok(())
+    }
+
+    fn near(&self) -> f32 {
+        NEAR * self.low_room
     }
 
     fn kept(&self, room: f32) -> f32 {
@@ -508,19 +514,10 @@ impl Search<'_> {
             false => (margin, self.low_room),
         };
         let room = gap - floor;
-        let supports =
-            pieces[0].convex.support_price().saturating_add(pieces[1].convex.support_price());
-        let trials = if room > low_room { 3 } else { MOST_SUPPORTS };
-        self.work.pay(
-            supports
-                .saturating_add(cost::TRIAL)
-                .saturating_mul(trials)
-                .saturating_add(cost::STRIDE),
-        )?;
+        self.work.pay(cost::STRIDE)?;
         self.step.hint = found.normal;
-
-        if in_pieces && room >= self.enough {
-            self.roughly(item, ROUGHLY * room);
+        if in_pieces && room >= self.near() {
+            self.roughly(item, if room >= self.enough { ROUGHLY_WHEN_FAR } else { ROUGHLY } * room);
             return Ok(self.limit());
         }
         // A second obstacle inside its margin has no floor of its own, and may only not close.
@@ -528,8 +525,14 @@ impl Search<'_> {
         self.step.reserve = min(self.kept(own_room), self.step.reserve);
         let (spare, mut wanted) = (own_room - self.step.reserve, self.step.stride);
         if in_pieces {
-            let farthest = FARTHEST_AMONG_PIECES * own_room + 2.0 * self.demand.low_room;
+            let farthest = own_room + 2.0 * self.demand.low_room;
             wanted = min(self.approach.time_for(farthest - self.step.reserve), wanted);
+        }
+        if !(room > low_room && self.approach.time_for(spare) >= wanted) {
+            let supports =
+                pieces[0].convex.support_price().saturating_add(pieces[1].convex.support_price());
+            let trials = if room > low_room { 3 } else { MOST_SUPPORTS };
+            self.work.pay(supports.saturating_add(cost::TRIAL).saturating_mul(trials))?;
         }
         let stride = match room > low_room {
             true => self.approach.stride(pieces, found.normal, spare, wanted),

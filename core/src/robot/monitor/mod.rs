@@ -183,7 +183,11 @@ impl<'m> Monitor<'m> {
             (self.job, self.saved) = (None, 0);
         }
         let mut most_urgent = (None, demand.lead);
+        let is_quiet = turn.is_none() && !changes.reloaded && changes.moved == [0.0; 5];
         for (index, watch) in watches.iter_mut().enumerate() {
+            if is_quiet && watch.quiet_until >= demand.horizon {
+                continue;
+            }
             watch.age(changes, turn, sums, demand);
             if watch.urgency < most_urgent.1 {
                 most_urgent = (Some(index), watch.urgency);
@@ -248,6 +252,9 @@ impl<'m> Monitor<'m> {
         let mut verdict = Verdict { share: 1.0, limit: None, is_catching_up: false, within: None };
         let (mut limit, mut least_reserve) = (None, f32::MAX);
         for watch in self.storage.lists.watches().iter() {
+            if watch.quiet_until > f32::NEG_INFINITY {
+                continue;
+            }
             if watch.speed > 0.0 && watch.proof.reserve > 0.0 {
                 least_reserve = min(watch.proof.reserve, least_reserve);
             }

@@ -40,6 +40,8 @@ pub(super) struct Demand {
     pub stop: f32,
     /// See `LEAD_PERIODS`.
     pub lead: f32,
+    /// The time on the line that a stop and that lead reach.
+    pub horizon: f32,
 }
 
 impl Demand {
@@ -63,6 +65,7 @@ impl Demand {
             obstacle_speed,
             stop: line.pace * stop,
             lead,
+            horizon: line.now + line.pace * (stop + lead),
         }
     }
 
@@ -171,7 +174,12 @@ impl Proof {
         } else {
             f32::MAX
         };
-        self.until = if turn.pace > 0.0 { min(min(whole, affordable), turn.end) } else { 0.0 };
+        // After a sharp turn, the reserve itself reaches about as far.
+        self.until = if turn.pace > 0.0 && apart.parting < 0.5 * apart.speed + f32::MIN_POSITIVE {
+            min(min(whole, affordable), turn.end)
+        } else {
+            0.0
+        };
         self.reserve -= self.until * max(apart.parting, 0.0);
         self.until == whole
     }
@@ -193,6 +201,9 @@ pub(super) struct Watch {
     pub spending: f32,
     /// How soon the proof will limit the speed, if work can help; negative if it does already.
     pub urgency: f32,
+    /// While nothing else moves and the line is kept, the watch needs no attention until a stop and its
+    /// lead reach this time. Most watches are skipped so on most ticks.
+    pub quiet_until: f32,
     /// See `REST_TICKS`.
     pub rest: u16,
     pub flags: u16,
@@ -210,7 +221,7 @@ pub(super) mod flag {
 
 impl Watch {
     pub fn new(items: [Packed; 2]) -> Self {
-        Self { items, proof: Proof::NONE, ..Self::zeroed() }
+        Self { items, proof: Proof::NONE, quiet_until: f32::NEG_INFINITY, ..Self::zeroed() }
     }
 
     pub fn pair(&self, scope: &Scope) -> [Item; 2] {
@@ -242,7 +253,7 @@ impl Watch {
     }
 
     /// Pays for what has changed since the last tick.
-    #[inline(always)]
+    #[inline(never)]
     pub fn age(
         &mut self,
         changes: &Changes,
@@ -325,14 +336,21 @@ impl Watch {
     }
 
     /// Works out how urgent the watch is, and what work it needs.
-    #[inline(always)]
+    #[inline]
     pub fn weigh(&mut self, demand: &Demand) {
         let (spare, lead) =
             (self.proof.reserve - self.needed(demand), self.lead(&self.proof, demand));
         let is_safe =
             spare >= LASTING_TICKS * self.spending && lead >= demand.line.pace * demand.lead;
+        self.quiet_until = f32::NEG_INFINITY;
         if is_safe && !self.is_within() {
             (self.urgency, self.flags) = (f32::MAX, self.flags & flag::BLOCKED);
+            // The wobble is never more than a slop.
+            let spare = self.proof.reserve - demand.slop - LASTING_TICKS * self.spending;
+            if spare >= 0.0 && self.threat(demand) == 0.0 {
+                let beyond = max(spare - demand.low_room, 0.0) / max(self.speed, f32::MIN_POSITIVE);
+                (self.quiet_until, self.rest) = (self.proof.until + beyond, 0);
+            }
         } else {
             self.weigh_closely(spare, lead, demand);
         }

@@ -8,6 +8,7 @@
 //! last one ends; then the lists. Baked models store it, so this layout is part of their version 1.
 
 use crate::Vec3;
+use crate::shape::convex::farthest;
 
 /// The vertices to try for `direction`, or `None` to try them all.
 #[inline(always)]
@@ -51,7 +52,16 @@ pub(super) fn is_sound(table: &[u16], vertices: &[Vec3], size: f32) -> bool {
         let Some(listed) = table.get(usize::from(start)..usize::from(end)) else { return false };
         let rivals = listed.iter().filter_map(|&index| vertices.get(usize::from(index)));
         let square = cell_corners(cell, side);
-        vertices.iter().all(|&vertex| {
+        let leader = farthest(rivals.clone(), square[0] + square[2]);
+        let leads = square.map(|corner| leader.dot(corner) + LEAST_LEAD * size);
+        // Nearly every vertex trails the one that leads in the middle of the cell, at all four corners.
+        let trails = |vertex: &&Vec3| {
+            square.iter().zip(leads).all(|(corner, lead)| vertex.dot(*corner) <= lead)
+        };
+        let unlisted = (0..).zip(vertices).filter(|(index, vertex)| {
+            !trails(vertex) && !listed.iter().any(|&own| usize::from(own) == *index)
+        });
+        unlisted.map(|(_, vertex)| vertex).all(|&vertex| {
             // Cut the cell down to the directions in which this vertex beats all that are listed.
             let mut wins = Polygon::from_array(square);
             rivals.clone().any(|&rival| {
