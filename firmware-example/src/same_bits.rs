@@ -15,10 +15,10 @@ use super::random::Random;
 
 /// What each digest covers, and its value.
 pub const EXPECTED: [(&str, u32); 6] = [
-    ("robot", 338881049),
-    ("separations", 1891278827),
+    ("robot", 1247901999),
+    ("separations", 3949056290),
     ("rays", 3500572127),
-    ("pairs", 1108644492),
+    ("pairs", 2127803940),
     ("masses", 1323122658),
     ("bsp", 3452114893),
 ];

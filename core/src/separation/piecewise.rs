@@ -81,8 +81,11 @@ fn measure_pieces(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> 
                     let mut hint = goal.hint;
                     limit = search.pieces_of_parts(a, b, limit, &mut |a, b, limit| {
                         let found = paid_pair(a, b, &Goal { above: limit, hint, ..*goal })?;
-                        // The next piece is usually a neighbour, and apart along much the same direction.
-                        hint = found.normal;
+                        // The next piece is usually a neighbour, and apart along much the same direction. An
+                        // exact answer does without that, so that it is the same whichever pieces came before.
+                        if goal.rough_above.is_finite() {
+                            hint = found.normal;
+                        }
                         visit(Some([a, b]), found, limit)
                     })?;
                     None

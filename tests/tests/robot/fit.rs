@@ -238,7 +238,7 @@ fn covers_and_budgets_never_hide_a_piece() {
         let (least, found) = (each.fold(f32::MAX, f32::min), posed.separation(&other));
         assert!((found.value - least).abs() < 2e-5, "{found:?} against {least}");
         let limited = Solver::new()
-            .with_budget(Budget::new(rng.below(150) as u32))
+            .with_budget(Budget::new(rng.below(200_000) as u32))
             .separation(&posed, &other);
         assert!(limited.lower <= least + 1e-6);
         cut_short += usize::from(limited.lower < least - 1e-3);
