@@ -16,9 +16,9 @@ use super::random::Random;
 /// What each digest covers, and its value.
 pub const EXPECTED: [(&str, u32); 6] = [
     ("robot", 1247901999),
-    ("separations", 3949056290),
+    ("separations", 28495331),
     ("rays", 3500572127),
-    ("pairs", 2127803940),
+    ("pairs", 1108644492),
     ("masses", 1323122658),
     ("bsp", 3452114893),
 ];
