@@ -10,38 +10,13 @@ import json
 import subprocess
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pinocchio as pin
+from robots import configuration, load, sampler
 
 # Metres, and entries of a rotation matrix: some f32 steps along a chain of a dozen joints.
 TOLERANCE = 5e-6
-
-
-def random_positions(urdf: Path, rng: np.random.Generator) -> dict[str, float]:
-    """A position for every joint. Pinocchio takes a mimic joint as free, so it is set to match."""
-    joints = {joint.get("name", ""): joint for joint in ElementTree.parse(urdf).findall("joint")}
-    own = {name: rng.uniform(-1, 1) for name in joints}
-
-    def position(name: str) -> float:
-        mimic = joints[name].find("mimic")
-        if mimic is None or mimic.get("joint") not in joints:
-            return own[name]
-        leader = position(mimic.get("joint", ""))
-        return float(mimic.get("multiplier", 1)) * leader + float(mimic.get("offset", 0))
-
-    return {name: position(name) for name in joints}
-
-
-def configuration(model: pin.Model, positions: dict[str, float]) -> np.ndarray:
-    q = pin.neutral(model)
-    for name, joint in list(zip(model.names, model.joints))[1:]:
-        if joint.nq == 1:
-            q[joint.idx_q] = positions[name]
-        elif joint.nq == 2:
-            q[joint.idx_q : joint.idx_q + 2] = np.cos(positions[name]), np.sin(positions[name])
-    return q
 
 
 def worst_error(model: pin.Model, q: np.ndarray, lines: list[str]) -> float:
@@ -60,13 +35,12 @@ def main(link_poses: str, share: str) -> int:
     loaded, failed = 0, 0
     for urdf in sorted(Path(share).rglob("*.urdf")):
         try:
-            model = pin.buildModelFromUrdf(str(urdf))
-            pin.buildGeomFromUrdf(model, str(urdf), pin.COLLISION, package_dirs=[share, str(urdf.parent)])
+            model, _ = load(urdf, share)
         except (ValueError, RuntimeError):
             print(f"{urdf.name}: Pinocchio does not load it")
             continue
         loaded += 1
-        positions = random_positions(urdf, rng)
+        positions = sampler(urdf, rng)()
         command = [link_poses, str(urdf), share, json.dumps(positions)]
         run = subprocess.run(command, capture_output=True, text=True, check=False)
         if run.returncode != 0:

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use standoff_core::robot::Robot;
-use standoff_import::robot::{LeftOut, LinkFit, Reason, Refusals, RobotModel};
+use standoff_import::robot::{LeftOut, LinkFit, Reason, Refusals, RobotModel, TightPair};
 
 use crate::report::note;
 
@@ -173,13 +173,13 @@ impl Report {
     fn add_tight_pairs(&mut self, model: &RobotModel) {
         let mut tight: Vec<_> = model.tight_pairs().iter().collect();
         tight.sort_by(|a, b| a.largest_gap.total_cmp(&b.largest_gap));
-        let (touching, apart) =
-            tight.split_at(tight.partition_point(|pair| pair.largest_gap == 0.0));
+        let (touching, apart): (Vec<&TightPair>, Vec<_>) =
+            tight.into_iter().partition(|pair| pair.margin == 0.0);
         let touching = touching.iter().map(|pair| {
             let [a, b] = pair.links.each_ref().map(|name| shown(name));
-            format!("{a} and {b} touch in every sampled pose, so none is clear; to leave them out, add --disable {a},{b}")
+            format!("{a} and {b} are not proven apart in any sampled pose; to leave them out, add --disable {a},{b}")
         });
-        self.add(Level::Warning, "checked pairs always touch", touching);
+        self.add(Level::Warning, "checked pairs are never clear", touching);
         let apart = apart.iter().map(|pair| {
             let ([a, b], gap, margin) = (pair.links.each_ref().map(|name| shown(name)), 1e3 * pair.largest_gap, 1e3 * pair.margin);
             format!("tight pair: {a} and {b} are never more than {gap:.1} mm apart; the model offers a margin of {margin:.1} mm for them")
@@ -189,27 +189,12 @@ impl Report {
 
     fn add_fits(&mut self, model: &RobotModel) -> Result<()> {
         for (margin, allowed) in ALLOWED_REFUSALS {
-            let Refusals { sampled, free, refused, blamed, .. } = model.refusals(margin)?;
-            let (at, share) =
-                (format!("at a margin of {} mm,", 1e3 * margin), refused as f64 / free as f64);
-            let found = format!(
-                "{at} the fit refuses {:.1}% of free poses ({refused} of {free})",
-                100.0 * share
-            );
-            let blamed =
-                blamed.iter().map(|(link, poses)| format!("{} ({poses})", shown(link))).collect();
-            let (level, line) = match refused {
-                _ if free == 0 => {
-                    (Level::Note, format!("{at} none of {sampled} sampled poses is free").into())
-                }
-                0 => (Level::Note, found.into()),
-                _ if share > allowed && free >= ENOUGH_FREE => (
-                    Level::Warning,
-                    Line(format!("{found}; give it more --flash. To blame:"), blamed),
-                ),
-                _ => (Level::Note, Line(format!("{found}; to blame:"), blamed)),
-            };
-            self.add(level, "", [line]);
+            let refusals = model.refusals(margin)?;
+            let Refusals { free, refused, hairline, .. } = refusals;
+            let is_high =
+                free >= ENOUGH_FREE && (refused - hairline) as f64 > allowed * free as f64;
+            let level = if is_high { Level::Warning } else { Level::Note };
+            self.add(level, "", [refusals_line(margin, &refusals, is_high)]);
         }
         let farthest =
             model.fits().iter().max_by(|a, b| a.added_distance.total_cmp(&b.added_distance));
@@ -227,6 +212,26 @@ impl Report {
         self.add(Level::Detail, "", fit_table(model.fits()));
         Ok(())
     }
+}
+
+fn refusals_line(margin: f32, refusals: &Refusals, is_high: bool) -> Line {
+    let Refusals { sampled, free, refused, hairline, ref blamed, .. } = *refusals;
+    let mut text = format!("at a margin of {} mm, ", 1e3 * margin);
+    if free == 0 {
+        return format!("{text}none of {sampled} sampled poses is free").into();
+    }
+    let percent = 100.0 * refused as f64 / free as f64;
+    text += &format!("the fit refuses {percent:.1}% of free poses ({refused} of {free})");
+    if hairline > 0 {
+        text += &format!(", {hairline} of them free by under 0.1 mm");
+    }
+    if is_high {
+        text += "; give it more --flash";
+    }
+    if !blamed.is_empty() {
+        text += "; to blame:";
+    }
+    Line(text, blamed.iter().map(|(link, poses)| format!("{} ({poses})", shown(link))).collect())
 }
 
 fn fit_table(fits: &[LinkFit]) -> impl Iterator<Item = String> {

@@ -1,26 +1,53 @@
 //! Measures how often a fitted robot refuses a pose that its meshes leave free.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use standoff_core::Error;
 use standoff_core::robot::{Checker, Item, Scope, Slot};
 
-use super::poses::{self, Purpose, Sample};
-use super::truth::{Level, Pair};
+use super::poses::{Purpose, Sample, Sampler};
+use super::truth::{HAIRLINE, Level, Pair};
 use super::{Refusals, RobotModel};
 
-/// If half of them are free, a share of 3% is measured to within 1%.
-const POSES: usize = 2000;
+/// Poses are tried in batches of this many, until enough are free to measure a share of 3% to within
+/// 1%, or the batches run out.
+const BATCH: usize = 1000;
+const BATCHES: usize = 12;
+const ENOUGH_FREE: usize = 400;
+
+/// Most poses of some robots are not free, and mostly for the same few pairs. This many of those are
+/// tested before anything else.
+const SUSPECTS: usize = 8;
 
 impl RobotModel {
     /// How often the model refuses a pose at this margin although its meshes keep it. The poses are
     /// seeded, and are not those that the model was fitted to.
     pub fn refusals(&self, margin: f32) -> Result<Refusals, Error> {
-        let samples = poses::sample(&self.skeleton, Purpose::Judging, POSES)?;
-        let verdict = |sample: &Sample| self.wrongly_within(sample, margin);
-        let free = samples.par_iter().map(verdict).collect::<Result<Vec<_>, _>>()?;
-        let free: Vec<_> = free.into_iter().flatten().collect();
+        let mut sampler = Sampler::new(&self.skeleton, Purpose::Judging);
+        let (mut free, mut hairline, mut sampled, mut suspects) = (Vec::new(), 0, 0, Vec::new());
+        while free.len() < ENOUGH_FREE && sampled < BATCH * BATCHES {
+            let verdict = |sample: &Sample| self.verdict(sample, margin, &suspects);
+            let verdicts: Vec<_> =
+                sampler.take(BATCH)?.par_iter().map(verdict).collect::<Result<_, _>>()?;
+            let mut counts = BTreeMap::<Pair, usize>::new();
+            for verdict in verdicts {
+                match verdict {
+                    Verdict::Free(pairs) => free.push(pairs),
+                    Verdict::Hairline => hairline += 1,
+                    Verdict::Within(pair) => *counts.entry(pair).or_default() += 1,
+                }
+            }
+            sampled += BATCH;
+            // A pair that is always within the margin leaves nothing to find.
+            if counts.values().any(|&count| count == BATCH) {
+                break;
+            }
+            suspects = counts.keys().copied().collect();
+            suspects.sort_by_key(|pair| Reverse(counts[pair]));
+            suspects.truncate(SUSPECTS);
+        }
 
         let robot = self.robot();
         let mut blamed: Vec<_> = robot.links().map(|(_, name)| (name.to_owned(), 0)).collect();
@@ -31,13 +58,16 @@ impl RobotModel {
             }
         }
         blamed.retain(|link| link.1 > 0);
-        blamed.sort_by_key(|link| std::cmp::Reverse(link.1));
-        let refused = free.iter().filter(|pairs| !pairs.is_empty()).count();
-        Ok(Refusals { sampled: POSES, free: free.len(), refused, blamed })
+        blamed.sort_by_key(|link| Reverse(link.1));
+        let refused = hairline + free.iter().filter(|pairs| !pairs.is_empty()).count();
+        Ok(Refusals { sampled, free: hairline + free.len(), refused, hairline, blamed })
     }
 
-    /// The pairs that the model finds within the margin, or `None` if the meshes of one really are.
-    fn wrongly_within(&self, sample: &Sample, margin: f32) -> Result<Option<Vec<Pair>>, Error> {
+    fn verdict(&self, sample: &Sample, margin: f32, suspects: &[Pair]) -> Result<Verdict, Error> {
+        let is_true = |pair: &&Pair| self.truth.is_within(**pair, sample, margin, Level::Meshes);
+        if let Some(&pair) = suspects.iter().find(is_true) {
+            return Ok(Verdict::Within(pair));
+        }
         let robot = self.robot();
         let (mut storage, mut pairs) = (vec![Slot::EMPTY; robot.slots_needed()], Vec::new());
         Checker::new(&robot, &mut storage)?.all_within(
@@ -51,7 +81,20 @@ impl RobotModel {
             },
         )?;
         // The model holds the meshes, so the pairs that it passes need no second look.
-        let is_true = |&pair: &Pair| self.truth.is_within(pair, sample, margin, Level::Meshes);
-        Ok((!pairs.iter().any(is_true)).then_some(pairs))
+        if let Some(&pair) = pairs.iter().find(is_true) {
+            return Ok(Verdict::Within(pair));
+        }
+        let is_hairline =
+            |&pair: &Pair| self.truth.is_within(pair, sample, margin + HAIRLINE, Level::Meshes);
+        Ok(if pairs.iter().any(is_hairline) { Verdict::Hairline } else { Verdict::Free(pairs) })
     }
+}
+
+enum Verdict {
+    /// The meshes keep the margin. These are the pairs that the model finds within it all the same.
+    Free(Vec<Pair>),
+    /// The model refuses the pose, and the meshes keep the margin by no more than `HAIRLINE`.
+    Hairline,
+    /// This pair's meshes do not keep it.
+    Within(Pair),
 }

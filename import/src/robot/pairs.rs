@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::poses::Sample;
 use super::skeleton::Skeleton;
 use super::srdf::Rule;
-use super::truth::{Level, Pair, Truth};
+use super::truth::{HAIRLINE, Level, Pair, Truth};
 use super::urdf::Urdf;
 use super::{LeftOut, Reason, tree};
 use crate::ImportError;
@@ -117,13 +117,17 @@ impl Chooser<'_> {
     fn left_out(&self, pair: Pair, choice: Choice) -> Option<LeftOut> {
         let (reason, touching) = match choice {
             Choice::Check => return None,
-            Choice::LeaveOut(reason) => (reason, self.touching(pair, |_, _| false)),
+            Choice::LeaveOut(reason) => (reason, self.share_within(0.0, pair, |_, _| false)),
             Choice::Open => {
                 let is_apart = |touching: f32, poses: f32| {
                     poses - touching > CLEARLY_APART + 2.0 * (1.0 - NEARLY_ALWAYS) * poses
                 };
-                let share =
-                    Some(self.touching(pair, is_apart)).filter(|&share| share >= NEARLY_ALWAYS)?;
+                let usual = |share: &f32| *share >= NEARLY_ALWAYS;
+                let near = Some(self.share_within(HAIRLINE, pair, is_apart)).filter(usual)?;
+                // Links that are built a hair apart are as good as touching, as long as leaving them
+                // out hides no real collision.
+                let touching = self.share_within(0.0, pair, |_, _| false);
+                let share = if touching == 0.0 { near } else { Some(touching).filter(usual)? };
                 (Reason::AlwaysTouching, share)
             }
         };
@@ -131,15 +135,15 @@ impl Chooser<'_> {
         Some(LeftOut { links, reason, touching })
     }
 
-    /// The share of the sampled poses in which the meshes touch. It stops early if `is_enough` says so,
-    /// given how many poses have touched and how many have been tried.
-    fn touching(&self, pair: Pair, is_enough: impl Fn(f32, f32) -> bool) -> f32 {
+    /// The share of the sampled poses in which the meshes are within `margin`. It stops early if
+    /// `is_enough` says so, given how many poses were and how many have been tried.
+    fn share_within(&self, margin: f32, pair: Pair, is_enough: impl Fn(f32, f32) -> bool) -> f32 {
         let (mut poses, mut tests, mut touching) = (0.0, 0, 0.0);
         for sample in self.samples {
             poses += 1.0;
-            if self.truth.is_within(pair, sample, 0.0, Level::Hulls) {
+            if self.truth.is_within(pair, sample, margin, Level::Hulls) {
                 tests += usize::from(self.truth.has_mesh(pair));
-                touching += f32::from(self.truth.confirms(pair, sample, 0.0));
+                touching += f32::from(self.truth.confirms(pair, sample, margin));
             }
             if tests == MESH_TESTS || is_enough(touching, poses) {
                 break;

@@ -27,19 +27,25 @@ pub(super) struct Sample {
     pub links: Vec<Pose>,
 }
 
-/// Poses spread evenly within the joints' limits.
-pub(super) fn sample(
-    skeleton: &Skeleton,
-    purpose: Purpose,
-    count: usize,
-) -> Result<Vec<Sample>, Error> {
-    let mut random = fastrand::Rng::with_seed(purpose as u64);
-    let ranges = skeleton.joints.iter().map(sampled_range);
-    let mut draw = |_| ranges.clone().map(|(low, width)| low + width * random.f32()).collect();
-    let all: Vec<Vec<f32>> = (0..count).map(&mut draw).collect();
-    all.into_par_iter()
-        .map(|joints| Ok(Sample { links: link_poses(skeleton, &joints)?, joints }))
-        .collect()
+/// Gives poses spread evenly within the joints' limits.
+pub(super) struct Sampler<'s> {
+    skeleton: &'s Skeleton,
+    random: fastrand::Rng,
+}
+
+impl<'s> Sampler<'s> {
+    pub fn new(skeleton: &'s Skeleton, purpose: Purpose) -> Self {
+        Self { skeleton, random: fastrand::Rng::with_seed(purpose as u64) }
+    }
+
+    pub fn take(&mut self, count: usize) -> Result<Vec<Sample>, Error> {
+        let (skeleton, ranges) = (self.skeleton, self.skeleton.joints.iter().map(sampled_range));
+        let draw = |_| ranges.clone().map(|(low, width)| low + width * self.random.f32()).collect();
+        let all: Vec<Vec<f32>> = (0..count).map(draw).collect();
+        all.into_par_iter()
+            .map(|joints| Ok(Sample { links: link_poses(skeleton, &joints)?, joints }))
+            .collect()
+    }
 }
 
 pub(super) fn rigid(transform: DAffine3) -> Result<Pose, Error> {

@@ -11,7 +11,7 @@ use super::colliders::Colliders;
 use super::fit::{self, Aim};
 use super::package::Packages;
 use super::pairs::{self, Chooser, Chosen};
-use super::poses::{self, Purpose};
+use super::poses::{Purpose, Sampler};
 use super::skeleton::Skeleton;
 use super::truth::{Pair, Truth};
 use super::urdf::Urdf;
@@ -160,7 +160,7 @@ impl RobotReader {
         progress(LOADED);
 
         let truth = Truth::new(&colliders)?;
-        let samples = poses::sample(&skeleton, Purpose::ChoosingPairs, pairs::POSES)?;
+        let samples = Sampler::new(&skeleton, Purpose::ChoosingPairs).take(pairs::POSES)?;
         let chooser =
             Chooser { urdf: &urdf, skeleton: &skeleton, truth: &truth, samples: &samples };
         let Chosen { checked: pairs, left_out } =

@@ -45,7 +45,7 @@ pub enum Reason {
     Adjacent,
     /// A mimic joint couples the two. No pair is left out for this any more.
     Coupled,
-    /// The two touch in nearly every sampled pose.
+    /// The two touch in nearly every sampled pose, or are built less than 0.1 mm apart.
     AlwaysTouching,
 }
 
@@ -72,7 +72,9 @@ pub struct Refusals {
     pub free: usize,
     /// The free poses that the model refuses.
     pub refused: usize,
-    /// The links whose fit is to blame, each with the refused poses that it has a part in, most first.
+    /// Those of them that are free by less than 0.1 mm, which is about the rounding of a query.
+    pub hairline: usize,
+    /// The links whose fit is to blame, each with the other refused poses that it has a part in, most first.
     pub blamed: Vec<(String, usize)>,
 }
 

@@ -5,6 +5,9 @@ use standoff_core::{Body, Compound, Error, Part, Pose, Posed, Shape, Vec3};
 use super::colliders::{Collider, Colliders, Geometry, Image};
 use super::poses::{Sample, rigid};
 
+/// A gap of this many metres is about what a query allows for rounding, so none could prove it.
+pub(super) const HAIRLINE: f32 = 1e-4;
+
 /// Two places in the URDF's links, the lower first.
 pub(super) type Pair = [u16; 2];
 

@@ -205,3 +205,23 @@ fn only_the_shaped_links_on_either_side_of_a_joint_are_neighbors() {
     let model = RobotReader::new().read_str(&urdf(&elements.collect::<Vec<_>>()), ".").unwrap();
     assert_eq!(left_out(&model), [("base+arm".into(), Reason::Adjacent)]);
 }
+
+#[test]
+fn links_built_a_hair_apart_are_left_out_unless_they_really_collide() {
+    // `b` circles `a` 30 µm from it. Set off the axis by 60 µm, it cuts into `a` for part of each turn.
+    let reasons = |off_axis: f32| {
+        let at = |x: f32| {
+            format!(r#"<origin xyz="{x} 0 0"/><geometry><sphere radius="0.1"/></geometry>"#)
+        };
+        let elements = [
+            link("a", &at(off_axis)),
+            r#"<link name="between"/>"#.into(),
+            link("b", &at(0.20003)),
+            joint("first", "continuous", ["a", "between"], r#"<axis xyz="0 0 1"/>"#),
+            joint("second", "continuous", ["between", "b"], r#"<axis xyz="0 0 1"/>"#),
+        ];
+        left_out(&RobotReader::new().read_str(&urdf(&elements), ".").unwrap())
+    };
+    assert_eq!(reasons(0.0), [("a+b".into(), Reason::AlwaysTouching)]);
+    assert_eq!(reasons(6e-5), []);
+}

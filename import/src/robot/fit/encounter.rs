@@ -9,21 +9,31 @@ use super::flaw::{Flaw, NEGLIGIBLE};
 use super::tree::{Node, Tree};
 use crate::precision::{narrow, wide};
 use crate::robot::colliders::{Collider, Colliders};
-use crate::robot::poses::{self, Purpose, Sample, rigid};
+use crate::robot::poses::{Purpose, Sample, Sampler, rigid};
 use crate::robot::skeleton::Skeleton;
 use crate::robot::source::Mirror;
 use crate::robot::truth::{Level, Pair, Solids, Truth};
 
 /// Gaps in metres, each with the share of checks that it is taken to pass. A fit loses the difference
 /// between the true gap's share and its own. Most checks have a margin of none, or of about a centimetre.
-const PASSES: [(f32, f32); 6] =
-    [(0.0, 0.0), (0.0005, 0.35), (0.003, 0.55), (0.009, 0.65), (0.012, 0.92), (NEAR, 1.0)];
+const PASSES: [(f32, f32); 7] = [
+    (0.0, 0.0),
+    (0.0006, 0.35),
+    (0.002, 0.55),
+    (0.004, 0.68),
+    (0.009, 0.75),
+    (0.012, 0.95),
+    (NEAR, 1.0),
+];
 
 /// A wider gap than this passes every check.
 pub(super) const NEAR: f32 = 0.02;
 
 /// About how many times the meshes of two links are tested.
 const TESTS: f64 = 24_000.0;
+
+/// No one pair takes more of them than this.
+const MOST_TESTS: f64 = 2400.0;
 
 /// The most poses, and the most poses of single links, that are sampled.
 const POSES: usize = 12_000;
@@ -40,7 +50,7 @@ const SOLVER: Solver = Solver::new().with_iteration_limit(20);
 
 pub(super) struct Encounter<'c> {
     sides: [Side<'c>; 2],
-    /// The share of all poses that it stands for.
+    /// The share that it stands for, of the poses in which its links do not touch.
     weight: f64,
     /// No less than the true gap.
     true_gap: f32,
@@ -90,33 +100,37 @@ pub(super) fn gather<'c>(
 ) -> Result<Vec<Encounter<'c>>, Error> {
     let has_tree = |link: &u16| members[usize::from(*link)].iter().any(Member::is_tree);
     let pairs: Vec<_> = pairs.iter().copied().filter(|pair| pair.iter().any(has_tree)).collect();
-    let samples = poses::sample(skeleton, Purpose::Fitting, POSES.min(LINK_POSES / members.len()))?;
+    let samples =
+        Sampler::new(skeleton, Purpose::Fitting).take(POSES.min(LINK_POSES / members.len()))?;
     let is_near = |pair: Pair, sample: &Sample| truth.is_within(pair, sample, NEAR, Level::Hulls);
     // The error of an estimate from samples is least if each pair gets tests in proportion to the
     // root of how often it is near. It does if it stops when tests × poses reaches a constant.
+    // Only the poses in which the pair is free count, since only those can be wrongly refused.
     let root_of_share = |&pair: &Pair| {
         let near = samples.iter().take(FIRST_POSES).filter(|sample| is_near(pair, sample)).count();
         (near as f64 / FIRST_POSES as f64).sqrt()
     };
     let roots: Vec<_> = pairs.par_iter().map(root_of_share).collect();
-    let enough = (TESTS / roots.iter().sum::<f64>()).min(0.1 * TESTS).powi(2);
+    let enough = (TESTS / roots.iter().sum::<f64>()).min(MOST_TESTS).powi(2);
     let of_pair = |&pair: &Pair| {
-        let (mut found, mut tests, mut poses) = (Vec::new(), 0.0, 0.0);
+        let (mut found, mut tests, mut free) = (Vec::new(), 0.0, 0.0);
         for sample in &samples {
-            poses += 1.0;
+            free += 1.0;
             if is_near(pair, sample) {
                 tests += 1.0;
-                if !truth.is_within(pair, sample, 0.0, Level::Meshes) {
+                if truth.is_within(pair, sample, 0.0, Level::Meshes) {
+                    free -= 1.0;
+                } else {
                     let [a, b] =
                         pair.map(usize::from).map(|link| (&members[link][..], sample.links[link]));
                     found.extend(near_members(a, b).take(SHAPE_PAIRS));
                 }
             }
-            if tests * poses >= enough {
+            if tests * free >= enough || tests >= MOST_TESTS {
                 break;
             }
         }
-        found.into_iter().map(move |sides| Encounter::new(sides, 1.0 / poses))
+        found.into_iter().map(move |sides| Encounter::new(sides, 1.0 / free))
     };
     Ok(pairs.par_iter().flat_map_iter(of_pair).collect())
 }

@@ -69,7 +69,7 @@ pub(super) fn in_hollows(piece: &Polytope, region: &Region, depth: f64, grid: &G
         }
         owed -= area;
         let middle = face.iter().sum::<DVec3>() / 3.0;
-        let sunk = -piece.signed_distance(middle) - piece.radius;
+        let sunk = -piece.signed_distance(middle) - piece.radius - piece.coarseness;
         // A hollow is seldom much narrower than its walls are sunk.
         let out = normal(face).normalize_or_zero() * (0.25 * sunk);
         for point in [middle + out, middle - out].into_iter().filter(|_| 0.25 * sunk > NEGLIGIBLE) {

@@ -5,8 +5,9 @@ use glam::DVec3;
 use crate::precision::{Extent, wide};
 use crate::robot::source::Source;
 
-/// The mesh spans this many steps each way from the grid's centre, which leaves a few spare.
-const HALF_SPAN: f64 = 32_000.0;
+/// The mesh spans this many steps each way from the grid's centre, which leaves room for pieces to
+/// stand off.
+const HALF_SPAN: f64 = 30_000.0;
 
 /// A mesh with no size still needs a grid. This step is far below anything that matters.
 const FINEST_STEP: f32 = 1e-12;

@@ -7,6 +7,15 @@ use std::collections::BinaryHeap;
 
 use glam::DVec3;
 
+/// The largest coordinates, with one step to spare for giving flat points a volume.
+const GRID_EDGE: DVec3 = DVec3::splat((i16::MAX - 1) as f64);
+
+/// A vertex moves by at most this many times the radius. At a sharp edge it would have to go far.
+const FARTHEST_PUSH: f64 = 2.0;
+
+/// Enough for the few faces around a vertex to agree.
+const PUSH_ROUNDS: usize = 16;
+
 /// How closely a polytope follows its points: it takes vertices until it reaches either limit.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Detail {
@@ -20,6 +29,10 @@ pub(super) struct Polytope {
     pub vertices: Vec<DVec3>,
     pub faces: Vec<Face>,
     pub radius: f64,
+    /// About how far it stands from the hull of its points, for want of more vertices.
+    pub coarseness: f64,
+    /// The vertices that it took to get that close. Pushing them out may leave some inside.
+    pub taken: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +49,8 @@ impl Polytope {
     pub fn around(points: &[DVec3], detail: Detail) -> Self {
         let [a, b, c, d] = tetrahedron(points);
         let faces = [[a, c, b], [a, b, d], [b, c, d], [c, a, d]].map(Face::new).to_vec();
-        let mut polytope = Self { vertices: vec![a, b, c, d], faces, radius: 0.0 };
+        let mut polytope =
+            Self { vertices: vec![a, b, c, d], faces, radius: 0.0, coarseness: 0.0, taken: 0 };
         // A distance only shrinks as the hull grows, so an old one is worked out again only when it
         // comes to the top. The bits of floats that are not negative are in the order of their values.
         // Of points that are equally far, as along an edge, the one farthest from zero is a corner.
@@ -52,13 +66,43 @@ impl Polytope {
             if outside.peek().is_some_and(|next| fresh < *next) {
                 outside.push(fresh);
             } else if distance <= detail.radius || polytope.vertices.len() >= detail.vertices {
-                polytope.radius = distance;
+                (polytope.radius, polytope.coarseness) = (distance, distance);
                 break;
             } else {
                 polytope.add(points[index]);
             }
         }
-        polytope
+        Self { taken: polytope.vertices.len(), ..polytope }
+    }
+
+    /// The same vertices, each moved out until its faces clear the points, if that takes less room.
+    ///
+    /// A radius stands off everywhere by as much as the worst place needs. This leaves flat faces where
+    /// they are. Whatever the vertices become, the radius is measured again.
+    pub fn pushed_out(self, points: &[DVec3]) -> Self {
+        let outside: Vec<_> = points
+            .iter()
+            .copied()
+            .filter(|&point| self.faces.iter().any(|face| face.is_below(point)))
+            .collect();
+        let needs = self.faces.iter().map(|face| {
+            let normal = face.normal.normalize();
+            let heights = outside.iter().map(|&point| (point - face.corners[0]).dot(normal));
+            (face.corners, normal, heights.fold(0.0, f64::max))
+        });
+        let needs: Vec<_> = needs.collect();
+        let moved = |&vertex: &DVec3| {
+            let own = needs.iter().filter(|need| need.0.contains(&vertex));
+            let shift = shortest_shift(&own.map(|need| (need.1, need.2)).collect::<Vec<_>>());
+            let moved = vertex + shift.clamp_length_max(FARTHEST_PUSH * self.radius);
+            moved.round().clamp(-GRID_EDGE, GRID_EDGE)
+        };
+        let moved: Vec<_> = self.vertices.iter().map(moved).collect();
+        let pushed = Self::around(&moved, Detail { vertices: moved.len(), radius: 0.0 });
+        let radius =
+            points.iter().filter_map(|&point| pushed.distance_from_core(point)).fold(0.0, f64::max);
+        let pushed = Self { radius, coarseness: self.coarseness, taken: self.taken, ..pushed };
+        if pushed.volume() < self.volume() { pushed } else { self }
     }
 
     /// The distance from the hull of the vertices, or `None` if the point is in it.
@@ -143,6 +187,19 @@ impl Face {
     }
 }
 
+/// Nearly the shortest vector that goes at least the given way along each unit normal, by Hildreth's
+/// method: each round corrects the push along one normal after another, and never lets it be negative.
+fn shortest_shift(needs: &[(DVec3, f64)]) -> DVec3 {
+    let (mut shift, mut pushes) = (DVec3::ZERO, vec![0.0; needs.len()]);
+    for _ in 0..PUSH_ROUNDS {
+        for (&(normal, need), push) in needs.iter().zip(&mut pushes) {
+            let change = (need - shift.dot(normal)).max(-*push);
+            (shift, *push) = (shift + normal * change, *push + change);
+        }
+    }
+    shift
+}
+
 /// The distance from a triangle, which may have no area.
 pub(super) fn distance_from_triangle(point: DVec3, corners: [DVec3; 3]) -> f64 {
     let face = Face::new(corners);
@@ -191,7 +248,8 @@ mod tests {
             let (count, vertices) = (random.usize(1..200), random.usize(4..30));
             let mut point = || DVec3::from(sides.map(|side| f64::from(random.i32(-side..=side))));
             let points: Vec<_> = (0..count).map(|_| point()).collect();
-            let polytope = Polytope::around(&points, Detail { vertices, radius: 0.0 });
+            let polytope =
+                Polytope::around(&points, Detail { vertices, radius: 0.0 }).pushed_out(&points);
             assert!(polytope.vertices.len() <= vertices);
             rounded += usize::from(polytope.radius > 0.0);
             let around = (0..100).map(|_| DVec3::from([(); 3].map(|()| random.f64() - 0.5)));

@@ -11,7 +11,7 @@ use super::tree::Tree;
 
 /// What the space for obstacles is worth, as a share of the poses: the fit loses this much if all its
 /// surface stands `NEAR` from the meshes.
-const OBSTACLE_WEIGHT: f64 = 0.5;
+const OBSTACLE_WEIGHT: f64 = 0.25;
 
 /// Each round takes the steps that buy at least this share of what the best one does.
 const GOOD_ENOUGH: f64 = 0.4;

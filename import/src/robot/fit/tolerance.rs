@@ -8,7 +8,7 @@ use super::tree::{Piece, Refined, Step, Tree};
 use crate::ImportError;
 use crate::limits::MAX_PIECES;
 
-/// A piece that fails gets more vertices until its radius is within this share of the tolerance, since
+/// A piece that fails gets more vertices until its coarseness is within this share of the tolerance, since
 /// they take fewer bytes than a cut.
 const SKIN_SHARE: f64 = 0.3;
 
@@ -49,7 +49,7 @@ pub(super) fn refine(tree: &mut Tree, tolerance: f32) -> Result<(), ImportError>
 }
 
 fn mend(tree: &Tree, piece: &Piece, worst: Flaw, allowed: f64) -> Option<Refined> {
-    if piece.polytope.radius > SKIN_SHARE * allowed && tree.can_tighten(piece) {
+    if piece.polytope.coarseness > SKIN_SHARE * allowed && tree.can_tighten(piece) {
         return tree.refine(piece, Step::Tighten, &[]);
     }
     let mut flaws = flaw::spread_over(&piece.polytope, f64::MAX, &tree.grid);

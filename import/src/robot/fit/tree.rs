@@ -28,6 +28,9 @@ const DEEPEST: usize = 48;
 /// halving is sure to make progress.
 const HALVED_FROM: usize = 24;
 
+/// Of the flaws that come from too few vertices, a cut is taken to leave this share.
+const SKIN_LEFT: f64 = 0.6;
+
 /// A radius of this many steps is not worth more vertices.
 const THINNEST_SKIN: f64 = 2.5;
 
@@ -56,7 +59,7 @@ pub(super) struct Piece {
 /// A way to bring a piece closer to its mesh.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Step {
-    /// More vertices, which halve its radius.
+    /// More vertices, which halve its coarseness.
     Tighten,
     Cut,
 }
@@ -80,7 +83,7 @@ impl<'s> Tree<'s> {
     }
 
     pub fn can_tighten(&self, piece: &Piece) -> bool {
-        piece.polytope.vertices.len() < self.most_vertices && piece.polytope.radius > THINNEST_SKIN
+        piece.polytope.taken < self.most_vertices && piece.polytope.coarseness > THINNEST_SKIN
     }
 
     /// The step that mends the most of these flaws for each byte, with that ratio and about its bytes.
@@ -89,19 +92,18 @@ impl<'s> Tree<'s> {
         piece: &Piece,
         flaws: impl Iterator<Item = &'f Flaw>,
     ) -> Option<(Step, f64, usize)> {
-        let Polytope { vertices, radius, .. } = &piece.polytope;
+        let Polytope { vertices, coarseness, .. } = &piece.polytope;
         let (mut all, mut of_skin) = (0.0, 0.0);
         for flaw in flaws {
             all += flaw.weight;
-            of_skin += flaw.weight * (radius / flaw.excess()).min(1.0);
+            of_skin += flaw.weight * (coarseness / flaw.excess()).min(1.0);
         }
-        // Halving a radius takes about half as many vertices again. A cut is taken to mend half of
-        // what the radius does not cause, and a little of what it does.
+        // Getting twice as close takes about half as many vertices again.
         let more = vertices.len() / 2 * VERTEX_BYTES;
         let tighten = self.can_tighten(piece).then_some((Step::Tighten, of_skin, more));
         let cut = (piece.region.planes.len() < DEEPEST).then_some((
             Step::Cut,
-            all - 0.6 * of_skin,
+            all - SKIN_LEFT * of_skin,
             2 * NODE_BYTES + HULL_BYTES + 2 * more,
         ));
         let ratios = tighten
@@ -117,12 +119,12 @@ impl<'s> Tree<'s> {
             vertices: self.most_vertices,
             radius: radius.max(THINNEST_SKIN),
         };
-        let radius = piece.polytope.radius;
+        let radius = piece.polytope.coarseness;
         if step == Step::Tighten {
-            return Some(Refined::Tightened(Polytope::around(
-                &piece.region.points(),
-                detail(0.5 * radius),
-            )));
+            let points = piece.region.points();
+            return Some(Refined::Tightened(
+                Polytope::around(&points, detail(0.5 * radius)).pushed_out(&points),
+            ));
         }
         let planes = match piece.region.planes.len() {
             ..HALVED_FROM => {
@@ -260,7 +262,7 @@ impl Piece {
         if polytope.radius > detail.radius {
             polytope = Polytope::around(&points, detail);
         }
-        Self::of(region, polytope, grid)
+        Self::of(region, polytope.pushed_out(&points), grid)
     }
 
     fn of(region: Region, polytope: Polytope, grid: &Grid) -> Box<Self> {
