@@ -1,9 +1,9 @@
-//! standoff on SIMD: four-wide kernels, and bulk rays and pairs on every core.
+//! standoff on SIMD: four-wide kernels, and bulk rays, pairs and robot poses on every core.
 //!
 //! | feature | adds |
 //! |---|---|
 //! | none (`no_std`) | [`Ray4`], [`Aabb4`], [`Sphere4`] and [`slices`], which equal `standoff-core` bit for bit |
-//! | `alloc` | `SimdCaster`, `SimdPairFinder` and `contacts` |
+//! | `alloc` | `SimdCaster`, `SimdPairFinder`, `SimdChecker` and `contacts` |
 //! | `std` (default) | threads from the current `rayon` pool, and eight lanes where the CPU has AVX2 |
 //!
 //! ```
@@ -38,6 +38,8 @@ mod pairs;
 #[cfg(feature = "alloc")]
 mod rays;
 #[cfg(feature = "alloc")]
+mod robot;
+#[cfg(feature = "alloc")]
 mod threads;
 
 pub use kernels::{Aabb4, Bool4, Ray4, RaySpan4, Sphere4};
@@ -45,3 +47,5 @@ pub use kernels::{Aabb4, Bool4, Ray4, RaySpan4, Sphere4};
 pub use pairs::{SimdPairFinder, contacts};
 #[cfg(feature = "alloc")]
 pub use rays::SimdCaster;
+#[cfg(feature = "alloc")]
+pub use robot::SimdChecker;

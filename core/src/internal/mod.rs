@@ -8,6 +8,8 @@ pub mod baking;
 pub mod counting;
 #[cfg(feature = "alloc")]
 pub mod hull_trees;
+#[cfg(feature = "alloc")]
+pub mod robots;
 
 pub use crate::bvh::{MAX_DEPTH, MAX_ITEMS, STEEPEST};
 pub use crate::cast::{Surface, Want, cast_part, is_closer};

@@ -27,6 +27,8 @@
 //! ```
 
 mod approach;
+#[cfg(feature = "alloc")]
+pub(crate) mod batch;
 mod checker;
 mod items;
 mod kinematics;

@@ -174,6 +174,55 @@ impl Checker<'_> {
     }
 }
 
+#[cfg(feature = "alloc")]
+impl Checker<'_> {
+    /// Whether one pair is proven not to come near its `margin` over some shares of the path.
+    pub(super) fn pair_stays_clear(
+        &mut self,
+        pair: [Item; 2],
+        ends: [&[f32]; 2],
+        shares: core::ops::Range<f32>,
+        margin: f32,
+        scope: &Scope,
+    ) -> Result<bool, Error> {
+        /// Each step covers at least a quarter of a slop, so only an absurdly long path takes more.
+        const MOST_POSES: u32 = 1 << 20;
+        let mut share = shares.start;
+        for _ in 0..MOST_POSES {
+            let now =
+                Posture::new(self.robot, self.extent, scope.base, ends, share, self.slots[0])?;
+            let (slop, rest) =
+                (max(MOTION_SLOP * self.extent.reach, LEAST_SLOP * now.travel), shares.end - share);
+            let (work, first, found) =
+                (Work::UNLIMITED, share == shares.start, Findings::default());
+            let step = Step {
+                start: now,
+                now,
+                scope,
+                work,
+                ends,
+                margin,
+                slop,
+                first,
+                stride: rest,
+                found,
+            };
+            let floor = (margin + AIM * slop, false);
+            let (stride, gap) = step.stride_above(
+                (&now, pair, Vec3::ZERO),
+                &step.approach(&now, pair)?,
+                floor,
+                rest,
+            )?;
+            if gap < step.near_gap(margin) || stride >= rest {
+                return Ok(gap >= step.near_gap(margin));
+            }
+            share = (share + stride).next_down();
+        }
+        Ok(false)
+    }
+}
+
 /// What one pose showed.
 #[derive(Default)]
 struct Findings {

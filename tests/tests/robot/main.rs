@@ -1,5 +1,6 @@
 //! Robots: reading, kinematics, checks and motions.
 
+mod batches;
 mod checks;
 mod fit;
 mod margins;

@@ -1,0 +1,119 @@
+//! Batches of poses and motions agree with the scalar path.
+
+use standoff_core::robot::{Attachment, Item, Margins, Robot, Scope};
+use standoff_core::{Body, Cloud, Error, Pose, Shape, Solid, World};
+use standoff_simd::SimdChecker;
+use standoff_tests::{Rng, shapes};
+
+use crate::{arm, random_pose, with_checker};
+
+mod panda {
+    include!("../../../firmware-example/panda/model.rs");
+}
+
+/// More than rounding, and more than the slop of a motion.
+const DOUBT: f32 = 5e-4;
+
+/// Returns how many poses and how many motions are clear.
+fn assert_agrees(robot: &Robot, scope: &Scope, margin: f32, rng: &mut Rng) -> [usize; 2] {
+    const COUNT: usize = 203;
+    let from: Vec<_> = (0..COUNT).map(|_| random_pose(robot, rng)).collect();
+    let near = |pose: &Vec<f32>| {
+        pose.iter()
+            .zip(random_pose(robot, rng))
+            .map(|(from, far)| from + 0.2 * (far - from))
+            .collect()
+    };
+    let to: Vec<Vec<_>> = from.iter().map(near).collect();
+    let new = || SimdChecker::new(robot, scope, margin).unwrap();
+    let [wide, narrow] = [new(), new().four_wide()].map(|batch| {
+        let (mut poses, mut motions, mut nearest) = ([true; COUNT], [true; COUNT], [None; COUNT]);
+        batch.poses_clear(&from.concat(), &mut poses).unwrap();
+        batch.motions_clear(&from.concat(), &to.concat(), &mut motions).unwrap();
+        batch.clearances(&from.concat(), &mut nearest).unwrap();
+        (
+            poses,
+            motions,
+            nearest,
+            batch.check_motions(&from.concat(), &to.concat(), COUNT, 10_000).unwrap(),
+        )
+    });
+    with_checker(robot, |checker| {
+        for (index, (from, to)) in from.iter().zip(&to).enumerate() {
+            let [pose, surely] = [margin, margin + DOUBT]
+                .map(|margin| checker.first_within(from, margin, scope).unwrap().is_none());
+            let [path, sure_path] = [(margin - DOUBT).max(0.0), margin + DOUBT]
+                .map(|margin| checker.check_motion(from, to, margin, scope, 10_000).unwrap());
+            let [path, sure_path] =
+                [path, sure_path].map(|motion| motion.is_clear() && motion.began_within.is_none());
+            for (poses, motions, nearest, full) in [&wide, &narrow] {
+                assert!(poses[index] == pose || pose != surely, "{from:?}");
+                assert!(motions[index] == path || path != sure_path, "{from:?} {to:?}");
+                assert!(
+                    full[index].is_clear()
+                        || full[index]
+                            == checker.check_motion(from, to, margin, scope, 10_000).unwrap()
+                );
+                assert_eq!(nearest[index], checker.clearance(from, scope).unwrap());
+            }
+        }
+    });
+    [wide.0, wide.1].map(|clear| clear.iter().filter(|&&clear| clear).count())
+}
+
+#[test]
+fn batches_agree_with_the_scalar_path() {
+    let (model, rng, mut clear) = (arm(), &mut Rng(1), [0, 0]);
+    for (round, robot) in [model.robot(), panda::ROBOT].into_iter().cycle().take(12).enumerate() {
+        let mut world = World::new();
+        for kind in 0..[3, 13, 60][round / 2 % 3] {
+            let place = Pose::at(rng.direction() * rng.range(1.7, 2.6)).unwrap();
+            world.add(Body::new(shapes::any(kind + round, rng), place * rng.pose(0.0))).unwrap();
+        }
+        world
+            .add(Body::new(
+                Solid::cuboid([0.2, 0.4, 0.01]).unwrap(),
+                Pose::at([0.6, 0.0, 0.4]).unwrap(),
+            ))
+            .unwrap();
+        let cloud = Shape::from(
+            Cloud::new((0..40).map(|_| rng.vector(-0.1, 0.1)).collect(), 0.01).unwrap(),
+        );
+        let (seen, hand) =
+            (cloud.at(Pose::at([-0.4, 0.3, 0.6]).unwrap()), robot.pairs().last().unwrap()[1]);
+        let tool = [Attachment::new(
+            hand,
+            Solid::cylinder(0.01, 0.05).unwrap(),
+            Pose::at([0.0, 0.0, 0.3]).unwrap(),
+        )];
+        let excused = [robot.pairs().next().unwrap().map(Item::Link)];
+        let padding = [(hand, 0.001)];
+        let margins = Margins::new().with_padding(&padding);
+        let scope = Scope::itself()
+            .and_obstacles(&world)
+            .and_cloud(&seen)
+            .with_attachments(&tool)
+            .excusing(&excused);
+        let scope = scope.with_base(rng.pose(0.05)).with_margins(&margins);
+        let found = assert_agrees(&robot, &scope, [0.0, 0.004][round / 6], rng);
+        clear = [clear[0] + found[0], clear[1] + found[1]];
+    }
+    assert!(clear.iter().all(|count| (500..2200).contains(count)), "{clear:?}");
+}
+
+#[test]
+fn a_bad_batch_is_an_error_and_never_clear() {
+    let batch = SimdChecker::new(&panda::ROBOT, &Scope::itself(), 0.0).unwrap();
+    let (mut poses, mut clear) = ([[0.0, -0.8, 0.0, -2.4, 0.0, 1.6, 0.8, 0.02]; 3], [true; 3]);
+    assert_eq!(
+        batch.poses_clear(&poses.as_flattened()[1..], &mut clear),
+        Err(Error::JointCount { expected: 8 })
+    );
+    for (bad, error) in [(f32::NAN, Error::NotFinite), (1e6, Error::AngleTooLarge)] {
+        (poses[2][1], clear) = (bad, [true; 3]);
+        assert_eq!(
+            (batch.poses_clear(poses.as_flattened(), &mut clear), clear),
+            (Err(error), [false; 3])
+        );
+    }
+}
