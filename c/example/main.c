@@ -5,7 +5,7 @@
 #include "cell.h"
 #include "standoff.h"
 
-#define MARGIN 0.01f
+#define MARGIN 0.002f
 #define PERIOD 0.001f
 #define MUST(call) if ((call) != STANDOFF_OK) return print("failed: " #call "\n"), 1
 

@@ -5,7 +5,7 @@ use standoff_core::robot::{Attachment, Checker, Item, Scope, Slot};
 use standoff_core::{Body, Budget, FixedWorld, Mask, Pose, Ray, Solid};
 use standoff_import::robot::RobotReader;
 
-const MARGIN: f32 = 0.01;
+const MARGIN: f32 = 0.002;
 const PERIOD: f32 = 0.001;
 
 fn show(name: &str, value: f32) {
