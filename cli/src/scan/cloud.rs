@@ -35,8 +35,9 @@ type Number = (&'static str, &'static str, &'static str);
 
 const FLOAT: Number = ("float", "F", "4");
 const DOUBLE: Number = ("double", "F", "8");
-const UINT: Number = ("uint", "U", "4");
-const USHORT: Number = ("ushort", "U", "2");
+// Open3D skips a PLY property that is spelt `uint` or `ushort`.
+const INT: Number = ("int", "I", "4");
+const USHORT: Number = ("uint16", "U", "2");
 
 pub struct Cloud<'s> {
     pub format: Format,
@@ -111,7 +112,7 @@ impl Cloud<'_> {
     /// The name and the type of each number in a record.
     fn columns(&self, position: Number, normal: [&'static str; 3]) -> Vec<(&'static str, Number)> {
         let fields = self.fields.iter().map(|field| match field {
-            Field::Body => ("body", UINT),
+            Field::Body => ("body", INT),
             Field::Ring => ("ring", USHORT),
             Field::Time => ("time", FLOAT),
             Field::Range => ("range", FLOAT),

@@ -143,7 +143,7 @@ fn clouds_have_fields_and_frames() {
     let (header, records) = bytes.split_at(bytes.len() - 8 * 38);
     let header = str::from_utf8(header).unwrap();
     assert!(header.contains(
-        "normal_z body ring time range\nSIZE 4 4 4 4 4 4 4 2 4 4\nTYPE F F F F F F U U F F\n"
+        "normal_z body ring time range\nSIZE 4 4 4 4 4 4 4 2 4 4\nTYPE F F F F F F I U F F\n"
     ));
     assert!(header.ends_with("POINTS 8\nDATA binary\n"));
     // The second scan's last ray points along +X, at the ball.

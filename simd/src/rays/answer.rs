@@ -33,6 +33,9 @@ impl Found {
 pub(super) trait Answer: Copy + Default + Send {
     const WANT: Want = Want::Closest;
 
+    /// Unlike copying a constant, this need write only a tag.
+    fn set_miss(&mut self);
+
     /// `surface` is the hit in the instance's frame, if it is not on a face.
     fn set<const N: usize>(
         &mut self,
@@ -47,6 +50,11 @@ impl Answer for bool {
     const WANT: Want = Want::Any;
 
     #[inline(always)]
+    fn set_miss(&mut self) {
+        *self = false;
+    }
+
+    #[inline(always)]
     fn set<const N: usize>(&mut self, _: &WideScene<N>, _: &Ray, found: Found, _: &Surface) {
         *self = found.instance != NOTHING;
     }
@@ -54,12 +62,22 @@ impl Answer for bool {
 
 impl Answer for f32 {
     #[inline(always)]
+    fn set_miss(&mut self) {
+        *self = f32::INFINITY;
+    }
+
+    #[inline(always)]
     fn set<const N: usize>(&mut self, _: &WideScene<N>, _: &Ray, found: Found, _: &Surface) {
         *self = if found.instance == NOTHING { f32::INFINITY } else { found.distance };
     }
 }
 
 impl Answer for Option<Hit> {
+    #[inline(always)]
+    fn set_miss(&mut self) {
+        *self = None;
+    }
+
     #[inline(always)]
     fn set<const N: usize>(
         &mut self,

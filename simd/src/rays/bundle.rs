@@ -16,17 +16,17 @@ use super::tree::{Block, DONE, Face, INDEX, TRIANGLES, Task, Tree, prefetch};
 use super::triangle::Edges;
 use crate::lanes::{Lanes, Vectors, greatest, least, set_bits};
 
-/// The rays, by group and lane.
+/// The rays, by group and lane. The arrays come first, so that no register straddles a cache line.
+#[repr(C, align(64))]
 pub(super) struct Rays<const N: usize> {
-    /// Where all of them start, if that is one point.
-    pub origin: Option<Vec3>,
-    /// Otherwise where each starts, by group and then axis.
-    pub origins: [[[f32; N]; 3]; N],
-    pub near: f32,
     /// By group, then axis.
     pub directions: [[[f32; N]; 3]; N],
+    /// Where each starts, unless they share `origin`.
+    pub origins: [[[f32; N]; 3]; N],
     /// Shrinks as hits are found.
     pub reaches: [[f32; N]; N],
+    pub origin: Option<Vec3>,
+    pub near: f32,
 }
 
 impl<const N: usize> Rays<N> {
@@ -57,14 +57,15 @@ impl<const N: usize> Rays<N> {
     }
 }
 
+#[repr(C)]
 pub(super) struct Bundle<'s, 'a, const N: usize> {
-    scene: &'s WideScene<'a, N>,
     pub rays: Rays<N>,
     /// Each ray's instance, as bits so that lanes can choose it; `NOTHING` for a miss.
     instances: [[f32; N]; N],
     /// Each ray's face, as bits; `NOTHING` if `surfaces` has the hit.
     faces: [[f32; N]; N],
     surfaces: [[Surface; N]; N],
+    scene: &'s WideScene<'a, N>,
     tasks: Vec<Task>,
     entries: Vec<f32>,
     budget: usize,
@@ -103,6 +104,13 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
             found,
             &self.surfaces[group][lane],
         );
+    }
+
+    /// Whether no ray hit, after `trace`.
+    #[inline(always)]
+    pub fn is_all_misses(&self) -> bool {
+        self.instances.as_flattened().iter().fold(NOTHING, |all, bits| all & bits.to_bits())
+            == NOTHING
     }
 
     /// Traces `self.rays`. `None` if that takes more than `budget` tests of one register.

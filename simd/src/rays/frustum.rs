@@ -39,6 +39,8 @@ pub(super) struct Frustum<L, const N: usize> {
     pub groups: [Vectors<L>; N],
     /// Whether the rays start at different points, which are then in `origins`.
     pub is_spread: bool,
+    /// Whether they also run the same way. Offsets then tell the groups apart, and else slopes do.
+    is_parallel: bool,
     /// For each group, on `axes`.
     pub origins: [Vectors<L>; N],
     /// No ray starts deeper than this.
@@ -64,6 +66,7 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
             octant: 0,
             groups: vectors,
             is_spread: false,
+            is_parallel: false,
             origins: vectors,
             deepest_start: 0.0,
             group_slopes: ranges,
@@ -104,7 +107,9 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
             }
         }
         (bundled.bits().count_ones() as usize == N).then_some(())?;
-        self.is_spread = rays.origin.is_none();
+        let slopes @ [[low_x, high_x], [low_y, high_y]] = overall::<L, N>(&self.group_slopes);
+        (self.slopes, self.is_spread) = (slopes, rays.origin.is_none());
+        self.is_parallel = self.is_spread && (high_x - low_x).max(high_y - low_y) < PARALLEL;
         if let Some(origin) = rays.origin {
             let origin = frame.local_point(origin);
             self.origin = [origin[axes[0]], origin[axes[1]], origin[axes[2]]];
@@ -115,7 +120,6 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
         // An origin that overflowed would pass every box, the unused ones too.
         Vec3::from(self.origin).is_finite().then_some(())?;
 
-        self.slopes = overall::<L, N>(&self.group_slopes);
         for axis in 0..2 {
             for side in 0..2 {
                 // The low side must not pass the box's high plane, and the other way round.
@@ -152,19 +156,26 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
         self.origin = [middle.x.store()[0], middle.y.store()[0], least(shallowest) * self.sign];
 
         let (mut deepest, mut sizes) = (L::splat(0.0), L::splat(0.0));
+        let mut ranges = [[L::splat(f32::MAX), L::splat(f32::MIN)]; 2];
         for (group, (origins, rays)) in self.origins.iter().zip(&self.groups).enumerate() {
             let start = origins.minus(Vectors::splat(self.origin.into()));
             let depth = start.z * sign;
             let size = start.x.magnitude() + start.y.magnitude() + depth;
             let offsets = [start.x - rays.x * depth, start.y - rays.y * depth];
-            for (range, offsets) in self.group_offsets.iter_mut().zip(offsets) {
-                range[0][group] = least(offsets - size * L::splat(WIDENING));
-                range[1][group] = greatest(offsets + size * L::splat(WIDENING));
+            for (axis, offsets) in offsets.into_iter().enumerate() {
+                let (low, high) =
+                    (offsets - size * L::splat(WIDENING), offsets + size * L::splat(WIDENING));
+                ranges[axis] = [low.lesser(ranges[axis][0]), high.greater(ranges[axis][1])];
+                if self.is_parallel {
+                    self.group_offsets[axis][0][group] = least(low);
+                    self.group_offsets[axis][1][group] = greatest(high);
+                }
             }
             (deepest, sizes) = (depth.greater(deepest), sizes + size);
         }
-        (self.offsets, self.deepest_start) =
-            (overall::<L, N>(&self.group_offsets), greatest(deepest));
+        let [x, y] = ranges;
+        self.offsets = [[least(x[0]), greatest(x[1])], [least(y[0]), greatest(y[1])]];
+        self.deepest_start = greatest(deepest);
         (sizes.below(L::splat(SAFE_DEPTHS.end)).bits().count_ones() as usize == N).then_some(())
     }
 
@@ -257,10 +268,7 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
         depths: &[f32; N],
     ) -> u64 {
         let nearest = a.z.lesser(b.z).lesser(c.z) * L::splat(1.0 - ROUNDING);
-        // Slopes tell the groups of a fan apart, and offsets those of parallel rays.
-        let [[low_x, high_x], [low_y, high_y]] = self.slopes;
-        let is_parallel = self.is_spread && (high_x - low_x).max(high_y - low_y) < PARALLEL;
-        let (of_triangles, of_groups) = match is_parallel {
+        let (of_triangles, of_groups) = match self.is_parallel {
             true => (self.offsets_of(corners), &self.group_offsets),
             false => (self.slopes_of(corners), &self.group_slopes),
         };

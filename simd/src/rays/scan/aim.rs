@@ -11,15 +11,19 @@ use crate::lanes::{Lanes, Vectors};
 use crate::rays::bundle::Rays;
 
 /// What is worked out once for a row of tiles.
+#[repr(C, align(64))]
 pub(super) struct Aim<const N: usize> {
-    /// The first row that the fields below are for.
+    /// Each group's rows' parts.
+    rows: [[[f32; N]; 3]; N],
+    /// The first row of the tiles.
     top: Option<usize>,
     /// For each row of a tile, how many columns it is staggered by.
     pub staggers: [usize; N],
-    /// For each half of a group in the first tile, where its columns start in the layout.
+    /// For each half of a group in the first tile: where its row starts, counted from the first row,
+    /// and its first column.
+    pub pixels: [[(usize, usize); 2]; N],
+    /// For each such half, where its columns start in the layout.
     starts: [[usize; 2]; N],
-    /// Each group's rows' parts.
-    rows: [[[f32; N]; 3]; N],
     /// When each group's rows are fired.
     row_times: [[f32; N]; N],
     /// The angle of the sweep that `turns` is for.
@@ -34,6 +38,7 @@ impl<const N: usize> Aim<N> {
         Self {
             top: None,
             staggers: [0; N],
+            pixels: [[(0, 0); 2]; N],
             starts: [[0; 2]; N],
             rows,
             row_times,
@@ -55,6 +60,7 @@ impl<const N: usize> Aim<N> {
         if let Pattern::Listed(_) = sensor.pattern() {
             self.starts =
                 layout.halves.map(|group| group.map(|(column, _)| top * layout.width + column));
+            self.pixels = layout.halves.map(|group| group.map(|(column, _)| (0, column)));
             return;
         }
         // A tile that hangs over the bottom edge repeats the last row.
@@ -65,6 +71,8 @@ impl<const N: usize> Aim<N> {
         for (group, halves) in layout.halves.iter().enumerate() {
             let row = |lane: usize| halves[2 * lane / N].1;
             self.starts[group] = halves.map(|(column, row)| self.staggers[row] + column);
+            self.pixels[group] =
+                halves.map(|(column, row)| (row * layout.width, self.staggers[row] + column));
             self.rows[group] = from_fn(|part| from_fn(|lane| parts[row(lane)][part]));
             self.row_times[group] = from_fn(|lane| sensor.time(0, numbers[row(lane)]));
         }
@@ -79,11 +87,33 @@ impl<const N: usize> Aim<N> {
         left: usize,
         rays: &mut Rays<N>,
     ) {
-        let (pattern, start) = (layout.sensor.pattern(), &sweep.start);
-        let is_parallel = matches!(pattern, Pattern::Parallel);
         let is_moving = sweep.angle != 0.0 || sweep.shift != Vec3::ZERO;
+        match layout.sensor.pattern() {
+            // The usual case gets a copy of the loop with no branch in it.
+            Pattern::Crossed if !is_moving => {
+                self.fire_as::<L>(Pattern::Crossed, false, layout, sweep, left, rays)
+            }
+            pattern => self.fire_as::<L>(pattern, is_moving, layout, sweep, left, rays),
+        }
+    }
+
+    #[inline(always)]
+    fn fire_as<L: Lanes<N>>(
+        &self,
+        pattern: Pattern,
+        is_moving: bool,
+        layout: &Layout<N>,
+        sweep: &Sweep,
+        left: usize,
+        rays: &mut Rays<N>,
+    ) {
+        let start = &sweep.start;
+        let is_parallel = matches!(pattern, Pattern::Parallel);
         (rays.near, rays.reaches) = (layout.near, [[layout.reach; N]; N]);
-        rays.origin = (!is_parallel && sweep.shift == Vec3::ZERO).then_some(start.origin);
+        let is_spread = is_parallel || (is_moving && sweep.shift != Vec3::ZERO);
+        rays.origin = (!is_spread).then_some(start.origin);
+        // With one length, the two share their bounds checks.
+        let (forwards, sides) = (&layout.parts[0][..], &layout.parts[1][..layout.parts[0].len()]);
         let axes = [
             Vectors::<L>::splat(start.axes[0]),
             Vectors::splat(start.axes[1]),
@@ -92,8 +122,7 @@ impl<const N: usize> Aim<N> {
 
         for group in 0..N {
             let starts = [left + self.starts[group][0], left + self.starts[group][1]];
-            let (forward, side) =
-                (load::<L, N>(&layout.parts[0], starts), load::<L, N>(&layout.parts[1], starts));
+            let (forward, side) = (load::<L, N>(forwards, starts), load::<L, N>(sides, starts));
             let row = Vectors::<L>::load(&self.rows[group]);
             let local = match pattern {
                 Pattern::Crossed => Vectors {
@@ -121,7 +150,7 @@ impl<const N: usize> Aim<N> {
                     offset = turned(offset, sweep, sin, cos);
                 }
             }
-            if rays.origin.is_none() {
+            if is_spread {
                 rays.origins[group] =
                     if is_parallel { origin.plus(offset) } else { origin }.store();
             }

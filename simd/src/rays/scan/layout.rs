@@ -6,16 +6,8 @@ use core::array::from_fn;
 use standoff_core::internal::Pattern;
 use standoff_core::{Pose, Sensor, Vec3};
 
-/// The work allowed for each ray of a bundle, in tests of one register: about what tracing it alone
-/// would take.
-const BUDGET_PER_RAY: usize = 28;
-
 /// Rays that are farther apart than this, in radians, are *sparse*, as in a very small camera.
 const SPARSE_ANGLE: f32 = 0.04;
-
-/// Sparse rays share only the top of a tree, and each test is slower for being hard to predict. They
-/// gain from a bundle only where they see a few large triangles.
-const SPARSE_BUDGET_PER_RAY: usize = 6;
 
 /// The tiles of a picture, and what its columns add to their rays.
 pub(super) struct Layout<'s, const N: usize> {
@@ -24,9 +16,9 @@ pub(super) struct Layout<'s, const N: usize> {
     pub height: usize,
     pub near: f32,
     pub reach: f32,
+    pub tile_width: usize,
     pub tile_height: usize,
-    /// The work that a bundle may take for each ray.
-    pub budget_per_ray: usize,
+    pub is_sparse: bool,
     /// Each half of a group is a run of pixels in one row. This is the column and the row in the tile
     /// at which it starts.
     pub halves: [[(usize, usize); 2]; N],
@@ -46,9 +38,7 @@ impl<'s, const N: usize> Layout<'s, N> {
         let (width, height) = (sensor.width() as usize, sensor.height() as usize);
         let [across, down] = spacing(sensor);
         let mut layout = Self::empty(sensor, [width, height], tile_height::<N>(down / across));
-        if sensor.pattern() == Pattern::Crossed && across.min(down) > SPARSE_ANGLE {
-            layout.budget_per_ray = SPARSE_BUDGET_PER_RAY;
-        }
+        layout.is_sparse = sensor.pattern() == Pattern::Crossed && across.min(down) > SPARSE_ANGLE;
         let is_staggered = (0..sensor.height()).any(|row| sensor.stagger(row) != 0);
         let columns: Vec<_> = (0..sensor.width()).map(|column| sensor.column(column)).collect();
         for index in 0..width * (1 + usize::from(is_staggered)) + N * N {
@@ -77,8 +67,9 @@ impl<'s, const N: usize> Layout<'s, N> {
             height,
             near,
             reach,
+            tile_width: N * N / tile_height,
             tile_height,
-            budget_per_ray: BUDGET_PER_RAY,
+            is_sparse: false,
             halves,
             parts,
             times,

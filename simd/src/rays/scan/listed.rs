@@ -12,19 +12,24 @@ use super::layout::Layout;
 /// The tiles are laid out in rows of this many, which are shared out among the threads.
 const TILES_IN_ROW: usize = 16;
 
-/// The cells of the sort for each direction. More would order a tile's groups no better.
-const CELLS_PER_DIRECTION: f32 = 0.5;
+/// The cells of the sort for each direction: one for each group. More would order them no better.
+const CELLS_PER_DIRECTION: f32 = 0.125;
 
 /// The side of the grid on which the area that the directions cover is measured.
 const COARSE: usize = 16;
 
-/// The layout of the sorted directions, and each direction's pixel in it.
+/// That area and its bounds are measured on about this many of the directions.
+const SAMPLE: usize = 4096;
+
+/// The layout of the sorted directions, and each direction's pixel in it. It has times only if
+/// `is_timed`.
 pub(super) fn layout<'s, const N: usize>(
     sensor: &'s Sensor,
     directions: &[Vec3],
+    is_timed: bool,
 ) -> (Layout<'s, N>, Vec<u32>) {
     let tile = N * N;
-    let (bands, columns, cells) = cells(directions, tile);
+    let (bands, columns, mut cells) = cells(directions, tile);
 
     // Where each cell's directions start. Every band starts a new tile.
     let mut starts = vec![0u32; bands * columns];
@@ -37,26 +42,27 @@ pub(super) fn layout<'s, const N: usize>(
         len = len.next_multiple_of(tile);
     }
     let width = len.min(TILES_IN_ROW * tile);
-    let mut sorted = vec![u32::MAX; len.next_multiple_of(width)];
-    let mut place = |(&cell, index): (&u32, u32)| {
-        let start = &mut starts[cell as usize];
+    let size = len.next_multiple_of(width);
+    let mut sorted = vec![u32::MAX; size];
+    for (index, cell) in (0..).zip(&mut cells) {
+        let start = &mut starts[*cell as usize];
         sorted[*start as usize] = index;
-        core::mem::replace(start, *start + 1)
-    };
-    let places = cells.iter().zip(0..).map(&mut place).collect();
-
-    // The pixels that are left over repeat the direction before them.
-    for pixel in 1..sorted.len() {
-        if sorted[pixel] == u32::MAX {
-            sorted[pixel] = sorted[pixel - 1];
-        }
+        // From here on, a direction's cell is its pixel.
+        *cell = core::mem::replace(start, *start + 1);
     }
-    let mut layout = Layout::empty(sensor, [width, sorted.len() / width], 1);
-    layout.parts = [0, 1, 2].map(|axis| {
-        sorted.iter().map(|&index| directions[index as usize].to_array()[axis]).collect()
-    });
-    layout.times = sorted.iter().map(|&index| sensor.time(index, 0)).collect();
-    (layout, places)
+
+    let mut layout = Layout::empty(sensor, [width, size / width], 1);
+    let ([mut x, mut y, mut z], mut last) = ([(); 3].map(|()| vec![0.0; size]), 0);
+    for (((index, x), y), z) in sorted.iter_mut().zip(&mut x).zip(&mut y).zip(&mut z) {
+        // The pixels that are left over repeat the direction before them.
+        last = if *index == u32::MAX { last } else { *index };
+        (*index, Vec3 { x: *x, y: *y, z: *z }) = (last, directions[last as usize]);
+    }
+    layout.parts = [x, y, z];
+    if is_timed {
+        layout.times = sorted.iter().map(|&index| sensor.time(index, 0)).collect();
+    }
+    (layout, cells)
 }
 
 /// The bands and the columns of a grid over the directions, and the cell of each direction.
@@ -64,7 +70,9 @@ fn cells(directions: &[Vec3], tile: usize) -> (usize, usize, Vec<u32>) {
     let angles: Vec<[f32; 2]> =
         directions.iter().map(|&direction| pseudo_angles(direction)).collect();
     let (mut low, mut high) = ([f32::MAX; 2], [f32::MIN; 2]);
-    for angle in &angles {
+    // A sample is enough, since what lies outside its bounds goes to the cells at the edge.
+    let sample = angles.iter().step_by((angles.len() / SAMPLE) | 1);
+    for angle in sample.clone() {
         low = [0, 1].map(|axis| if angle[axis] < low[axis] { angle[axis] } else { low[axis] });
         high = [0, 1].map(|axis| if angle[axis] > high[axis] { angle[axis] } else { high[axis] });
     }
@@ -80,7 +88,7 @@ fn cells(directions: &[Vec3], tile: usize) -> (usize, usize, Vec<u32>) {
     };
 
     let mut covered = [false; COARSE * COARSE];
-    angles.iter().map(grid([COARSE; 2])).for_each(|cell| covered[cell as usize] = true);
+    sample.map(grid([COARSE; 2])).for_each(|cell| covered[cell as usize] = true);
     let share = covered.iter().filter(|&&cell| cell).count() as f32 / covered.len() as f32;
     // With b bands, a square tile is spans[1] / b on a side, and the tiles fill the covered area.
     let tiles = directions.len().div_ceil(tile);

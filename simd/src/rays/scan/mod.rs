@@ -20,6 +20,14 @@ use crate::threads;
 use aim::Aim;
 use layout::Layout;
 
+/// The work allowed for each ray of a bundle, in tests of one register: about what tracing it alone
+/// would take.
+const BUDGET_PER_RAY: usize = 28;
+
+/// Sparse rays share only the top of a tree, and each test is slower for being hard to predict. They
+/// gain from a bundle only where they see a few large triangles.
+const SPARSE_BUDGET_PER_RAY: usize = 6;
+
 /// After a bundle fails, up to this many tiles go straight to single rays before one is tried again.
 const LONGEST_REST: u32 = 15;
 
@@ -39,7 +47,8 @@ pub(super) fn scan<L: Lanes<N>, const N: usize, A: Answer>(
     let Pattern::Listed(directions) = sensor.pattern() else {
         return scan_pictures::<L, N, A>(scene, &Layout::new(sensor), views, mask, answers);
     };
-    let (layout, places) = listed::layout(sensor, directions);
+    let is_timed = views.iter().any(|view| view.start() != view.end());
+    let (layout, places) = listed::layout(sensor, directions, is_timed);
     let (size, mut reordered) = (layout.width * layout.height, vec![]);
     let views_at_once = REORDERED_RAYS.div_ceil(size);
     let outputs = answers.chunks_mut(views_at_once * places.len());
@@ -112,8 +121,12 @@ struct Scanner<'s, 'a, L, const N: usize, A> {
 impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
     #[inline(always)]
     fn run(&mut self, Job { views, top, answers }: Job<A>) {
-        let Layout { width, tile_height, budget_per_ray, .. } = *self.layout;
-        let (rows, mut backoff) = (answers.len() / views.len() / width, Backoff::default());
+        let Layout { width, tile_height, is_sparse, .. } = *self.layout;
+        let budget = N * N * if is_sparse { SPARSE_BUDGET_PER_RAY } else { BUDGET_PER_RAY };
+        let (rows, mut backoff) = (
+            answers.len() / views.len() / width,
+            Backoff { is_wary: is_sparse, rest: 0, next_rest: 0 },
+        );
         let frusta = &mut [Frustum::new(), Frustum::new()];
         for (index, view) in views.iter().enumerate() {
             let (sweep, sight) = (Sweep::of(view), Sight::of(view, self.mask));
@@ -121,10 +134,17 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
                 self.aim.prepare(self.layout, &sweep, top + first);
                 let (start, height) =
                     ((index * rows + first) * width, tile_height.min(rows - first));
-                for left in (0..width).step_by(N * N / tile_height) {
+                for left in (0..width).step_by(self.layout.tile_width) {
                     self.aim.fire::<L>(self.layout, &sweep, left, &mut self.bundle.rays);
+                    // A tile's hits fill a cache line each, and are fetched while it is traced.
+                    for &(row, column) in
+                        self.aim.pixels.as_flattened().iter().filter(|_| size_of::<A>() > 4)
+                    {
+                        let first = answers.as_ptr().wrapping_add(start + row + left + column);
+                        (0..N / 2).for_each(|lane| L::prefetch(first.wrapping_add(lane)));
+                    }
                     let traced = backoff.rest == 0
-                        && self.bundle.trace::<L>(&sight, budget_per_ray * N * N, frusta).is_some();
+                        && self.bundle.trace::<L>(&sight, budget, frusta).is_some();
                     backoff.record(traced);
                     self.deliver((start, height, left), traced.then_some(()).ok_or(sight), answers);
                     if self.singles.rays.len() >= BATCH {
@@ -146,6 +166,29 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
         answers: &mut [A],
     ) {
         let (width, reach) = (self.layout.width, self.layout.reach);
+        let wrapped = |column: usize| if column < width { column } else { column - width };
+        let right = left + self.layout.tile_width;
+        let wraps = self
+            .aim
+            .staggers
+            .iter()
+            .any(|stagger| left + stagger < width && width < right + stagger);
+        if traced.is_ok() && height == self.layout.tile_height && right <= width && !wraps {
+            let is_all_misses = self.bundle.is_all_misses();
+            for (group, pixels) in self.aim.pixels.iter().enumerate() {
+                for (half, &(row, column)) in pixels.iter().enumerate() {
+                    let answers = &mut answers[start + row + wrapped(left + column)..][..N / 2];
+                    if is_all_misses {
+                        answers.iter_mut().for_each(A::set_miss);
+                        continue;
+                    }
+                    for (lane, answer) in answers.iter_mut().enumerate() {
+                        self.bundle.answer(group, half * N / 2 + lane, reach, answer);
+                    }
+                }
+            }
+            return;
+        }
         for (group, halves) in self.layout.halves.iter().enumerate() {
             for (half, &(column, row)) in halves.iter().enumerate() {
                 // The rest of the tile hangs over the picture's edge.
@@ -153,16 +196,8 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
                     if row < height { width.saturating_sub(left + column).min(N / 2) } else { 0 };
                 let (first_lane, first) =
                     (half * N / 2, left + column + self.aim.staggers[row % N]);
-                if traced.is_ok() && len == N / 2 && first + len <= width {
-                    let answers = &mut answers[start + row * width + first..][..N / 2];
-                    for (lane, answer) in answers.iter_mut().enumerate() {
-                        self.bundle.answer(group, first_lane + lane, reach, answer);
-                    }
-                    continue;
-                }
                 for (lane, column) in (first_lane..).zip(first..first + len) {
-                    let pixel =
-                        start + row * width + if column < width { column } else { column - width };
+                    let pixel = start + row * width + wrapped(column);
                     match traced {
                         Ok(()) => self.bundle.answer(group, lane, reach, &mut answers[pixel]),
                         Err(sight) => {
@@ -178,8 +213,9 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
 }
 
 /// Skips bundles for a while after one has failed, and for longer after each further failure.
-#[derive(Default)]
 struct Backoff {
+    /// Whether one success says little about the next tile, as among sparse rays.
+    is_wary: bool,
     /// The tiles still to skip.
     rest: u32,
     next_rest: u32,
@@ -189,6 +225,7 @@ impl Backoff {
     #[inline(always)]
     fn record(&mut self, traced: bool) {
         (self.rest, self.next_rest) = match (traced, self.rest) {
+            (true, _) if self.is_wary => (0, self.next_rest.saturating_sub(1)),
             (true, _) => (0, 0),
             (false, 0) => (self.next_rest, (2 * self.next_rest + 1).min(LONGEST_REST)),
             (false, rest) => (rest - 1, self.next_rest),
