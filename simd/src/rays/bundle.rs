@@ -6,56 +6,16 @@
 
 use alloc::{vec, vec::Vec};
 
-use standoff_core::internal::{self, ROUNDING, Shear, Sight, Surface, Transform, Want, WideNode};
-use standoff_core::{Aabb, Ray, Vec3};
+use standoff_core::Vec3;
+use standoff_core::internal::{ROUNDING, Shear, Sight, Surface, Transform, Want, WideNode};
 
 use super::answer::{Answer, Found, NO_SURFACE, NOTHING};
 use super::frustum::Frustum;
 use super::scene::WideScene;
+use super::tile::Rays;
 use super::tree::{Block, DONE, Face, INDEX, TRIANGLES, Task, Tree, prefetch};
 use super::triangle::Edges;
-use crate::lanes::{Lanes, Vectors, greatest, least, set_bits};
-
-/// The rays, by group and lane. The arrays come first, so that no register straddles a cache line.
-#[repr(C, align(64))]
-pub(super) struct Rays<const N: usize> {
-    /// By group, then axis.
-    pub directions: [[[f32; N]; 3]; N],
-    /// Where each starts, unless they share `origin`.
-    pub origins: [[[f32; N]; 3]; N],
-    /// Shrinks as hits are found.
-    pub reaches: [[f32; N]; N],
-    pub origin: Option<Vec3>,
-    pub near: f32,
-}
-
-impl<const N: usize> Rays<N> {
-    #[inline(always)]
-    pub fn ray(&self, group: usize, lane: usize, reach: f32) -> Ray {
-        let ([x, y, z], [from_x, from_y, from_z]) = (&self.directions[group], &self.origins[group]);
-        let origin = self.origin.unwrap_or(Vec3::new(from_x[lane], from_y[lane], from_z[lane]));
-        internal::ray(origin, Vec3::new(x[lane], y[lane], z[lane]), self.near, reach)
-    }
-
-    /// A box around the points at the rays' near limits.
-    #[inline(always)]
-    fn starts<L: Lanes<N>>(&self) -> Aabb {
-        let (mut low, mut high) = ([L::splat(f32::MAX); 3], [L::splat(f32::MIN); 3]);
-        for (origins, directions) in self.origins.iter().zip(&self.directions) {
-            let origins = if let Some(origin) = self.origin {
-                Vectors::splat(origin)
-            } else {
-                Vectors::load(origins)
-            };
-            let Vectors { x, y, z } =
-                origins.plus(Vectors::<L>::load(directions).times(L::splat(self.near)));
-            low = [low[0].lesser(x), low[1].lesser(y), low[2].lesser(z)];
-            high = [high[0].greater(x), high[1].greater(y), high[2].greater(z)];
-        }
-        let low = Vec3::new(least(low[0]), least(low[1]), least(low[2]));
-        internal::aabb(low, Vec3::new(greatest(high[0]), greatest(high[1]), greatest(high[2])))
-    }
-}
+use crate::lanes::{Lanes, Vectors, greatest, set_bits};
 
 #[repr(C)]
 pub(super) struct Bundle<'s, 'a, const N: usize> {

@@ -8,7 +8,7 @@
 use standoff_core::internal::{ROUNDING, STEEPEST, Transform, WideNode, octant, shear_axes};
 use standoff_core::{Axis, Vec3};
 
-use super::bundle::Rays;
+use super::tile::Rays;
 use crate::lanes::{Lanes, Vectors, greatest, least};
 
 /// Slopes are widened by this, which is more than the rounding of any test that culls with them.

@@ -8,7 +8,7 @@ use standoff_core::{Vec3, sin_cos};
 
 use super::layout::Layout;
 use crate::lanes::{Lanes, Vectors};
-use crate::rays::bundle::Rays;
+use crate::rays::tile::Rays;
 
 /// What is worked out once for a row of tiles.
 #[repr(C, align(64))]
