@@ -8,6 +8,9 @@ use cortex_m as _;
 use defmt_rtt as _;
 #[cfg(feature = "qemu")]
 use defmt_semihosting as _;
+use standoff_core::Error;
+use standoff_core::model::Model;
+use standoff_core::robot::Robot;
 
 pub mod clock;
 pub mod moves;
@@ -24,8 +27,19 @@ pub mod cell {
     include!("../cell/model.rs");
 }
 
+/// The robot whose model file is in the second half of the flash, which no image reaches.
+pub fn other_robot() -> Result<Option<Robot<'static>>, Error> {
+    const START: *const u8 = 0x0808_0000 as _;
+    const BYTES: usize = 512 << 10;
+    // SAFETY: this is flash, which can always be read and does not change.
+    match Model::open(unsafe { core::slice::from_raw_parts(START, BYTES) }) {
+        Err(Error::NotAModel) => Ok(None),
+        opened => Ok(opened?.robot()),
+    }
+}
+
 /// Logs the stack's high-water mark, and ends the program with success or the error.
-pub fn finish(result: Result<(), standoff_core::Error>) -> ! {
+pub fn finish(result: Result<(), Error>) -> ! {
     defmt::println!("stack: {} bytes", stack_used());
     if let Err(error) = result {
         defmt::error!("{}", error);

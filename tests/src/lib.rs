@@ -15,5 +15,6 @@ pub use rng::Rng;
 #[doc = include_str!("../../docs/queries.md")]
 #[doc = include_str!("../../docs/bulk.md")]
 #[doc = include_str!("../../docs/simulation.md")]
+#[doc = include_str!("../../docs/robots.md")]
 #[doc = include_str!("../../docs/firmware.md")]
 struct Manual;

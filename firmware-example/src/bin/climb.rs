@@ -1,21 +1,17 @@
 //! Searches for a tick of the monitor that costs more than the manual's formula allows.
 //!
 //! It climbs on the cost: it changes the pose, the speeds and the obstacles a little, and keeps what
-//! costs more. It does so for the Panda, and for any robot whose model file is at `OTHER_MODEL`.
+//! costs more. It does so for the Panda, and for any robot whose model file is in the second half of the flash.
 
 #![no_std]
 #![no_main]
 
-use standoff_core::model::Model;
 use standoff_core::robot::monitor::{Monitor, Settings, Word};
 use standoff_core::robot::{Attachment, Item, Robot, Scope};
 use standoff_core::{Body, Budget, Cloud, Error, FixedWorld, Mesh, Node, Pose, Shape, Solid, Vec3};
 use standoff_firmware_example::clock::Clock;
 use standoff_firmware_example::random::Random;
 use standoff_firmware_example::{cell, panda};
-
-/// The second half of the flash, which no image reaches.
-const OTHER_MODEL: (usize, usize) = (0x0808_0000, 512 << 10);
 
 const MOST_JOINTS: usize = 64;
 const WORDS: usize = 20_000;
@@ -42,12 +38,7 @@ fn main() -> ! {
 
 fn run(clock: Clock) -> Result<(), Error> {
     let storage = defmt::unwrap!(cortex_m::singleton!(: [Word; WORDS] = [Word::EMPTY; WORDS]));
-    // SAFETY: this is flash, which can always be read and does not change.
-    let other = Model::open(unsafe {
-        core::slice::from_raw_parts(OTHER_MODEL.0 as *const u8, OTHER_MODEL.1)
-    });
-    let other =
-        if other.is_err_and(|error| error == Error::NotAModel) { None } else { other?.robot() };
+    let other = standoff_firmware_example::other_robot()?;
     for (name, robot) in [("the Panda", panda::ROBOT)]
         .into_iter()
         .chain(other.map(|robot| ("the other robot", robot)))
