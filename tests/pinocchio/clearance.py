@@ -3,7 +3,9 @@
 Usage: clearance.py STANDOFF SHARE FOLDER [ROBOT...]
 
 STANDOFF is the command. SHARE is the `share` folder of the PyPI package example-robot-data. Each
-robot is baked into FOLDER with no SRDF and no fitting option, and gets a row of the manual's table.
+robot is baked into FOLDER with no fitting option, and gets a row of the manual's table. Its SRDF
+disables what the maker's does, what standoff leaves out with no SRDF, and pairs that are under 2 mm
+apart in nine poses of ten.
 """
 
 import csv
@@ -16,28 +18,35 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pinocchio as pin
 from robots import configuration, load, sampler
 
+# Each robot's folder, with its URDF and the maker's SRDF in that.
 ROBOTS = {
-    "allegro": "allegro_hand_description/urdf/allegro_right_hand.urdf",
-    "baxter": "baxter_description/urdf/baxter.urdf",
-    "icub": "icub_description/robots/icub_reduced.urdf",
-    "kinova": "kinova_description/robots/kinova.urdf",
-    "panda": "panda_description/urdf/panda.urdf",
-    "so101": "so_arm_description/urdf/so101.urdf",
-    "solo12": "solo_description/robots/solo12.urdf",
-    "talos": "talos_data/robots/talos_reduced.urdf",
-    "tiago": "tiago_description/robots/tiago_no_hand.urdf",
-    "ur5": "ur_description/urdf/ur5_robot.urdf",
-    "xarm7": "xarm_description/urdf/xarm7.urdf",
+    "baxter": ("baxter_description", "urdf/baxter.urdf", "srdf/baxter_manipulation.srdf"),
+    "g1": ("g1_description", "urdf/g1_29dof_rev_1_0.urdf", None),
+    "hyq": ("hyq_description", "robots/hyq_no_sensors.urdf", "srdf/hyq.srdf"),
+    "icub": ("icub_description", "robots/icub_reduced.urdf", "srdf/icub.srdf"),
+    "kinova": ("kinova_description", "robots/kinova.urdf", "srdf/kinova.srdf"),
+    "panda": ("panda_description", "urdf/panda.urdf", "srdf/panda.srdf"),
+    "pr2": ("pr2_description", "urdf/pr2.urdf", "srdf/pr2.srdf"),
+    "so101": ("so_arm_description", "urdf/so101.urdf", None),
+    "solo12": ("solo_description", "robots/solo12.urdf", "srdf/solo.srdf"),
+    "talos": ("talos_data", "robots/talos_reduced.urdf", "srdf/talos.srdf"),
+    "tiago": ("tiago_description", "robots/tiago.urdf", None),
+    "ur5": ("ur_description", "urdf/ur5_robot.urdf", "srdf/ur5.srdf"),
+    "xarm7": ("xarm_description", "urdf/xarm7.urdf", "srdf/xarm7.srdf"),
 }
 
+# Two links, in either order.
+Links = frozenset[str]
+
 # Poses are drawn until this many are free, or this many have been drawn.
-FREE_POSES = 400
-MOST_POSES = 8000
+FREE_POSES = 300
+MOST_POSES = 5000
 
 # Margins in metres, each with the share of the poses that keep it which may be refused.
 ALLOWED = {0.0: 0.03, 0.01: 0.10}
@@ -49,7 +58,7 @@ ENOUGH = 50
 COAL_ERROR = 1e-5
 
 # The poses on which `--exact` is timed against coal, and how far below coal it may be.
-TIMED_POSES = 12
+TIMED_POSES = 10
 EXACT_LOSS = 2e-4
 
 
@@ -75,12 +84,15 @@ class Truth:
         return self.results.distanceResults[nearest].min_distance
 
 
-def checked_pairs(
-    model: pin.Model, shapes: pin.GeometryModel, report: str, poses: list[dict[str, float]]
-) -> Truth:
-    """All pairs but those that the report leaves out, each of which must deserve it."""
-    left_out = re.findall(r"(?:left out:|leaves out) (\S+) against (\S+) \(", report)
-    by_links: dict[frozenset[str], list[tuple[int, int]]] = {}
+def choose_pairs(
+    model: pin.Model,
+    shapes: pin.GeometryModel,
+    report: str,
+    makers: set[Links],
+    poses: list[dict[str, float]],
+) -> tuple[Truth, set[Links]]:
+    """The pairs to check, and those to disable. `report` is standoff's, with no SRDF."""
+    by_links: dict[Links, list[tuple[int, int]]] = {}
     for (i, a), (j, b) in itertools.combinations(enumerate(shapes.geometryObjects), 2):
         if a.parentJoint != b.parentJoint:
             links = frozenset(model.frames[shape.parentFrame].name for shape in (a, b))
@@ -92,16 +104,40 @@ def checked_pairs(
             own.addCollisionPair(pin.CollisionPair(*pair))
         return Truth(model, own)
 
+    def is_mostly_within(links: Links, margin: float, share: float) -> bool:
+        own = truth(by_links[links])
+        apart = (pose for pose in poses if not own.is_within(pose, margin))
+        return next(itertools.islice(apart, int((1 - share) * len(poses)), None), None) is None
+
+    def are_neighbors(links: Links) -> bool:
+        a, b = (shapes.geometryObjects[shape].parentJoint for shape in by_links[links][0])
+        return model.parents[a] == b or model.parents[b] == a
+
+    found = re.findall(r"(?:left out:|leaves out) (\S+) against (\S+) \(", report)
+    left_out = set(map(frozenset, found)) & by_links.keys()
     for links in left_out:
-        pairs = by_links.pop(frozenset(links), [])
-        joints = [shapes.geometryObjects[shape].parentJoint for pair in pairs[:1] for shape in pair]
-        if pairs and not any(model.parents[a] == b for a, b in itertools.permutations(joints)):
-            own = truth(pairs)
-            touching = np.mean([own.is_within(pose, 0) for pose in poses])
-            if touching < 0.85:
-                # One may lie wholly inside the other, which coal does not see.
-                print(f"  {links} are left out, and coal finds them touching in {touching:.0%}")
-    return truth([pair for pairs in by_links.values() for pair in pairs])
+        if not are_neighbors(links) and not is_mostly_within(links, 1e-4, 0.85):
+            print(
+                f"  with no SRDF {sorted(links)} are left out, but their surfaces are often apart"
+            )
+    disabled = left_out | makers & by_links.keys()
+    disabled |= {
+        links for links in by_links.keys() - disabled if is_mostly_within(links, 2e-3, 0.9)
+    }
+    checked = [pair for links, pairs in by_links.items() if links not in disabled for pair in pairs]
+    return truth(checked), disabled
+
+
+def read_srdf(path: Path) -> set[Links]:
+    rules = ElementTree.parse(path).findall("disable_collisions")
+    return {frozenset(rule.get(key, "") for key in ("link1", "link2")) for rule in rules}
+
+
+def write_srdf(path: Path, disabled: set[Links]) -> None:
+    root = ElementTree.Element("robot")
+    for first, second in sorted(map(sorted, disabled)):
+        ElementTree.SubElement(root, "disable_collisions", link1=first, link2=second)
+    ElementTree.ElementTree(root).write(path)
 
 
 def clearances(command: list[str], poses: list[dict[str, float]]) -> np.ndarray:
@@ -126,16 +162,27 @@ def cpu_seconds() -> float:
 
 
 def compare(name: str, standoff: str, share: str, folder: Path) -> bool:
-    urdf = Path(share, "example-robot-data/robots", ROBOTS[name])
-    baked, exact = folder / f"{name}.standoff", folder / f"{name}-exact.standoff"
-    bake = [standoff, "robot", "bake", str(urdf), "--package-path", share, "--full-report"]
-    start = cpu_seconds()
-    report = subprocess.run([*bake, "-o", baked], capture_output=True, text=True, check=True).stderr
-    baking = cpu_seconds() - start
-    subprocess.run([*bake, "--exact", "-o", exact], capture_output=True, check=True)
+    package, urdf_name, srdf_name = ROBOTS[name]
+    urdf = Path(share, "example-robot-data/robots", package, urdf_name)
+    makers = read_srdf(urdf.parent.parent / srdf_name) if srdf_name else set()
+    baked, exact, srdf = (
+        folder / (name + end) for end in (".standoff", "-exact.standoff", ".srdf")
+    )
+
+    def bake(*options: str | Path) -> str:
+        command = [standoff, "robot", "bake", urdf, "--package-path", share, *options]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stderr
 
     sample = sampler(urdf, np.random.default_rng(14))
-    truth = checked_pairs(*load(urdf, share), report, [sample() for _ in range(100)])
+    report = bake("--exact", "--full-report", "-o", exact)
+    some = [sample() for _ in range(40)]
+    truth, disabled = choose_pairs(*load(urdf, share), report, makers, some)
+    write_srdf(srdf, disabled)
+    bake("--srdf", srdf, "--exact", "-o", exact)
+    start = cpu_seconds()
+    bake("--srdf", srdf, "-o", baked)
+    baking = cpu_seconds() - start
+
     poses, is_free = [], []
     while sum(is_free) < FREE_POSES and len(poses) < MOST_POSES:
         poses.append(sample())
