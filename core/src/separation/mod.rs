@@ -11,6 +11,7 @@ mod convex_pair;
 mod difference;
 mod enclosed;
 mod epa;
+mod facing;
 mod gjk;
 mod mesh_point;
 mod pairs;

@@ -3,7 +3,7 @@
 use super::convex_pair::paid_pair;
 use super::enclosed::enclosed;
 use super::pairs::{PairSearch, box_gap};
-use super::{Goal, Separation};
+use super::{Goal, Separation, facing};
 use crate::budget::{Halt, Next};
 use crate::math::{max, min};
 use crate::shape::{Form, Piece, Pieces, Placed};
@@ -70,6 +70,15 @@ fn measure_pieces(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> 
     };
     let search = PairSearch { of_covers: Some(&of_covers), ..PairSearch::by_gap(goal.work) };
     search.parts(a, b, goal.above, &mut |a, b, mut limit| {
+        // The shortcut pays only where a gap is measured, and it keeps no account of its work.
+        if goal.below < goal.above && goal.work.left().is_none() {
+            let mut measure = |a: &Piece, b: &Piece, limit: f32| {
+                visit(Some([a, b]), paid_pair(a, b, &Goal { above: limit, ..*goal })?, limit)
+            };
+            if let Some(searched) = facing::search(a, b, goal.hint, limit, &mut measure) {
+                return searched;
+            }
+        }
         let may_enclose = goal.may_enclose && (is_solid_mesh(a) || is_solid_mesh(b));
         // One shape may be as deep in the other as their boxes allow.
         let deepest =

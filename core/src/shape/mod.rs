@@ -19,7 +19,7 @@ pub use baked_compound::BakedCompound;
 pub use cloud::Cloud;
 pub use compound::{Compound, Part, PartId};
 pub use convex::Support;
-pub(crate) use convex::{Convex, Core, SUPPORT_SQUARES};
+pub(crate) use convex::{Convex, Core, SUPPORT_SQUARES, farthest};
 pub(crate) use form::{Form, Kept, Parts, Pieces, Summary};
 pub use hull::{Hull, Plane};
 pub use hull_tree::HullTree;

@@ -182,3 +182,34 @@ fn a_query_that_runs_out_of_work_never_proves_too_much() {
     }
     assert_mixed(cut_short, cases);
 }
+
+#[test]
+fn two_meshes_are_as_far_apart_as_their_nearest_triangles() {
+    let (rng, mut apart) = (&mut Rng(9), 0);
+    for round in 0..200 {
+        let meshes = [0, 1].map(|side| {
+            let mesh = match (round >> side) % 2 {
+                0 => shapes::soup(12, 0.5, rng),
+                _ => shapes::blob(4, rng.vector(0.2, 1.0), 0.3),
+            };
+            mesh.scaled(shapes::scale(rng)).unwrap()
+        });
+        let poses = [rng.pose(3.0), rng.pose(3.0)];
+        let [of_a, of_b] = meshes.each_ref().map(|mesh| {
+            (0..).map_while(|index| mesh.triangle(index)).map(|it| it.corners()).collect::<Vec<_>>()
+        });
+        let each = of_a.iter().flat_map(|a| of_b.iter().map(move |b| [a, b])).map(|corners| {
+            let [a, b] =
+                corners.map(|at| Shape::from(standoff_core::Hull::borrowed(at, &[]).unwrap()));
+            a.at(poses[0]).separation(&b.at(poses[1])).value
+        });
+        let (least, [a, b]) = (each.fold(f32::MAX, f32::min), meshes.map(Shape::from));
+        let found = a.at(poses[0]).separation(&b.at(poses[1]));
+        assert!(
+            (found.value - least).abs() < 1e-4 && found.lower <= least + 1e-6,
+            "{found:?} against {least}"
+        );
+        apart += usize::from(least > 0.0);
+    }
+    assert!((100..195).contains(&apart), "{apart}");
+}
