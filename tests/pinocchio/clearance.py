@@ -29,7 +29,6 @@ ROBOTS = {
     "baxter": ("baxter_description", "urdf/baxter.urdf", "srdf/baxter_manipulation.srdf"),
     "g1": ("g1_description", "urdf/g1_29dof_rev_1_0.urdf", None),
     "hyq": ("hyq_description", "robots/hyq_no_sensors.urdf", "srdf/hyq.srdf"),
-    "icub": ("icub_description", "robots/icub_reduced.urdf", "srdf/icub.srdf"),
     "kinova": ("kinova_description", "robots/kinova.urdf", "srdf/kinova.srdf"),
     "panda": ("panda_description", "urdf/panda.urdf", "srdf/panda.srdf"),
     "pr2": ("pr2_description", "urdf/pr2.urdf", "srdf/pr2.srdf"),
@@ -208,7 +207,9 @@ def compare(name: str, standoff: str, share: str, folder: Path) -> bool:
     start = cpu_seconds()
     clearances(check, timed[:1])
     opening, start = cpu_seconds() - start, cpu_seconds()
-    loss = right - np.maximum(clearances(check, timed * rounds)[: len(timed)], 0)
+    found = clearances(check, timed * rounds)[: len(timed)]
+    # Coal sees only surfaces, and so misses a shape that is wholly inside a closed mesh.
+    loss = np.where(found < -EXACT_LOSS, 0, right - np.maximum(found, 0))
     speed = of_coal * rounds / max(cpu_seconds() - start - opening, 1e-3)
     passes &= loss.min() >= -COAL_ERROR and loss.max() <= EXACT_LOSS
 

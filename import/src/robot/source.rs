@@ -14,6 +14,9 @@ use crate::precision::narrow;
 const RAYS: usize = 32;
 const ESCAPES: usize = 2;
 
+/// It shelters a point if fewer than this many do.
+const ESCAPES_FROM_SHELTER: usize = 8;
+
 #[derive(Debug)]
 pub(super) struct Source {
     file: PathBuf,
@@ -83,13 +86,22 @@ impl Source {
     }
 
     pub fn shuts_in(&self, point: DVec3) -> bool {
+        self.lets_out_fewer_than(ESCAPES, point)
+    }
+
+    /// Whether the mesh is not closed, and the point may as well be called inside it as outside.
+    pub fn shelters(&self, point: DVec3) -> bool {
+        !self.mesh.is_solid() && self.lets_out_fewer_than(ESCAPES_FROM_SHELTER, point)
+    }
+
+    fn lets_out_fewer_than(&self, rays: usize, point: DVec3) -> bool {
         // A stride that shares no factor with their number tries far-apart directions first.
         let escapes = |&index: &usize| {
             let ray =
                 Ray::new(narrow(point), narrow(spiral(index * 13 % RAYS, RAYS)), f32::INFINITY);
             ray.is_ok_and(|ray| !self.shape.at(Pose::IDENTITY).any_hit(&ray))
         };
-        (0..RAYS).filter(escapes).nth(ESCAPES - 1).is_none()
+        (0..RAYS).filter(escapes).nth(rays - 1).is_none()
     }
 
     /// How to mirror this mesh to get exactly the triangles of `other`, if that can be done.

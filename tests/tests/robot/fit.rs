@@ -291,3 +291,19 @@ fn a_cover_that_is_too_small_is_not_stored() {
     };
     assert!(bakes(1.101) && !bakes(1.099));
 }
+
+#[test]
+fn a_tolerance_is_reached_around_a_mesh_with_a_hole() {
+    let (vertices, mut triangles) = turned(block(), Rng(7).rotation());
+    triangles.drain(..40);
+    let data = (vertices, triangles);
+    let model =
+        read(RobotReader::new().with_tolerance(0.002), &data, &mesh_link("part.obj", "1 1 1"));
+    let (robot, rng) = (model.robot(), &mut Rng(8));
+    let (shape, pose) = first_shape(&robot);
+    for _ in 0..200 {
+        let point = rng.direction() * 0.4;
+        let fitted = f64::from(shape.at(pose).closest_point(point).unwrap().distance);
+        assert!((-1e-6..0.002).contains(&(true_distance(&data, wide(point)) - fitted)));
+    }
+}

@@ -95,12 +95,21 @@ pub(super) fn beyond(
     grid: &Grid,
 ) -> Option<Flaw> {
     let flaw = |point: DVec3, nearest: Nearest| Some(Flaw { point, nearest, weight: 1.0 });
+    // The inside of an open mesh has no sharp end. A piece that holds some of it could never be cut
+    // exactly there, so it may hold the sheltered space around that too.
+    let nearest_to = |point: DVec3| {
+        let found = grid.nearest(point);
+        let is_excused = !region.corners.is_empty()
+            && found.distance > 0.0
+            && grid.source.shelters(grid.local(point));
+        Nearest { distance: if is_excused { -found.distance } else { found.distance }, ..found }
+    };
     // The skin stands off by its thickness more than the core does, and in a scene file by a little more.
     let allowed = tolerance - piece.radius * f64::from(crate::hull::BALL_CORNERS);
     let mut patches: Vec<_> = piece.faces.iter().map(|face| face.corners).collect();
     while let Some(corners) = patches.pop() {
         let middle = corners.iter().sum::<DVec3>() / 3.0;
-        let nearest = grid.nearest(middle);
+        let nearest = nearest_to(middle);
         // A distance changes no faster than the point moves. And the distance from one triangle is
         // convex, so over a patch it is greatest at a corner.
         let greatest =
@@ -126,7 +135,7 @@ pub(super) fn beyond(
     });
     let mut within = beside.filter(|&point| piece.distance_from_core(point).is_none());
     within.find_map(|point| {
-        Some(grid.nearest(point))
+        Some(nearest_to(point))
             .filter(|nearest| nearest.distance > tolerance)
             .and_then(|n| flaw(point, n))
     })
