@@ -140,6 +140,7 @@ impl<'a> Check<'_, 'a> {
             let part = self.part(&body.part)?;
             require(bounds(body)?.contains(&part.shape.at(part.pose).aabb()))?;
             name(self.model.names(), body.name)?;
+            require(body.environment as usize <= crate::Environment::MAX_COUNT)?;
         }
         require(Tree::new(nodes, bodies.len()).is_sound(|item| bounds(bodies.get(item as usize)?)))
     }

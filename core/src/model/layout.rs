@@ -76,6 +76,8 @@ pub(crate) struct BodyRecord {
     pub bounds: [Vec3; 2],
     pub id: [u8; 8],
     pub layers: u32,
+    /// Zero for a shared body, and else one more than its environment's index.
+    pub environment: u32,
     pub pickable: u16,
     pub has_name: u16,
     pub name: [u32; 2],

@@ -80,7 +80,7 @@ impl<'a> Model<'a> {
         Some(BakedScene {
             file: self.file,
             names: self.names(),
-            bodies: take::<_, 24>(self.file.words, record.bodies),
+            bodies: take::<_, 25>(self.file.words, record.bodies),
             nodes: take::<_, 7>(self.file.words, record.nodes),
         })
     }

@@ -34,6 +34,7 @@ pub fn write_scene<'n>(
             bounds: [found.aabb.min, found.aabb.max],
             id: found.body.id().to_le_bytes(),
             layers: found.body.layers().bits(),
+            environment: found.body.environment().map_or(0, |own| own.index() as u32 + 1),
             pickable: found.body.is_pickable().into(),
             has_name: name.is_some().into(),
             name: add_name(&mut names, name.unwrap_or_default()),

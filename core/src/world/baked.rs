@@ -6,7 +6,7 @@ use crate::bvh::{Node, Tree};
 use crate::cast::Want;
 use crate::model::layout::{BodyRecord, name};
 use crate::shape::stored::File;
-use crate::{Aabb, Error, Impact, Layers, Posed, Ray, Separation, Vec3};
+use crate::{Aabb, Environment, Error, Impact, Layers, Posed, Ray, Separation, Vec3};
 
 /// The scene in a [model file](crate::model), queried where it lies. It takes no memory for its
 /// bodies, and each query answers as [`Scene`](super::Scene)'s of the same name does.
@@ -38,7 +38,11 @@ impl<'a> BakedScene<'a> {
             layers: Layers::from_bits(record.layers),
             id: u64::from_le_bytes(record.id),
             pickable: record.pickable != 0,
-            environment: None,
+            environment: record
+                .environment
+                .checked_sub(1)
+                .map(|index| Environment::new(index as usize))
+                .transpose()?,
         })
     }
 

@@ -126,6 +126,7 @@ impl SceneReader {
                 DQuat::from_array(body.pose().rotation().to_array().map(f64::from)),
             );
             let (copy, _) = self.place((copier.copy(body.shape())?, None), placement, None)?;
+            let copy = body.environment().into_iter().fold(copy, Body::with_environment);
             scene.add(
                 baked.name(handle),
                 copy.with_layers(body.layers()).with_pickable(body.is_pickable()),
