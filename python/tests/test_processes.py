@@ -44,9 +44,9 @@ def test_a_forked_worker_does_not_hang(room, lidar):
 
 
 def test_ctrl_c_ends_a_long_call():
-    # The timer's thread can run only if the call releases the GIL. Left alone, the call would take hours.
+    # The timer's thread can run only if the call releases the GIL. Left alone, the call would take many minutes.
     rng = np.random.default_rng(1)
-    shell = rng.normal(size=(300_000, 3))
+    shell = rng.normal(size=(20_000, 3))
     scene = standoff.Scene()
     scene.add(standoff.Shape.cloud(shell / np.linalg.norm(shell, axis=1, keepdims=True), 1e-3))
     points = np.zeros((5_000_000, 3), np.float32)
