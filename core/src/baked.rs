@@ -146,7 +146,7 @@ pub mod v2 {
     ///
     /// If they have been edited, or are newer than this release. In a `static`, that fails the build.
     pub const fn model(words: &[u32]) -> Model<'_> {
-        assert!(cfg!(target_endian = "little"), "a baked model needs a little-endian CPU");
+        assert!(u32::from_le(1) == 1, "a baked model needs a little-endian CPU");
         match Model::intact(words) {
             Ok(model) => model,
             Err(crate::Error::NewerModel { .. }) => {

@@ -203,7 +203,7 @@ pub(crate) fn advance(
         let frame =
             Transform { origin: moving.frame.origin + direction * distance, ..moving.frame };
         contact = convex_pair(
-            &Piece { frame, travel: moving.travel + distance, ..*moving },
+            &Piece { frame, magnitude: moving.magnitude + distance, ..*moving },
             fixed,
             &goal,
         );

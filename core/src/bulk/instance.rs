@@ -84,7 +84,8 @@ impl<'a> Instance<'a> {
         };
         for (index, part) in (0..).zip(parts) {
             let placed = whole.child(&part.shape, &part.pose);
-            let (frame, aabb) = (placed.frame, placed.part_aabb(placed.travel - whole.travel));
+            let (frame, aabb) =
+                (placed.frame, placed.part_aabb(placed.magnitude - whole.magnitude));
             visit(Self::new(found, part.shape, frame, Some(PartId::new(index))), aabb);
         }
     }

@@ -167,7 +167,7 @@ fn centered(instance: &Instance) -> Transform {
 /// The answer for a convex shape or a cloud, measured from the instance's origin.
 #[inline(never)]
 fn on_convex(instance: &Instance, point: Vec3, limit: f32) -> Option<ClosestPoint> {
-    let placed = Placed { shape: &instance.shape, frame: centered(instance), travel: 0.0 };
+    let placed = Placed { shape: &instance.shape, frame: centered(instance), magnitude: 0.0 };
     let point = point - instance.rigid.origin;
     let found = point.is_finite().then(|| on_part(&placed, point, limit).ok()).flatten();
     found.unwrap_or(Some(ClosestPoint::UNKNOWN))

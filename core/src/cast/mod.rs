@@ -157,7 +157,7 @@ fn blocked(ray: &Ray) -> Option<Surface> {
 /// Sweeps a point, for shapes that have only a support function.
 #[inline(never)]
 fn cast_by_support(convex: Convex, ray: &Ray) -> Option<Surface> {
-    let shape = Piece { convex, frame: Transform::IDENTITY, travel: 0.0 };
+    let shape = Piece { convex, frame: Transform::IDENTITY, magnitude: 0.0 };
     let (moved, contact) = advance(
         &Piece::point(ray.at(ray.near)),
         &shape,

@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use crate::baked::v1;
 use crate::model::Model;
 use crate::robot::{LinkId, Robot};
-use crate::{Hull, Mesh, Part, Shape};
+use crate::{Hull, Part, Shape};
 
 /// A collider of any shape at `place`, which is laid out as in `baked::v1`.
 pub fn collider(shape: Shape, place: [[f32; 3]; 4]) -> v1::Collider {
@@ -62,6 +62,6 @@ pub fn robot_name<'a>(model: &Model<'a>) -> Option<&'a str> {
 /// The same mesh, but its `vertices` and `triangles` come with the scale applied, as programs expect
 /// of a mesh from a scene file. They are copied only if those are called.
 #[cfg(target_has_atomic = "ptr")]
-pub fn showing_scaled_vertices(mesh: Mesh) -> Mesh {
+pub fn showing_scaled_vertices(mesh: crate::Mesh) -> crate::Mesh {
     mesh.showing_scaled_vertices()
 }

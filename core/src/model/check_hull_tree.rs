@@ -41,7 +41,7 @@ pub(super) fn check_hull_tree(check: &Check, record: &HullTreeRecord) -> Option<
 fn holds(cover: &GridHull, piece: &GridHull) -> bool {
     let room = cover.radius() - piece.radius();
     let core = crate::shape::Convex { radius: 0.0, ..cover.convex() };
-    let core = Piece { convex: core, frame: Transform::IDENTITY, travel: 0.0 };
+    let core = Piece { convex: core, frame: Transform::IDENTITY, magnitude: 0.0 };
     let goal = Goal::EXACT.deciding(room);
     room >= 0.0
         && piece.vertices().all(|at| convex_pair(&core, &Piece::point(at), &goal).lower <= room)

@@ -45,7 +45,7 @@ pub(super) fn check_robot(check: &Check) -> Option<()> {
         for collider in colliders.get(first.into()..end.into())? {
             let shape = check.shape(&collider.shape)?;
             require(is_rigid(&collider.place))?;
-            let placed = Placed { shape: &shape, frame: collider.place, travel: 0.0 };
+            let placed = Placed { shape: &shape, frame: collider.place, magnitude: 0.0 };
             placed.for_each_part(&mut |part| check_held(part, &capsule)).ok()?;
         }
     }
@@ -76,8 +76,8 @@ fn check_held(part: &Placed, capsule: &Capsule) -> Searched {
         Form::Convex(convex) => match convex.core {
             Core::Hull(hull) => hull.vertices().iter().all(|&vertex| holds(vertex, 0.0)),
             Core::Cylinder => (0..2 * RIM_SIDES)
-                .all(|corner| holds(on_prism(corner, convex.reach), convex.radius)),
-            _ => (0..8).all(|corner| holds(on_box(corner, convex.reach), convex.radius)),
+                .all(|corner| holds(on_prism(corner, convex.extent), convex.radius)),
+            _ => (0..8).all(|corner| holds(on_box(corner, convex.extent), convex.radius)),
         },
         Form::Pieces(Pieces::Triangles(mesh)) => {
             mesh.vertices.iter().all(|&vertex| holds(vertex * mesh.scale, 0.0))
@@ -100,5 +100,5 @@ fn on_box(corner: u32, half: Vec3) -> Vec3 {
 fn on_prism(corner: u32, half: Vec3) -> Vec3 {
     let radius = half.x / sin_cos(PI / RIM_SIDES as f32).1;
     let (sin, cos) = sin_cos(TAU * (corner / 2) as f32 / RIM_SIDES as f32);
-    Vec3::new(radius * cos, if corner % 2 == 0 { -half.y } else { half.y }, radius * sin)
+    Vec3::new(radius * cos, if corner.is_multiple_of(2) { -half.y } else { half.y }, radius * sin)
 }

@@ -121,11 +121,11 @@ impl Approach {
                     (&mut twists[usize::from(second)], &posture.slots.get(index as usize)?.frame);
                 let (axis, size) = (placed.axes[2], rate.abs());
                 if frame.slides() {
-                    twist.linear = twist.linear + axis * rate;
+                    twist.linear += axis * rate;
                     twist.speed += size;
                 } else if size > 0.0 {
-                    twist.linear = twist.linear + placed.origin.cross(axis) * rate;
-                    twist.angular = twist.angular + axis * rate;
+                    twist.linear += placed.origin.cross(axis) * rate;
+                    twist.angular += axis * rate;
                     // The joint bends its own motion once, and that of each joint below it twice.
                     twist.acceleration += size * (size * lever + 2.0 * twist.speed);
                     twist.speed += size * lever;
@@ -144,7 +144,7 @@ impl Approach {
         let rounding = 2.0 * ROUNDING * (1.0 + posture.tilt);
         let speed = (twists[0].speed + twists[1].speed) * (1.0 + rounding);
         // A velocity is a difference of terms as large as the turning times the whole robot.
-        let lost = ROUNDING * turning * posture.travel / posture.tilt;
+        let lost = ROUNDING * turning * posture.magnitude / posture.tilt;
         let longest =
             if twists[0].spread + twists[1].spread > 0.0 { MOST_TURN / turning } else { f32::MAX };
         let rounding = if speed > 0.0 { rounding + lost / speed } else { 0.0 };

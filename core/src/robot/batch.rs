@@ -279,23 +279,24 @@ fn obstacles(scope: &Scope) -> Result<Option<Vec<Item>>, Error> {
 
 /// Boxes that together hold an obstacle.
 fn blocks(obstacle: Item, scope: &Scope) -> Option<Vec<Block>> {
-    let block = |frame: &Transform, travel: f32, aabb: Aabb| Block {
+    let block = |frame: &Transform, magnitude: f32, aabb: Aabb| Block {
         frame: Transform { origin: frame.point(aabb.center()), ..*frame },
-        half: aabb.half_extents() + Vec3::splat(4.0 * ROUNDING * (travel + aabb.reach().abs_sum())),
+        half: aabb.half_extents()
+            + Vec3::splat(4.0 * ROUNDING * (magnitude + aabb.extent().abs_sum())),
     };
     if let Item::OtherLink(_) = obstacle {
         let frame = Transform { origin: -scope.base.position, ..Transform::IDENTITY };
         return Some(vec![block(&frame, frame.origin.abs_sum(), scope.obstacle_aabb(obstacle)?)]);
     }
     let mut read = None;
-    let Placed { shape, frame, travel } = obstacle_shape(obstacle, 0, scope, &mut read)?;
+    let Placed { shape, frame, magnitude } = obstacle_shape(obstacle, 0, scope, &mut read)?;
     let (form, mut places) = (shape.form(), vec![0]);
     let tree = form.tree();
     // The boxes of a solid mesh's triangles do not hold its inside.
     if tree.nodes.is_empty()
         || matches!(form, Form::Pieces(Pieces::Triangles(mesh)) if mesh.is_solid())
     {
-        return Some(vec![block(&frame, travel, form.bounds())]);
+        return Some(vec![block(&frame, magnitude, form.bounds())]);
     }
     let bounds = |place: u32| {
         tree.nodes.get(place as usize).map_or(Aabb::EVERYWHERE, |node| form.scaled(node.bounds()))
@@ -312,7 +313,7 @@ fn blocks(obstacle: Item, scope: &Scope) -> Option<Vec<Block>> {
         };
         places.splice(index..=index, children);
     }
-    Some(places.into_iter().map(|place| block(&frame, travel, bounds(place))).collect())
+    Some(places.into_iter().map(|place| block(&frame, magnitude, bounds(place))).collect())
 }
 
 /// One thread's exact solvers.
@@ -323,14 +324,14 @@ pub struct PairSolver<'p> {
     slots: Vec<Slot>,
     /// The rounding of the poses that are being checked; see [`Posture`].
     tilt: f32,
-    travel: f32,
+    magnitude: f32,
 }
 
 impl<'p> PairSolver<'p> {
     /// Solvers for the pairs of `plan`.
     pub fn new(plan: &'p Plan<'p>) -> Self {
         let mut slots = vec![Slot::EMPTY; plan.robot.slots_needed()];
-        Self { plan, extent: plan.robot.prepare(&mut slots), slots, tilt: 0.0, travel: 0.0 }
+        Self { plan, extent: plan.robot.prepare(&mut slots), slots, tilt: 0.0, magnitude: 0.0 }
     }
 
     /// The scalar path, in this solver's storage.
@@ -350,9 +351,9 @@ impl<'p> PairSolver<'p> {
             0.0,
             &mut self.slots,
         )?;
-        (self.tilt, self.travel) = (LANE_ERROR * posture.tilt, LANE_ERROR * posture.travel);
+        (self.tilt, self.magnitude) = (LANE_ERROR * posture.tilt, LANE_ERROR * posture.magnitude);
         // Twice for the two sides, and once more for the test's own rounding.
-        Ok(3.0 * ROUNDING * self.travel)
+        Ok(3.0 * ROUNDING * self.magnitude)
     }
 
     /// Whether a pair is proven more than its margin apart, given where its frames are.
@@ -368,7 +369,7 @@ impl<'p> PairSolver<'p> {
             robot: self.plan.robot,
             slots: &self.slots,
             tilt: self.tilt,
-            travel: self.travel,
+            magnitude: self.magnitude,
         };
         let goal = Goal { hint, ..Goal::GAP.deciding(pair.margin) };
         Ok(posture.separation(pair.items, &self.plan.scope, &goal)?.lower > pair.margin)

@@ -110,7 +110,7 @@ impl<'p> Posture<'p> {
         Some(Placed {
             shape,
             frame: frame.then(place),
-            travel: self.travel + place.origin.abs_sum(),
+            magnitude: self.magnitude + place.origin.abs_sum(),
         })
     }
 
@@ -126,22 +126,22 @@ impl<'p> Posture<'p> {
         Placed {
             shape: &attachment.shape,
             frame: frame.then(&place),
-            travel: self.travel + (1.0 + self.tilt) * radius,
+            magnitude: self.magnitude + (1.0 + self.tilt) * radius,
         }
     }
 
     /// A box that holds a link or an attachment.
     pub fn own_aabb(&self, item: Item, attachments: &'p [Attachment<'p>]) -> Option<Aabb> {
-        let (aabb, travel) = match item {
+        let (aabb, magnitude) = match item {
             Item::Link(link) => self
                 .link(link.0)
                 .ok()
-                .map(|(link, frame)| (link.capsule_in(frame).aabb(), self.travel))?,
+                .map(|(link, frame)| (link.capsule_in(frame).aabb(), self.magnitude))?,
             _ => self
                 .own_shape(item, 0, attachments, &mut None)
-                .map(|placed| (placed.loose_aabb(), placed.travel))?,
+                .map(|placed| (placed.loose_aabb(), placed.magnitude))?,
         };
-        Some(aabb.padded(Vec3::splat(2.0 * ROUNDING * travel)))
+        Some(aabb.padded(Vec3::splat(2.0 * ROUNDING * magnitude)))
     }
 
     /// A lower bound of the separation of two items, from their balls or boxes alone.
@@ -151,7 +151,7 @@ impl<'p> Posture<'p> {
             |item| if let Item::Link(link) = item { self.slots.get(link.index()) } else { None };
         match (ball(a), ball(b), scope.surroundings) {
             (Some(a), Some(b), _) => {
-                (b.middle - a.middle).length() - a.ball - b.ball - 3.0 * ROUNDING * self.travel
+                (b.middle - a.middle).length() - a.ball - b.ball - 3.0 * ROUNDING * self.magnitude
             }
             (.., Some(surroundings)) => {
                 let boxes = surroundings.boxes(self, [a, b], scope);
@@ -189,7 +189,7 @@ impl Carried {
         let link = robot.links.get(carrier(item, attachments)?.index())?;
         let radius = match item {
             Item::Attachment(index) => attachments.get(index)?.radius + link.place.origin.length(),
-            _ => link.reach(),
+            _ => link.farthest(),
         };
         Some(Self { frame: link.frame, radius })
     }

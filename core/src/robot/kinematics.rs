@@ -40,7 +40,7 @@ impl Slot {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Extent {
     /// No point of a link is farther than this along the chain from the base, slides apart.
-    pub reach: f32,
+    pub radius: f32,
     /// The most frames in a chain, counting the base.
     pub depth: f32,
 }
@@ -54,7 +54,7 @@ impl Frame {
 
 impl Link {
     /// No point of the link is farther than this from its frame's origin.
-    pub(super) fn reach(&self) -> f32 {
+    pub(super) fn farthest(&self) -> f32 {
         max(self.axis[0].length(), self.axis[1].length()) + self.radius
     }
 
@@ -77,16 +77,16 @@ impl Robot<'_> {
 
     /// Fills in what does not change from pose to pose.
     pub(super) fn prepare(&self, slots: &mut [Slot]) -> Extent {
-        let mut extent = Extent { reach: 0.0, depth: 0.0 };
+        let mut extent = Extent { radius: 0.0, depth: 0.0 };
         for (link, slot) in self.links.iter().zip(slots) {
             let [start, end] = link.axis;
             slot.local_middle = start * 0.5 + end * 0.5;
             slot.ball = 0.5 * (end - start).length() + link.radius;
-            let up = |(reach, depth): (f32, f32), frame: &Frame| {
-                (reach + frame.rest.origin.length(), depth + 1.0)
+            let up = |(radius, depth): (f32, f32), frame: &Frame| {
+                (radius + frame.rest.origin.length(), depth + 1.0)
             };
-            let (reach, depth) = self.chain(link.frame as u16).fold((link.reach(), 1.0), up);
-            extent = Extent { reach: max(reach, extent.reach), depth: max(depth, extent.depth) };
+            let (radius, depth) = self.chain(link.frame as u16).fold((link.farthest(), 1.0), up);
+            extent = Extent { radius: max(radius, extent.radius), depth: max(depth, extent.depth) };
         }
         extent
     }
@@ -100,7 +100,7 @@ pub(super) struct Posture<'p> {
     /// How far each frame can be turned from true, in units of `ROUNDING`.
     pub tilt: f32,
     /// How far each point of a link can be from true, in the same units.
-    pub travel: f32,
+    pub magnitude: f32,
 }
 
 impl<'p> Posture<'p> {
@@ -156,8 +156,8 @@ impl<'p> Posture<'p> {
             slot.middle = combine(&frame.axes, slot.local_middle) + frame.origin;
         }
         let tilt = TILT_PER_FRAME * extent.depth + TILT_PER_RADIAN * turned;
-        let travel = crate::error::size(tilt * (extent.reach + slid))?;
-        Ok(Self { robot, slots, tilt, travel })
+        let magnitude = crate::error::size(tilt * (extent.radius + slid))?;
+        Ok(Self { robot, slots, tilt, magnitude })
     }
 
     /// A link, and where its frame is.

@@ -122,7 +122,7 @@ impl Checker<'_> {
     ) -> Result<Motion, Error> {
         let (margin, [now, start]) = (scope.valid_margin(self.robot, margin)?, &mut self.slots);
         let start = Posture::new(self.robot, self.extent, scope.base, [from, to], 0.0, start)?;
-        let slop = max(MOTION_SLOP * self.extent.reach, LEAST_SLOP * start.travel);
+        let slop = max(MOTION_SLOP * self.extent.radius, LEAST_SLOP * start.magnitude);
         let mut motion =
             Motion { clear_until: 0.0, stop: Some(Stop::OutOfWork), began_within: None };
         let mut share = 0.0;
@@ -191,8 +191,10 @@ impl Checker<'_> {
         for _ in 0..MOST_POSES {
             let now =
                 Posture::new(self.robot, self.extent, scope.base, ends, share, self.slots[0])?;
-            let (slop, rest) =
-                (max(MOTION_SLOP * self.extent.reach, LEAST_SLOP * now.travel), shares.end - share);
+            let (slop, rest) = (
+                max(MOTION_SLOP * self.extent.radius, LEAST_SLOP * now.magnitude),
+                shares.end - share,
+            );
             let (work, first, found) =
                 (Work::UNLIMITED, share == shares.start, Findings::default());
             let step = Step {
@@ -369,7 +371,7 @@ impl<'s> Step<'s> {
         let now = self.now.separation(pair, self.scope, &goal)?;
         let began =
             if self.first { now } else { self.start.separation(pair, self.scope, &goal)? };
-        let is_outside = began.lower > margin + ON_THE_MARGIN * self.start.travel;
+        let is_outside = began.lower > margin + ON_THE_MARGIN * self.start.magnitude;
         if !is_outside {
             self.found.within.get_or_insert(pair);
         }

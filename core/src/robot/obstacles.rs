@@ -133,13 +133,13 @@ pub(super) fn obstacle_shape<'r, 's>(
         Item::Cloud => Some(scope.cloud?.placed(origin)),
         _ => {
             let other = scope.other?;
-            let Placed { shape, frame, travel } =
+            let Placed { shape, frame, magnitude } =
                 other.posture.own_shape(as_own(item)?, index, other.attachments, read)?;
             let apart = other.base.position - origin;
             Some(Placed {
                 shape,
                 frame: Transform { origin: frame.origin + apart, ..frame },
-                travel: travel + 2.0 * apart.abs_sum(),
+                magnitude: magnitude + 2.0 * apart.abs_sum(),
             })
         }
     }

@@ -60,9 +60,11 @@ impl<'a> Attachment<'a> {
     /// A shape at `pose` in the link's own frame, as the URDF defines it.
     pub fn new(link: LinkId, shape: impl Into<Shape<'a>>, pose: Pose) -> Self {
         let shape = shape.into();
-        Self { link, radius: shape.at(pose).aabb().reach().length(), shape, pose }
+        Self { link, radius: shape.at(pose).aabb().extent().length(), shape, pose }
     }
 }
+
+type MarginOf = fn(&Margins, &Robot, Item, Option<Item>, f32) -> f32;
 
 /// Which pairs a query looks at, and where the robot stands.
 #[derive(Clone, Copy, Debug)]
@@ -81,7 +83,7 @@ pub struct Scope<'s> {
     pub(super) base: Pose,
     pub(super) margins: Option<&'s Margins<'s>>,
     /// Works out a pair's margin. It is a pointer, so that firmware with one margin does not link it.
-    margin_of: Option<fn(&Margins, &Robot, Item, Option<Item>, f32) -> f32>,
+    margin_of: Option<MarginOf>,
 }
 
 impl<'s> Scope<'s> {

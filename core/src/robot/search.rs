@@ -79,7 +79,7 @@ impl<'p> Posture<'p> {
             for &[a, b] in self.robot.pairs {
                 let pair = [Item::Link(LinkId(a)), Item::Link(LinkId(b))];
                 // Twice for the two links, and once more for this test's own rounding.
-                let limit = visitor.limit(pair[0], Some(pair[1])) + 3.0 * ROUNDING * self.travel;
+                let limit = visitor.limit(pair[0], Some(pair[1])) + 3.0 * ROUNDING * self.magnitude;
                 let (Some(of_a), Some(of_b)) =
                     (self.slots.get(usize::from(a)), self.slots.get(usize::from(b)))
                 else {

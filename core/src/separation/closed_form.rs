@@ -19,7 +19,7 @@ pub(super) fn solve(difference: &Difference, holes: bool) -> Option<Estimate> {
 }
 
 fn from_point(difference: &Difference, holes: bool) -> Option<Estimate> {
-    let (point, half) = (difference.b_in_a.origin, difference.a.reach);
+    let (point, half) = (difference.b_in_a.origin, difference.a.extent);
     // A round core is solved in the half-plane of the axis and the point.
     let around_y = |solve: &dyn Fn(Vec3) -> (f32, Vec3)| {
         let across = Vec3::new(point.x, 0.0, point.z);
@@ -102,8 +102,8 @@ fn from_gable(point: Vec3, half: Vec3) -> (f32, Vec3) {
 
 /// `None` where the segments all but cross, so that the line between them has no direction.
 fn between_segments(difference: &Difference) -> Option<Estimate> {
-    let (on_a, frame) = (Vec3::Y * difference.a.reach.y, &difference.b_in_a);
-    let on_b = frame.axes[1] * difference.b.reach.y;
+    let (on_a, frame) = (Vec3::Y * difference.a.extent.y, &difference.b_in_a);
+    let on_b = frame.axes[1] * difference.b.extent.y;
     let first = Segment { start: -on_a, end: on_a };
     let approach =
         first.approach(&Segment { start: frame.origin - on_b, end: frame.origin + on_b });

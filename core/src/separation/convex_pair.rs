@@ -30,13 +30,13 @@ pub(crate) fn convex_pair(a: &Piece, b: &Piece, goal: &Goal) -> Separation {
 fn solve(a: &Piece, b: &Piece, hint: Vec3, size: f32, goal: &Goal) -> Separation {
     let b_in_a = a.frame.local(&b.frame);
     let radii = a.convex.radius + b.convex.radius;
-    let turned_lengths = b.convex.reach.abs_sum() + a.travel + b.travel;
-    let lengths = a.convex.reach.abs_sum() + turned_lengths;
+    let turned_lengths = b.convex.extent.abs_sum() + a.magnitude + b.magnitude;
+    let lengths = a.convex.extent.abs_sum() + turned_lengths;
     // Scaled by a power of two to about 1, no product overflows or vanishes, whatever the unit.
     let unit = power_of_two_below(lengths);
     let shrink = 1.0 / unit;
-    let coordinates = a.convex.reach.max_element()
-        + b.convex.reach.max_element()
+    let coordinates = a.convex.extent.max_element()
+        + b.convex.extent.max_element()
         + b_in_a.origin.abs().max_element();
     let (iterations, step_price) = match goal.work.left() {
         None => (goal.iterations, 0),
@@ -69,7 +69,7 @@ fn solve(a: &Piece, b: &Piece, hint: Vec3, size: f32, goal: &Goal) -> Separation
             let estimate = iterate(&mut difference, start, stop, goal, (iterations, step_price));
             // A gap rounds only with the first shape's extent along the normal, so a wide floor costs
             // nothing.
-            let along = estimate.normal.abs().dot(a.convex.reach);
+            let along = estimate.normal.abs().dot(a.convex.extent);
             let lost_in_scaling = f32::MIN_POSITIVE * (1.0 + unit);
             (estimate, ROUNDING * (along + turned_lengths + radii) + lost_in_scaling)
         };

@@ -79,8 +79,8 @@ fn way_out(
         (outer.frame.vector(wall.normal(solid, true)), outer.frame.point(wall.point));
     let last = piece.support(-normal);
     let value = min((last - exit).dot(normal), -wall.distance);
-    let slack =
-        wall.rounding + ROUNDING * (outer.travel + piece.travel + piece.convex.reach.abs_sum());
+    let slack = wall.rounding
+        + ROUNDING * (outer.magnitude + piece.magnitude + piece.convex.extent.abs_sum());
     if !(value - slack).is_finite() {
         return Ok(Separation::UNKNOWN);
     }

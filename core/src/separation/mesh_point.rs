@@ -59,7 +59,7 @@ impl PointProbe {
     #[inline]
     pub(crate) fn new(mesh: &Mesh, point: Vec3) -> Self {
         let unit = power_of_two_below(
-            Pieces::Triangles(mesh).bounds().reach().max(point.abs()).max_element(),
+            Pieces::Triangles(mesh).bounds().extent().max(point.abs()).max_element(),
         );
         Self { stored: point / mesh.scale, stretch: mesh.scale / unit, point, unit }
     }

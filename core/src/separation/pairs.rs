@@ -88,7 +88,7 @@ impl<'s> PairSearch<'s> {
             sides,
             search: self,
             in_other: [b.frame.local(&a.frame), a.frame.local(&b.frame)],
-            rounding: ROUNDING * (a.travel + b.travel) + f32::MIN_POSITIVE,
+            rounding: ROUNDING * (a.magnitude + b.magnitude) + f32::MIN_POSITIVE,
         };
         let last = Cell::new(limit);
         let of_covers = self.of_covers.filter(|_| sides.iter().any(Side::has_covers));

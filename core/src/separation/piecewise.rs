@@ -82,7 +82,7 @@ fn measure_pieces(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> 
         let may_enclose = goal.may_enclose && (is_solid_mesh(a) || is_solid_mesh(b));
         // One shape may be as deep in the other as their boxes allow.
         let deepest =
-            || box_gap(&a.loose_aabb(), &b.loose_aabb()) - ROUNDING * (a.travel + b.travel);
+            || box_gap(&a.loose_aabb(), &b.loose_aabb()) - ROUNDING * (a.magnitude + b.magnitude);
         // First come the surfaces, and then whether either shape is inside the other.
         let searched = goal.work.each(0..if may_enclose { 3 } else { 1 }, |phase| {
             let inside = match phase {

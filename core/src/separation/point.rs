@@ -143,7 +143,7 @@ fn least_of(
     mut answer: impl FnMut(u32, f32) -> Result<Option<ClosestPoint>, Halt>,
 ) -> Result<Option<ClosestPoint>, Halt> {
     let form = whole.shape.form();
-    let rounding = Vec3::splat(ROUNDING * (whole.travel + point.abs_sum()));
+    let rounding = Vec3::splat(ROUNDING * (whole.magnitude + point.abs_sum()));
     let region = Aabb::point(whole.frame.local_point(point)).padded(rounding);
     let mut best = None::<(ClosestPoint, u32)>;
     form.tree().search(

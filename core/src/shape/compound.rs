@@ -32,7 +32,7 @@ impl<'a> Part<'a> {
     /// The box around the part in the compound's frame.
     pub(crate) fn bounds(&self) -> Aabb {
         let frame: Transform = self.pose.transform();
-        Placed { shape: &self.shape, frame, travel: 0.0 }.part_aabb(2.0 * frame.origin.abs_sum())
+        Placed { shape: &self.shape, frame, magnitude: 0.0 }.part_aabb(2.0 * frame.origin.abs_sum())
     }
 
     /// A box like [`Self::bounds`] that is quicker to find, and larger if the part is turned.

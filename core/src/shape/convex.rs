@@ -25,7 +25,7 @@ impl fmt::Debug for dyn Support + Sync + '_ {
 /// than `f32::MIN_POSITIVE` of a gap by underflow.
 pub(crate) const SUPPORT_SQUARES: core::ops::Range<f32> = 1e-10..4.0;
 
-/// A convex shape without its radius. The first five take their half extents from `Convex::reach`.
+/// A convex shape without its radius. The first five take their half extents from `Convex::extent`.
 #[derive(Clone, Copy)]
 pub(crate) enum Core<'s> {
     /// Also a point or a segment along Y, where some extents are zero.
@@ -54,17 +54,17 @@ pub(crate) struct Convex<'s> {
     /// The shape is every point within this of the core.
     pub radius: f32,
     /// The core's largest absolute coordinate on each axis.
-    pub reach: Vec3,
+    pub extent: Vec3,
 }
 
 impl<'s> Convex<'s> {
     pub const POINT: Self =
-        Self { core: Core::Cuboid(Flatness::Point), radius: 0.0, reach: Vec3::ZERO };
+        Self { core: Core::Cuboid(Flatness::Point), radius: 0.0, extent: Vec3::ZERO };
 
     #[inline(always)]
     pub fn solid(solid: &Solid) -> Self {
         let round = |radius, half_height| Vec3::new(radius, half_height, radius);
-        let (core, reach, radius) = match solid.0 {
+        let (core, extent, radius) = match solid.0 {
             SolidKind::Sphere { radius } => (Core::Cuboid(Flatness::Point), Vec3::ZERO, radius),
             SolidKind::Capsule { radius, half_height } => {
                 (Core::Cuboid(Flatness::Segment), round(0.0, half_height), radius)
@@ -84,12 +84,12 @@ impl<'s> Convex<'s> {
                 (Core::Cylinder, round(major_radius, 0.0), minor_radius)
             }
         };
-        Self { core, radius, reach }
+        Self { core, radius, extent }
     }
 
     #[inline]
     pub fn hull(hull: &'s Hull<'s>) -> Self {
-        Self { core: Core::Hull(hull), radius: 0.0, reach: hull.bounds.reach() }
+        Self { core: Core::Hull(hull), radius: 0.0, extent: hull.bounds.extent() }
     }
 
     #[inline]
@@ -98,16 +98,16 @@ impl<'s> Convex<'s> {
         Self {
             core: Core::Triangle(triangle),
             radius: 0.0,
-            reach: a.abs().max(b.abs()).max(c.abs()),
+            extent: a.abs().max(b.abs()).max(c.abs()),
         }
     }
 
     pub fn custom(shape: &'s dyn Support) -> Self {
-        let mut convex = Self { core: Core::Custom(shape), radius: 0.0, reach: Vec3::ZERO };
+        let mut convex = Self { core: Core::Custom(shape), radius: 0.0, extent: Vec3::ZERO };
         // The user's function may round by a share of the shape's whole size on any axis, so every
         // axis gets the largest extent.
-        convex.reach = Vec3::splat(convex.aabb(&Transform::IDENTITY).reach().max_element());
-        if convex.reach.x <= f32::MIN_POSITIVE && shape.support(Vec3::X) == Vec3::ZERO {
+        convex.extent = Vec3::splat(convex.aabb(&Transform::IDENTITY).extent().max_element());
+        if convex.extent.x <= f32::MIN_POSITIVE && shape.support(Vec3::X) == Vec3::ZERO {
             Self::POINT
         } else {
             convex
@@ -127,7 +127,7 @@ impl<'s> Convex<'s> {
     /// A point of the core that is farthest along `direction`; see `SUPPORT_SQUARES`.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn support(&self, direction: Vec3) -> Vec3 {
-        let half = self.reach;
+        let half = self.extent;
         let apex_or = |base: Vec3, z: f32| {
             let higher =
                 base.x * direction.x + (base.z - z) * direction.z < 2.0 * half.y * direction.y;
@@ -182,7 +182,7 @@ impl<'s> Convex<'s> {
             Core::Hull(hull) => hull.bounds,
             Core::Grid(hull) => hull.bounds,
             Core::Triangle(triangle) => triangle.aabb(),
-            _ => Aabb { min: -self.reach, max: self.reach },
+            _ => Aabb { min: -self.extent, max: self.extent },
         }
     }
 
@@ -223,7 +223,7 @@ impl<'s> Convex<'s> {
         }
         let (low, high) = (Vec3::from(ends[0]), Vec3::from(ends[1]));
         let turned = Aabb { min: low.min(high), max: low.max(high) };
-        let rounding = ROUNDING * (self.reach.abs_sum() + self.radius);
+        let rounding = ROUNDING * (self.extent.abs_sum() + self.radius);
         Aabb { min: turned.min + transform.origin, max: turned.max + transform.origin }
             .padded(Vec3::splat(rounding))
     }

@@ -192,22 +192,22 @@ impl<'s> Pieces<'s> {
         whole: &Placed,
         kept: &'p mut Option<Kept<'s>>,
     ) -> Result<Piece<'p>, Halt> {
-        let Placed { frame, travel, .. } = *whole;
+        let Placed { frame, magnitude, .. } = *whole;
         Ok(match self {
             Self::Triangles(mesh) => {
                 let triangle = Kept::Triangle(mesh.triangle(item).ok_or(Halt::Corrupt)?);
-                Piece { convex: kept.insert(triangle).convex(), frame, travel }
+                Piece { convex: kept.insert(triangle).convex(), frame, magnitude }
             }
             Self::Hulls(tree) => {
                 let hull = Kept::Hull(tree.hull(item as usize).ok_or(Halt::Corrupt)?);
-                Piece { convex: kept.insert(hull).convex(), frame, travel }
+                Piece { convex: kept.insert(hull).convex(), frame, magnitude }
             }
             Self::Balls(cloud) => {
                 let center = *cloud.points().get(item as usize).ok_or(Halt::Corrupt)?;
                 Piece {
                     convex: Convex { radius: cloud.radius(), ..Convex::POINT },
                     frame: Transform { origin: frame.point(center), ..frame },
-                    travel: travel + 2.0 * center.abs_sum(),
+                    magnitude: magnitude + 2.0 * center.abs_sum(),
                 }
             }
         })

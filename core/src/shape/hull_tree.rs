@@ -96,7 +96,7 @@ impl GridHull<'_> {
     #[inline]
     pub fn convex(&self) -> Convex<'_> {
         // A cover's own vertices are those of pieces, so they are within its node's box too.
-        Convex { core: Core::Grid(self), radius: self.radius, reach: self.bounds.reach() }
+        Convex { core: Core::Grid(self), radius: self.radius, extent: self.bounds.extent() }
     }
 
     pub fn radius(&self) -> f32 {

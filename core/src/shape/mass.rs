@@ -304,7 +304,7 @@ fn farthest_of(points: impl IntoIterator<Item = Vec3>, from: Vec3) -> f32 {
 
 /// The distance from a local point to the farthest point of a solid or a hull.
 fn farthest_distance(convex: &Convex, from: Vec3) -> f32 {
-    let half = convex.reach;
+    let half = convex.extent;
     // By symmetry the point can be moved to positive X and Z, and on a round solid to Z = 0.
     let flat = Vec3::new(from.x.abs(), from.y, from.z.abs());
     let round = Vec3::new(Vec3::new(from.x, 0.0, from.z).length(), from.y, 0.0);

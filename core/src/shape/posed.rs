@@ -47,7 +47,7 @@ impl<'s> Posed<'s> {
             return Aabb::point(self.pose.position).padded(Vec3::splat(half));
         }
         // Padding a box already allows for the rounding of the position that it is moved by.
-        Placed { travel: 0.0, ..self.placed(Vec3::ZERO) }.aabb()
+        Placed { magnitude: 0.0, ..self.placed(Vec3::ZERO) }.aabb()
     }
 
     /// The shape in the world's axes, with positions measured from `origin`.
@@ -55,7 +55,7 @@ impl<'s> Posed<'s> {
     pub(crate) fn placed(&self, origin: Vec3) -> Placed<'s> {
         let frame =
             Transform { axes: self.pose.rotation.axes(), origin: self.pose.position - origin };
-        Placed { shape: self.shape, frame, travel: frame.origin.abs_sum() }
+        Placed { shape: self.shape, frame, magnitude: frame.origin.abs_sum() }
     }
 }
 
@@ -65,7 +65,7 @@ pub(crate) struct Placed<'s> {
     pub shape: &'s Shape<'s>,
     pub frame: Transform,
     /// The sum of the lengths that went into `frame`. Its rounding error is within `ROUNDING` of this.
-    pub travel: f32,
+    pub magnitude: f32,
 }
 
 /// A convex shape, or one convex piece of a shape, in the frame that a query works in.
@@ -73,8 +73,8 @@ pub(crate) struct Placed<'s> {
 pub(crate) struct Piece<'s> {
     pub convex: Convex<'s>,
     pub frame: Transform,
-    /// See [`Placed::travel`].
-    pub travel: f32,
+    /// See [`Placed::magnitude`].
+    pub magnitude: f32,
 }
 
 impl Piece<'_> {
@@ -82,7 +82,7 @@ impl Piece<'_> {
         Self {
             convex: Convex::POINT,
             frame: Transform { origin: at, ..Transform::IDENTITY },
-            travel: at.abs_sum(),
+            magnitude: at.abs_sum(),
         }
     }
 
@@ -99,14 +99,14 @@ impl Placed<'_> {
         Placed {
             shape,
             frame: self.frame.then(&pose.transform()),
-            travel: self.travel + 2.0 * pose.position.abs_sum(),
+            magnitude: self.magnitude + 2.0 * pose.position.abs_sum(),
         }
     }
 
     /// `convex`, in this frame.
     #[inline(always)]
     pub fn piece<'c>(&self, convex: Convex<'c>) -> Piece<'c> {
-        Piece { convex, frame: self.frame, travel: self.travel }
+        Piece { convex, frame: self.frame, magnitude: self.magnitude }
     }
 
     /// Visits each part of a compound in order, or else the shape itself.
@@ -125,7 +125,7 @@ impl Placed<'_> {
     pub fn aabb(&self) -> Aabb {
         let mut bounds = Aabb::EMPTY;
         let searched = self.for_each_part(&mut |part| {
-            bounds = bounds.union(&part.part_aabb(part.travel - self.travel));
+            bounds = bounds.union(&part.part_aabb(part.magnitude - self.magnitude));
             Ok(())
         });
         if searched.is_ok() { bounds } else { Aabb::EVERYWHERE }
@@ -137,14 +137,14 @@ impl Placed<'_> {
         self.shape.form().bounds().transformed(&self.frame)
     }
 
-    /// A box that holds the shape, with room for the rounding of lengths that add up to `travel`.
-    pub fn part_aabb(&self, travel: f32) -> Aabb {
+    /// A box that holds the shape, with room for the rounding of lengths that add up to `magnitude`.
+    pub fn part_aabb(&self, magnitude: f32) -> Aabb {
         let own = match self.shape.form() {
             Form::Convex(convex) => convex.aabb(&self.frame),
             form @ (Form::Pieces(_) | Form::Parts(_)) => form.bounds().transformed(&self.frame),
         };
         // Below the least normal number, rounding no longer shrinks with the size.
-        own.padded(Vec3::splat(ROUNDING * travel + f32::MIN_POSITIVE))
+        own.padded(Vec3::splat(ROUNDING * magnitude + f32::MIN_POSITIVE))
     }
 
     /// Visits the support point of each piece that may lie farthest along `direction`.

@@ -122,7 +122,7 @@ impl Aabb {
 
     /// The largest absolute coordinate on each axis.
     #[inline]
-    pub(crate) fn reach(&self) -> Vec3 {
+    pub(crate) fn extent(&self) -> Vec3 {
         self.max.max(-self.min)
     }
 

@@ -69,8 +69,8 @@ impl Scene<'_> {
         for (handle, proxy) in self.proxies(margin)? {
             // The tree's boxes are not grown, so the region takes their half of the margin too.
             let aabb = proxy.aabb();
-            let region =
-                aabb.padded(Vec3::splat(0.5 * margin * (1.0 + ROUNDING)) + aabb.reach() * ROUNDING);
+            let region = aabb
+                .padded(Vec3::splat(0.5 * margin * (1.0 + ROUNDING)) + aabb.extent() * ROUNDING);
             let searched = other.search(
                 &Filter::default(),
                 MISS,

@@ -37,7 +37,7 @@ class Rows:
             values = np.broadcast_to(values, (*leading, values.shape[-1]))
         # A number that is too large for float32 becomes infinite, and is refused with its row.
         with np.errstate(over="ignore"):
-            return np.require(values, np.float32 if values.dtype.kind == "f" else np.int64, "CA").reshape(-1)
+            return np.require(values, np.float32 if values.dtype.kind == "f" else np.int64, ["C", "A"]).reshape(-1)
 
 
 def _array(name: str, value: ArrayLike, kinds: str) -> NDArray[Any]:

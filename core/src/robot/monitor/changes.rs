@@ -63,7 +63,9 @@ impl Track {
 
     fn follow_shape(&mut self, mut digest: Digest, posed: &Posed) -> f32 {
         digest.shape(posed.shape);
-        self.follow(digest, posed.pose.transform(), || posed.shape.form().bounds().reach().length())
+        self.follow(digest, posed.pose.transform(), || {
+            posed.shape.form().bounds().extent().length()
+        })
     }
 }
 
@@ -98,7 +100,7 @@ impl Known {
         storage: &mut Storage,
     ) -> Result<Changes, Error> {
         let (mut layout, mut attachments, mut cell, mut radius) =
-            (Digest::EMPTY, Digest::EMPTY, Digest::EMPTY, extent.reach);
+            (Digest::EMPTY, Digest::EMPTY, Digest::EMPTY, extent.radius);
         (scope.itself, scope.mask.bits(), Group::ALL.map(|group| scope.has(group)), scope.excused)
             .hash(&mut layout);
         scope.margins.inspect(|margins| margins.hash(&mut layout));
@@ -107,7 +109,7 @@ impl Known {
             attachments.attachment(attachment);
             let own = Carried::of(Item::Attachment(index), robot, scope.attachments)
                 .ok_or(Error::BadIndex)?;
-            radius = max(extent.reach + own.radius, radius);
+            radius = max(extent.radius + own.radius, radius);
         }
         scope.cell.inspect(|baked| cell.file(baked.file));
 
@@ -273,7 +275,7 @@ impl Digest {
         match shape.form() {
             Form::Convex(convex) => {
                 core::mem::discriminant(&convex.core).hash(self);
-                self.words(&[convex.reach, Vec3::splat(convex.radius)]);
+                self.words(&[convex.extent, Vec3::splat(convex.radius)]);
                 if let Core::Hull(hull) = convex.core {
                     self.words(hull.vertices());
                 }

@@ -1,30 +1,20 @@
 //! Makes one watch's proof longer, or makes it anew, a step at a time.
 //!
-//! A step poses the robot at the end of the proof, and searches the pieces that are near. Each piece has
-//! some *room*: its gap, less the margin and the error. The step keeps a part of the least room as the
-//! reserve, and spends the rest on a stride along the line. A step that the budget cuts short goes on
-//! at the next tick, in the pose that it began with.
+//! A step poses the robot at the end of the proof. One that the budget cuts short goes on at the next
+//! tick, in the pose that it began with.
 
 use super::changes::Changes;
 use super::line::{FrameSums, Joints, Turn, movements};
+use super::step::{DIP, MOST_KEPT, Search, Step};
 use super::watch::{Demand, LASTING_TICKS, Packed, Proof, REST_TICKS, Watch, flag};
 use crate::Error;
-use crate::budget::{Halt, Next, Searched, Work, price};
+use crate::budget::{Halt, Work, price};
 use crate::math::{Vec3, max, min};
-use crate::robot::approach::{Approach, JointMotion, MOST_SUPPORTS, walk_to_common_frame};
+use crate::robot::approach::{Approach, JointMotion, walk_to_common_frame};
 use crate::robot::items::Carried;
 use crate::robot::kinematics::{Extent, Posture};
-use crate::robot::{Item, Robot, Scope, Slot, obstacles};
-use crate::separation::{Goal, Separation, box_gap, measure};
-use crate::shape::Piece;
-use crate::volume::ROUNDING;
-
-/// The share of its room that a piece keeps as the reserve. More would need more steps, and less would
-/// need more proofs made anew when the robot turns.
-const KEPT: f32 = 0.4;
-
-/// The most that it keeps, where obstacles that move call for a large reserve.
-const MOST_KEPT: f32 = 0.8;
+use crate::robot::{Robot, Scope, Slot};
+use crate::separation::Goal;
 
 /// A new proof aims for a reserve of this share of the robot's radius, beyond what it needs.
 const AMPLE: f32 = 0.12;
@@ -34,17 +24,6 @@ const LONGEST_STRIDE: f32 = 2.5;
 
 /// A capsule or a box is near enough to the truth if it leaves room for this many stops and leads.
 const ENOUGH: f32 = 1.5;
-
-/// Once a piece of a mesh is measured, the search only shows that no other has less than this share of
-/// its room. Finding the very nearest would take most of the work.
-const ROUGHLY: f32 = 0.9;
-const ROUGHLY_WHEN_FAR: f32 = 0.7;
-
-/// With less than this many times the low room, pieces are measured exactly and along their normals.
-const NEAR: f32 = 4.0;
-
-/// A pair that is found inside its margin may come this many slops nearer, so that it can move along.
-const DIP: f32 = 3.0;
 
 /// GJK is cut off after this many steps, where flat shapes take under ten.
 const MOST_ITERATIONS: u32 = 24;
@@ -60,10 +39,6 @@ mod cost {
     /// Posing the robot, for each frame and each link.
     pub const FRAME: u32 = 260;
     pub const LINK: u32 = 70;
-    /// Turning a piece's gap into a stride, without the support points.
-    pub const STRIDE: u32 = 500;
-    /// Trying one length of stride along a normal, without the support points.
-    pub const TRIAL: u32 = 450;
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -82,28 +57,6 @@ pub(super) struct Job {
     /// How much nearer the pair can have come, since the job's last step ended.
     drift: f32,
     step: Option<Step>,
-}
-
-/// What a step has found so far.
-#[derive(Clone, Copy, Debug)]
-struct Step {
-    /// The rounding of its pose; see [`Posture`].
-    tilt: f32,
-    travel: f32,
-    /// The widest margin of any obstacle in the group, with the error.
-    widest: f32,
-    reserve: f32,
-    stride: f32,
-    /// No piece has less room than this. Those that have more need not be visited.
-    least_room: f32,
-    farthest: f32,
-    /// Whether the line has changed since the step began, so that `stride` is along another one.
-    has_turned: bool,
-    /// What limited the stride.
-    nearest: Packed,
-    /// The item that is deepest inside its margin, by how much, and its gap less the error.
-    deepest: (Packed, f32, f32),
-    hint: Vec3,
 }
 
 impl Job {
@@ -179,7 +132,7 @@ impl<'p, 'm> Prover<'p, 'm> {
 
         let now = self.demand.line.now;
         let is_at_start = watch.flags & flag::RENEW != 0 || watch.proof.until <= now;
-        let ample = self.wanted(watch) + AMPLE * self.extent.reach;
+        let ample = self.wanted(watch) + AMPLE * self.extent.radius;
         let proof = if is_at_start {
             Proof { reserve: ample, until: now, ..watch.proof }
         } else {
@@ -214,13 +167,13 @@ impl<'p, 'm> Prover<'p, 'm> {
             );
         }
         let fixed = cost::JOB + cost::STEP + job.chain * cost::CHAIN_FRAME;
-        let (tilt, travel) = job
+        let (tilt, magnitude) = job
             .step
-            .map_or_else(|| self.pose(job.proof.until), |step| Ok((step.tilt, step.travel)))?;
+            .map_or_else(|| self.pose(job.proof.until), |step| Ok((step.tilt, step.magnitude)))?;
         if !self.work.spend(fixed.saturating_add(2 * self.scope.lookup_price())) {
             return Err(Halt::OutOfWork(f32::MAX));
         }
-        let posture = Posture { robot: self.robot, slots: self.slots, tilt, travel };
+        let posture = Posture { robot: self.robot, slots: self.slots, tilt, magnitude };
         let approach = Approach::new(&posture, watch.sides, &|frame| self.joints.motion(frame))
             .ok_or(Halt::Corrupt)?;
         let error =
@@ -232,7 +185,7 @@ impl<'p, 'm> Prover<'p, 'm> {
             let stride = max(min(LONGEST_STRIDE * ahead, demand.line.end - job.proof.until), 0.0);
             Step {
                 tilt,
-                travel,
+                magnitude,
                 widest: self.scope.margin(self.robot, a, second, demand.margin) + error,
                 reserve: job.proof.reserve,
                 stride,
@@ -263,7 +216,10 @@ impl<'p, 'm> Prover<'p, 'm> {
             wanted,
             low_room: demand.low_room + LASTING_TICKS * min(watch.spending, demand.low_room),
             enough: wanted
-                + max(2.0 * approach.distance_in(ENOUGH * ahead), 0.25 * AMPLE * self.extent.reach),
+                + max(
+                    2.0 * approach.distance_in(ENOUGH * ahead),
+                    0.25 * AMPLE * self.extent.radius,
+                ),
         };
         match search.run([a, b], watch) {
             Ok(()) | Err(Halt::Stopped) => Ok(job.finish_step(watch, demand)),
@@ -273,8 +229,8 @@ impl<'p, 'm> Prover<'p, 'm> {
 
     /// Poses the robot at a time on the line, and gives that pose's rounding.
     fn pose(&mut self, time: f32) -> Result<(f32, f32), Halt> {
-        if let Some((_, tilt, travel)) = self.posed.filter(|posed| posed.0 == time) {
-            return Ok((tilt, travel));
+        if let Some((_, tilt, magnitude)) = self.posed.filter(|posed| posed.0 == time) {
+            return Ok((tilt, magnitude));
         }
         self.work.pay(
             cost::FRAME * self.robot.frames.len() as u32
@@ -284,10 +240,10 @@ impl<'p, 'm> Prover<'p, 'm> {
             ([&*self.joints.ends[0], &*self.joints.ends[1]], time / self.demand.line.end);
         let posture =
             Posture::new(self.robot, self.extent, self.scope.base, ends, share, self.slots);
-        let Posture { tilt, travel, .. } =
+        let Posture { tilt, magnitude, .. } =
             posture.inspect_err(|&error| self.error = Some(error)).or(Err(Halt::Corrupt))?;
-        self.posed = Some((time, tilt, travel));
-        Ok((tilt, travel))
+        self.posed = Some((time, tilt, magnitude));
+        Ok((tilt, magnitude))
     }
 
     /// As many steps of GJK as are sure to fit in one tick, so that a small budget still gets somewhere.
@@ -316,7 +272,7 @@ impl Job {
             (step.reserve - drift, step.stride)
         };
         let advances = self.proof.until + stride > self.proof.until || demand.line.pace == 0.0;
-        let is_blocked = !(advances && reserve >= 0.0) && !step.has_turned;
+        let is_blocked = !(step.has_turned || advances && reserve >= 0.0);
         if reserve >= 0.0 || self.is_at_start {
             // A reserve of minus infinity would mean that the pair has not been looked at.
             self.proof.reserve = max(reserve, f32::MIN);
@@ -365,181 +321,5 @@ impl Job {
         let must_redo = within != self.proof.within || (was_within && floor != self.proof.floor);
         (self.proof.within, self.proof.floor) = (within, floor);
         must_redo
-    }
-}
-
-/// The search of one step.
-struct Search<'s> {
-    posture: &'s Posture<'s>,
-    scope: &'s Scope<'s>,
-    demand: &'s Demand,
-    approach: &'s Approach,
-    proof: &'s Proof,
-    step: &'s mut Step,
-    work: Work<'s>,
-    goal: Goal<'s>,
-    /// How far the errors in the joints' positions can bring the pair together.
-    error: f32,
-    /// The reserve to keep if there is room for it.
-    wanted: f32,
-    /// With less room than this, a piece may not close.
-    low_room: f32,
-    /// With this much room, a rough bound will do.
-    enough: f32,
-}
-
-impl Search<'_> {
-    fn run(&mut self, [a, b]: [Item; 2], watch: &Watch) -> Searched {
-        let scope = self.scope;
-        if let Some(group) = watch.items[1].group() {
-            let region =
-                scope.in_world(&self.posture.own_aabb(a, scope.attachments).ok_or(Halt::Corrupt)?);
-            return scope.search_group(
-                group,
-                &region,
-                self.limit(),
-                self.work,
-                &mut |b, aabb, gap| {
-                    self.pair([a, b], gap, aabb.closest_point(region.center()) - region.center())?;
-                    Ok(self.limit())
-                },
-            );
-        }
-        match [a, b] {
-            // What one frame carries is held together on purpose.
-            [_, Item::Attachment(_)] if watch.sides[0].frame == watch.sides[1].frame => Ok(()),
-            [Item::Link(first), Item::Link(second)] => {
-                let (offset, radii) =
-                    self.posture.between_capsules([first.0, second.0]).or(Err(Halt::Corrupt))?;
-                self.pair(
-                    [a, b],
-                    offset.length() - radii - 3.0 * ROUNDING * self.posture.travel,
-                    offset,
-                )
-            }
-            _ => {
-                let [of_a, of_b] =
-                    obstacles::boxes(self.posture, [a, b], scope).ok_or(Halt::Corrupt)?;
-                self.pair([a, b], box_gap(&of_a, &of_b), of_b.center() - of_a.center())
-            }
-        }
-    }
-
-    /// Pieces that are farther apart than this cannot change what the step finds.
-    fn limit(&self) -> f32 {
-        min(self.step.widest + self.step.farthest, f32::MAX)
-    }
-
-    /// Two items that are at least `rough_gap` apart, roughly along `hint`.
-    fn pair(&mut self, pair: [Item; 2], rough_gap: f32, hint: Vec3) -> Searched {
-        if rough_gap > self.limit() || self.scope.excuses(pair) {
-            return Ok(());
-        }
-        let second = Packed::of(pair[1]);
-        let margin =
-            self.scope.margin(self.posture.robot, pair[0], Some(pair[1]), self.demand.margin);
-        if rough_gap - margin - self.error >= self.enough {
-            self.roughly(second, rough_gap - margin - self.error);
-            return Ok(());
-        }
-        if self.step.hint == Vec3::ZERO {
-            self.step.hint = hint;
-        }
-        let (posture, scope) = (self.posture, self.scope);
-        posture.each_shape_pair(pair, scope, self.work, |a, b| {
-            let in_pieces = a.shape.form().piecewise().or(b.shape.form().piecewise()).is_some();
-            let goal = Goal {
-                hint: if in_pieces { Vec3::ZERO } else { self.step.hint },
-                above: self.limit(),
-                rough_above: if in_pieces { self.step.widest + self.near() } else { f32::INFINITY },
-                ..self.goal
-            };
-            measure(a, b, &goal, &mut |pieces, found, _| {
-                self.piece(second, margin, in_pieces, pieces, found)
-            })
-            .map(drop)
-        })?;
-        self.step.hint = Vec3::ZERO;
-        Ok(())
-    }
-
-    fn near(&self) -> f32 {
-        NEAR * self.low_room
-    }
-
-    fn kept(&self, room: f32) -> f32 {
-        max(KEPT * room, min(self.wanted, MOST_KEPT * room))
-    }
-
-    /// Takes in something that has this much room, whichever way it moves.
-    fn roughly(&mut self, item: Packed, room: f32) {
-        self.step.reserve = min(self.kept(room), self.step.reserve);
-        self.shorten(item, room, self.approach.time_for(room - self.step.reserve));
-    }
-
-    fn shorten(&mut self, item: Packed, room: f32, stride: f32) {
-        let step = &mut *self.step;
-        if stride < step.stride || (room < step.least_room && step.nearest.is_any()) {
-            step.nearest = item;
-        }
-        (step.stride, step.least_room) = (min(stride, step.stride), min(room, step.least_room));
-        step.farthest =
-            min(max(step.reserve, 0.0) + self.approach.distance_in(step.stride), step.farthest);
-    }
-
-    /// Takes in the separation of two pieces, of which the second belongs to `item`.
-    fn piece(
-        &mut self,
-        item: Packed,
-        margin: f32,
-        in_pieces: bool,
-        pieces: Option<[&Piece; 2]>,
-        found: Separation,
-    ) -> Next {
-        if found.lower > self.limit() {
-            return Ok(self.limit());
-        }
-        let gap = found.lower - self.error;
-        if margin - gap >= self.step.deepest.1 {
-            self.step.deepest = (item, margin - gap, gap);
-        }
-        let Some(pieces) = pieces.filter(|_| found.lower > 0.0) else {
-            // Nothing shows which way leads out of an overlap.
-            (self.step.reserve, self.step.stride, self.step.least_room, self.step.nearest) =
-                (f32::MIN, 0.0, f32::MIN, item);
-            return Err(Halt::Stopped);
-        };
-        let (floor, low_room) = match item == self.proof.within {
-            true => (min(self.proof.floor, margin), 0.5 * DIP * self.demand.slop),
-            false => (margin, self.low_room),
-        };
-        let room = gap - floor;
-        self.work.pay(cost::STRIDE)?;
-        self.step.hint = found.normal;
-        if in_pieces && room >= self.near() {
-            self.roughly(item, if room >= self.enough { ROUGHLY_WHEN_FAR } else { ROUGHLY } * room);
-            return Ok(self.limit());
-        }
-        // A second obstacle inside its margin has no floor of its own, and may only not close.
-        let own_room = if room > 0.0 { room } else { min(self.demand.slop, found.lower) };
-        self.step.reserve = min(self.kept(own_room), self.step.reserve);
-        let (spare, mut wanted) = (own_room - self.step.reserve, self.step.stride);
-        if in_pieces {
-            let farthest = own_room + 2.0 * self.demand.low_room;
-            wanted = min(self.approach.time_for(farthest - self.step.reserve), wanted);
-        }
-        if !(room > low_room && self.approach.time_for(spare) >= wanted) {
-            let supports =
-                pieces[0].convex.support_price().saturating_add(pieces[1].convex.support_price());
-            let trials = if room > low_room { 3 } else { MOST_SUPPORTS };
-            self.work.pay(supports.saturating_add(cost::TRIAL).saturating_mul(trials))?;
-        }
-        let stride = match room > low_room {
-            true => self.approach.stride(pieces, found.normal, spare, wanted),
-            false => self.approach.stride_not_closing(pieces, found.normal, spare, wanted),
-        };
-        // If the line turns, a piece with little room must not be taken to allow a stride in any direction.
-        self.shorten(item, if room > low_room { room } else { self.step.reserve }, stride);
-        Ok(self.limit())
     }
 }

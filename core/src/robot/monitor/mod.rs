@@ -42,6 +42,7 @@ mod changes;
 mod job;
 mod line;
 mod settings;
+mod step;
 mod storage;
 mod watch;
 
@@ -151,7 +152,7 @@ impl<'m> Monitor<'m> {
         }
         scope.valid_margin(self.robot, self.settings.margin)?;
         let changes = self.known.update(self.robot, self.extent, scope, &mut self.storage)?;
-        let slop = MOTION_SLOP * self.extent.reach;
+        let slop = MOTION_SLOP * self.extent.radius;
         let most_wobble = if changes.needs_new_line { -1.0 } else { min(slop, self.least_reserve) };
         let Storage { joints: state, sums, .. } = &mut self.storage;
         let (stop, turn) = self.line.follow(

@@ -17,7 +17,7 @@ pub(super) struct Shrunk<'s> {
 
 impl<'s> Shrunk<'s> {
     pub fn new(whole: &'s Convex<'s>) -> Self {
-        let (least, greatest) = (whole.reach.min_element(), whole.reach.max_element());
+        let (least, greatest) = (whole.extent.min_element(), whole.extent.max_element());
         let is_ellipsoid = matches!(whole.core, Core::Ellipsoid);
         Self { whole, radius: if is_ellipsoid { max(least / greatest * least, 0.0) } else { 0.0 } }
     }

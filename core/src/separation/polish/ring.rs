@@ -36,7 +36,7 @@ pub(super) fn scan(
     estimate: &mut Estimate,
 ) -> Option<()> {
     // Every normal of the ring has the same height along the axis.
-    let half = side.convex.reach;
+    let half = side.convex.extent;
     let (axis, fixed_height) = match side.convex.core {
         _ if difference.bounds_meet(estimate) => return Some(()),
         Core::Cylinder => (Vec3::Y, Some(0.0)),

@@ -127,7 +127,7 @@ impl<'a> Hull<'a> {
     /// Whether no vertex is in front of `face` by more than rounding can explain.
     fn lies_behind(&self, face: &Triangle) -> bool {
         let [a, b, c] = face.corners;
-        let (normal, size) = ((b - a).cross(c - a), self.bounds.reach().abs_sum());
+        let (normal, size) = ((b - a).cross(c - a), self.bounds.extent().abs_sum());
         let rounding = ROUNDING * size * size * ((b - a).abs_sum() + (c - a).abs_sum());
         !normal.try_normalize().is_some_and(|unit| normal.dot(self.support(unit) - a) > rounding)
     }

@@ -46,7 +46,7 @@ pub(super) fn build(points: &[Vec3], bounds: &Aabb) -> Result<Built, Error> {
         return Err(Error::TooMany { limit: MAX_ITEMS });
     }
     // Each axis has its own power of two, so that thin hulls keep their digits.
-    let unit = bounds.reach().map(power_of_two_below);
+    let unit = bounds.extent().map(power_of_two_below);
     let grid = points
         .iter()
         .map(|&point| (point / unit * GRID_STEPS).to_array().map(|c| c as i64))

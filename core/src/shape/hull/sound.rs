@@ -15,12 +15,12 @@ impl Hull<'_> {
     pub(crate) fn has_sound_vertices(&self) -> bool {
         Aabb::around(self.vertices.iter().copied()) == Ok(self.bounds)
             && self.most_tried == table::most_tried(&self.table, self.vertices.len())
-            && table::is_sound(&self.table, &self.vertices, self.bounds.reach().abs_sum())
+            && table::is_sound(&self.table, &self.vertices, self.bounds.extent().abs_sum())
     }
 
     /// Whether the faces close up around the vertices, and no plane cuts any off. Rays trust these.
     pub(crate) fn has_sound_faces(&self) -> bool {
-        let size = self.bounds.reach().abs_sum();
+        let size = self.bounds.extent().abs_sum();
         let faces = self.triangles.len().max(self.planes.len());
         let is_quick =
             !self.table.is_empty() || self.vertices.len().saturating_mul(faces) <= MOST_TRIES;

@@ -194,7 +194,7 @@ pub(crate) fn crossing_step(shear: &Shear, triangle: &Triangle) -> Option<i8> {
 
 /// A distance from a triangle at which a point is surely to one side of it, rounding included.
 pub(super) fn skin(triangle: &Triangle) -> f32 {
-    2.0 * ROUNDING * triangle.aabb().reach().max_element()
+    2.0 * ROUNDING * triangle.aabb().extent().max_element()
 }
 
 /// The probe direction that crosses a face most squarely.

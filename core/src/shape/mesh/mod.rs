@@ -96,7 +96,7 @@ impl<'a> Mesh<'a> {
             return Err(Error::BadScale);
         }
         if let Some(root) = self.nodes.first() {
-            (root.bounds().reach() * scale).finite()?;
+            (root.bounds().extent() * scale).finite()?;
         }
         Ok(Self {
             scale,
