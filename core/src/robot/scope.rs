@@ -193,9 +193,9 @@ impl<'s> Scope<'s> {
     /// The margin of a pair, given the query's. `None` stands for any obstacle, and gives the widest.
     #[inline(always)]
     pub(super) fn margin(&self, robot: &Robot, a: Item, b: Option<Item>, given: f32) -> f32 {
-        self.margin_of
-            .zip(self.margins)
-            .map_or(given, |(of, margins)| of(margins, robot, a, b, given))
+        let Some(of) = self.margin_of else { return given };
+        core::hint::cold_path();
+        self.margins.map_or(given, |margins| of(margins, robot, a, b, given))
     }
 
     #[inline]
