@@ -9,7 +9,8 @@ use standoff_core::{Mask, Pose, Ray, Shape, Solid};
 use standoff_import::{ModelFile, SceneReader};
 
 fuzz_target!(|bytes: &[u8]| {
-    let mut words: Vec<_> = bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+    let mut words: Vec<_> =
+        bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
     seal(&mut words);
     let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     let Ok(file) = ModelFile::from_bytes(&bytes) else { return };
@@ -22,9 +23,13 @@ fuzz_target!(|bytes: &[u8]| {
         _ = SceneReader::new(".").copy_model(&file);
     }
     if let Some(robot) = file.model().robot() {
-        let (mut storage, joints) = (vec![Slot::EMPTY; robot.slots_needed()], vec![0.3; robot.joint_count()]);
-        let found = Checker::new(&robot, &mut storage).unwrap().clearance(&joints, &Scope::itself());
-        assert!(!found.is_ok_and(|found| found.is_some_and(|found| found.separation.lower.is_nan())));
+        let (mut storage, joints) =
+            (vec![Slot::EMPTY; robot.slots_needed()], vec![0.3; robot.joint_count()]);
+        let found =
+            Checker::new(&robot, &mut storage).unwrap().clearance(&joints, &Scope::itself());
+        assert!(
+            !found.is_ok_and(|found| found.is_some_and(|found| found.separation.lower.is_nan()))
+        );
         _ = file.posed_robot(&joints);
     }
 });

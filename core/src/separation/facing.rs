@@ -36,7 +36,7 @@ pub(super) fn search(
     }
     // A shadow is a sum of products of these lengths, on each side.
     let lengths =
-        a.travel + b.travel + hull_a.convex.reach.abs_sum() + hull_b.convex.reach.abs_sum();
+        a.magnitude + b.magnitude + hull_a.convex.extent.abs_sum() + hull_b.convex.extent.abs_sum();
     let rounding = 2.0 * ROUNDING * lengths + f32::MIN_POSITIVE;
     let (of_a, of_b) =
         (Shadows::new(a, mesh_a, apart.normal), Shadows::new(b, mesh_b, -apart.normal));
@@ -78,8 +78,8 @@ impl HullOf<'_> {
         // A vertex that no triangle uses is outside the mesh's box.
         let largest =
             self.0.vertices.iter().fold(Vec3::ZERO, |most, vertex| most.max(vertex.abs()));
-        let reach = Vec3::splat((largest * self.0.scale.abs()).max_element());
-        placed.piece(Convex { core: Core::Custom(self), radius: 0.0, reach })
+        let extent = Vec3::splat((largest * self.0.scale.abs()).max_element());
+        placed.piece(Convex { core: Core::Custom(self), radius: 0.0, extent })
     }
 }
 
