@@ -77,6 +77,7 @@ impl<'p> Posture<'p> {
         })
     }
 
+    #[inline(always)]
     fn shape_count(&self, item: Item, scope: &Scope) -> u32 {
         let (links, link) = match (item, scope.other) {
             (Item::Link(link), _) => (self.robot.links, link),

@@ -58,11 +58,14 @@ impl Link {
         max(self.axis[0].length(), self.axis[1].length()) + self.radius
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn capsule_in(&self, frame: &Transform) -> Capsule {
         let [start, end] = self.axis;
         Capsule {
-            segment: Segment { start: frame.point(start), end: frame.point(end) },
+            segment: Segment {
+                start: combine(&frame.axes, start) + frame.origin,
+                end: combine(&frame.axes, end) + frame.origin,
+            },
             radius: self.radius,
         }
     }

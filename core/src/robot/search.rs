@@ -76,10 +76,11 @@ impl<'p> Posture<'p> {
         visitor: &mut impl Visitor,
     ) -> Result<(), Error> {
         if scope.itself {
+            // Twice for the two links, and once more for this test's own rounding.
+            let rounding = 3.0 * ROUNDING * self.magnitude;
             for &[a, b] in self.robot.pairs {
                 let pair = [Item::Link(LinkId(a)), Item::Link(LinkId(b))];
-                // Twice for the two links, and once more for this test's own rounding.
-                let limit = visitor.limit(pair[0], Some(pair[1])) + 3.0 * ROUNDING * self.magnitude;
+                let limit = visitor.limit(pair[0], Some(pair[1])) + rounding;
                 let (Some(of_a), Some(of_b)) =
                     (self.slots.get(usize::from(a)), self.slots.get(usize::from(b)))
                 else {

@@ -103,7 +103,9 @@ fn iterate(
 ) -> Estimate {
     let mut simplex = Simplex::EMPTY;
     let (mut estimate, ending) = gjk::run(difference, &mut simplex, start, stop);
-    goal.work.spend((allowed - difference.iterations).saturating_mul(step_price));
+    if step_price > 0 {
+        goal.work.spend((allowed - difference.iterations).saturating_mul(step_price));
+    }
     // A test against a margin that is not negative needs no depth, and takes doubt as touching.
     if let Some(Depth(deepen)) = goal.depth.filter(|_| ending != Ending::Done && !(stop.0 >= 0.0)) {
         deepen(difference, &simplex, &mut estimate, (goal.work, step_price));
