@@ -234,7 +234,7 @@ fn main() {
         for stage in Stage::named(|mesh| per_mesh.iter().any(|(work, _)| is_wanted(mesh, work))) {
             per_mesh
                 .iter()
-                .filter(|(work, _)| is_wanted(stage.name, work))
+                .filter(|(work, _)| is_wanted(&stage.name, work))
                 .for_each(|(_, rows)| rows(&stage));
         }
         let others: [(_, fn()); 4] = [

@@ -1,9 +1,11 @@
 //! What the benchmarks share: a timer that takes turns, and the scenes.
 
+mod meshes;
+
 use std::time::{Duration, Instant};
 
 use standoff_core::{Aabb, Mesh, Pose, Quat, Ray, Sensor, Vec3, View};
-use standoff_tests::{Rng, data, shapes};
+use standoff_tests::{Rng, data};
 
 /// The best time, in seconds, of each contender.
 pub fn race(contenders: &mut [&mut (dyn FnMut() + Send)]) -> Vec<f64> {
@@ -44,7 +46,7 @@ pub fn wanted(work: &str) -> bool {
 #[derive(Debug)]
 pub struct Stage {
     /// What the tables call it.
-    pub name: &'static str,
+    pub name: String,
     /// The mesh.
     pub mesh: Mesh<'static>,
     /// A camera of 1024 × 768 pixels and a lidar of 2048 × 128, with their names and poses.
@@ -54,26 +56,50 @@ pub struct Stage {
 }
 
 impl Stage {
-    /// The reference meshes if `STANDOFF_DATA` is set, and a generated one in any case.
+    /// The reference meshes if `STANDOFF_DATA` is set, the generated ones, and the files that
+    /// `STANDOFF_MESHES` lists as `PATH` does.
     pub fn all() -> impl Iterator<Item = Self> {
         Self::named(|_| true)
     }
 
     /// Those of them whose names are `wanted`.
     pub fn named(wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Self> {
-        let generated = wanted("boulders").then_some(boulders);
-        let files = [
+        type Source = (String, Box<dyn Fn() -> Mesh<'static>>, Option<[f32; 3]>);
+        let reference = [
             ("warehouse", "warehouse.stl", Some([0.0, 0.0, 1.2])),
             ("bunny", "stanford-bunny.obj", None),
             ("fandisk", "fandisk.obj", None),
+            ("spot", "spot.obj", None),
         ];
-        let files = files
-            .into_iter()
-            .filter(move |(name, ..)| wanted(name) && std::env::var_os("STANDOFF_DATA").is_some());
-        let read = files.map(|(name, file, inside)| Self::new(name, data::mesh(file), inside));
-        read.chain(
-            generated.into_iter().map(|mesh| Self::new("boulders", mesh(), Some([0.0, 0.0, 3.0]))),
-        )
+        let reference = (reference.into_iter())
+            .filter(|_| std::env::var_os("STANDOFF_DATA").is_some())
+            .map(|(name, file, inside)| -> Source {
+                (name.into(), Box::new(|| data::mesh(file)), inside)
+            });
+        let generated: [Source; 3] = [
+            ("pulley".into(), Box::new(meshes::pulley), None),
+            ("cave".into(), Box::new(meshes::cave), Some([1.0, 0.5, 0.0])),
+            ("boulders".into(), Box::new(meshes::boulders), Some([0.0, 0.0, 3.0])),
+        ];
+        let listed = std::env::var_os("STANDOFF_MESHES");
+        let own = listed.iter().flat_map(std::env::split_paths).map(|path| -> Source {
+            let name = path.file_stem().unwrap().to_string_lossy().into_owned();
+            let read = move || standoff_import::read_mesh(&path).unwrap().into_mesh().unwrap();
+            (name, Box::new(read), None)
+        });
+        (reference.chain(generated).chain(own.collect::<Vec<_>>()))
+            .filter(move |(name, ..)| wanted(name))
+            .map(|(name, mesh, inside)| Self::new(name, mesh(), inside))
+    }
+
+    /// Those on which any of these works is [`wanted`].
+    pub fn for_works(works: &[&str]) -> impl Iterator<Item = Self> {
+        Self::named(|name| works.iter().any(|work| wanted(&format!("{name}, {work}"))))
+    }
+
+    /// The name of a row, if it is [`wanted`].
+    pub fn row(&self, work: &str) -> Option<String> {
+        Some(format!("{}, {work}", self.name)).filter(|name| wanted(name))
     }
 
     /// Views that look every way from around where the sensors stand, if that is within the mesh's
@@ -96,7 +122,7 @@ impl Stage {
     }
 
     /// Sensors stand at `inside`, or else look at the mesh from outside its box.
-    fn new(name: &'static str, mesh: Mesh<'static>, inside: Option<[f32; 3]>) -> Self {
+    fn new(name: String, mesh: Mesh<'static>, inside: Option<[f32; 3]>) -> Self {
         const SCATTERED: usize = 300_000;
         let aabb = Aabb::around(mesh.vertices().iter().copied()).unwrap();
         let (center, half) = (aabb.center(), aabb.half_extents());
@@ -119,18 +145,4 @@ impl Stage {
             [("camera", Sensor::camera(1024, 768, 1.2).unwrap(), pose), ("lidar", lidar, pose)];
         Self { name, mesh, sensors, scattered: (0..SCATTERED).map(ray).collect() }
     }
-}
-
-/// A field of 256 bumpy boulders as one mesh of 1,048,576 triangles.
-fn boulders() -> Mesh<'static> {
-    let (rng, mut vertices, mut triangles) = (&mut Rng(2), Vec::new(), Vec::new());
-    for index in 0..256 {
-        let at = Vec3::new((index % 16) as f32 - 7.5, (index / 16) as f32 - 7.5, 0.0) * 3.0;
-        let pose = Pose::new(at + rng.vector(-0.7, 0.7), rng.rotation()).unwrap();
-        let (points, faces) = shapes::blob_data(32, rng.vector(0.6, 1.8), 0.15);
-        triangles
-            .extend(faces.iter().map(|face| face.map(|corner| corner + vertices.len() as u32)));
-        vertices.extend(points.iter().map(|&point| pose.transform_point(point)));
-    }
-    Mesh::new(vertices, triangles).unwrap()
 }

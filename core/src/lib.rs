@@ -45,6 +45,7 @@
 //! | `defmt` | `defmt::Format` for plain values and errors |
 //! | `mint` | conversions for [`Vec3`] and [`Quat`] |
 //! | `serde` | both ways for poses, volumes, rays and solids; reading goes through the constructors |
+//! | `threads` | a large owned mesh builds its tree, the same one, on the current `rayon` pool; needs `std` |
 //!
 //! A feature only adds, but with `alloc` a `no_std` program needs a global allocator to link. Of other
 //! crates' traits, `bytemuck::Pod` is implemented for [`Vec3`] and [`Pair`], whose layouts are fixed.

@@ -1,4 +1,4 @@
-//! Separations, pairs and picks beside parry3d.
+//! Separations, sweeps, pairs and picks beside parry3d.
 
 use parry3d::bounding_volume::Aabb;
 use parry3d::math::{Pose as ParryPose, Rotation};
@@ -7,15 +7,19 @@ use parry3d::shape::SharedShape;
 use standoff_benches::{race, wanted};
 use standoff_core::bulk::PairFinder;
 use standoff_core::internal::counting::boxes_tested;
-use standoff_core::{Body, Mask, Pair, Ray, Shape, SolidKind, World};
+use standoff_core::{
+    Body, Compound, Mask, Pair, Part, Pose, Ray, Shape, Solid, SolidKind, Vec3, World,
+};
 use standoff_simd::SimdPairFinder;
 use standoff_tests::layouts::Layout;
 use standoff_tests::{Rng, data, shapes};
 
-use crate::{Unit, check_distances, row};
+use crate::{Unit, check_distances, check_roughly, row};
 
 /// Sphere, capsule, box, cylinder, cone and hull: the kinds that both libraries have.
 const SHARED_KINDS: [usize; 6] = [0, 1, 2, 3, 4, 8];
+
+type ParryPosed<'s> = (&'s ParryPose, &'s dyn parry3d::shape::Shape);
 
 pub fn parry_ray(ray: &Ray) -> parry3d::query::Ray {
     parry3d::query::Ray::new(ray.origin().to_array().into(), ray.direction().to_array().into())
@@ -40,14 +44,21 @@ fn parry_body(body: &Body) -> Option<(ParryPose, SharedShape)> {
         },
         _ => return None,
     };
-    let pose = body.pose();
-    Some((
-        ParryPose::from_parts(
-            pose.position().to_array().into(),
-            Rotation::from_array(pose.rotation().to_array()),
-        ),
-        shape,
-    ))
+    Some((parry_pose(body.pose()), shape))
+}
+
+pub fn parry_pose(pose: Pose) -> ParryPose {
+    let rotation = Rotation::from_array(pose.rotation().to_array());
+    ParryPose::from_parts(pose.position().to_array().into(), rotation)
+}
+
+/// How far the first shape moves before it meets the second; infinite if it does not.
+pub fn parry_sweep(moving: ParryPosed, motion: Vec3, fixed: ParryPosed) -> f32 {
+    let (velocity, still) = (motion.to_array().into(), Default::default());
+    let options = parry3d::query::ShapeCastOptions::with_max_time_of_impact(1.0);
+    let hit =
+        parry3d::query::cast_shapes(moving.0, velocity, moving.1, fixed.0, still, fixed.1, options);
+    hit.unwrap().map_or(f32::INFINITY, |hit| hit.time_of_impact * motion.length())
 }
 
 fn random_body(spread: f32, rng: &mut Rng) -> Body<'static> {
@@ -63,54 +74,131 @@ pub fn separation_rows() {
     let rng = &mut Rng(1);
     let generated = (0..6000)
         .map(|index| [(); 2].map(|()| random_body(if index % 4 == 0 { 0.1 } else { 2.0 }, rng)));
-    separation_rows_of("separation", generated.collect());
+    separation_rows_of("random pairs", generated.collect());
     if std::env::var_os("STANDOFF_DATA").is_some() {
         let cases = data::json_cases("separation.jsonl")
             .into_iter()
             .filter(|case| case["family"] == "random" || case["family"] == "deep");
         separation_rows_of(
-            "separation, reference cases",
+            "reference cases",
             cases.map(|case| [data::body(&case["a"]), data::body(&case["b"])]).collect(),
         );
     }
 }
 
 fn separation_rows_of(name: &str, pairs: Vec<[Body; 2]>) {
-    for (kind, overlapping) in [("apart", false), ("overlapping", true)] {
-        let Some(work) = Some(format!("{name}, {kind}")).filter(|work| wanted(work)) else {
-            continue;
-        };
-        let chosen = pairs
-            .iter()
-            .filter(|[a, b]| (a.posed().separation(&b.posed()).value < 0.0) == overlapping);
-        let (ours, theirs): (Vec<_>, Vec<_>) = chosen
-            .filter_map(|pair @ [a, b]| Some((pair.clone(), [parry_body(a)?, parry_body(b)?])))
-            .unzip();
-        let (mut found, mut contacts) = (Vec::new(), Vec::new());
-        let times = race(&mut [
-            &mut || {
-                contacts.clear();
-                contacts.extend(theirs.iter().map(|[a, b]| {
-                    parry3d::query::contact(&a.0, &*a.1, &b.0, &*b.1, 100.0).unwrap()
-                }));
-            },
-            &mut || {
-                found.clear();
-                found.extend(ours.iter().map(|[a, b]| a.posed().separation(&b.posed())));
-            },
-        ]);
-        // parry3d is the less accurate, and now and then fails, so this only shows that it did the same work.
-        let close = found.iter().zip(&contacts).filter(|(ours, theirs)| {
-            theirs.is_some_and(|contact| (contact.dist - ours.value).abs() < 1e-2)
-        });
-        assert!(close.count() * 100 >= 95 * found.len(), "{work}: parry3d disagrees");
-        row(&work, "parry3d", Unit::Each(found.len()), times[0], times[1]);
+    let (apart, overlapping) = pairs.into_iter().partition(is_apart);
+    separation_row(&format!("{name}, separation, apart"), apart);
+    separation_row(&format!("{name}, separation, overlapping"), overlapping);
+}
+
+fn is_apart([a, b]: &[Body; 2]) -> bool {
+    a.posed().separation(&b.posed()).value >= 0.0
+}
+
+/// The pairs that parry3d has the shapes for, in our types and in its own.
+#[allow(clippy::type_complexity)]
+fn for_both(pairs: Vec<[Body; 2]>) -> (Vec<[Body; 2]>, Vec<[(ParryPose, SharedShape); 2]>) {
+    let theirs = |[a, b]: &[Body; 2]| Some([parry_body(a)?, parry_body(b)?]);
+    pairs.into_iter().filter_map(|pair| theirs(&pair).map(|theirs| (pair, theirs))).unzip()
+}
+
+fn separation_row(work: &str, pairs: Vec<[Body; 2]>) {
+    if !wanted(work) {
+        return;
     }
+    let (ours, theirs) = for_both(pairs);
+    let (mut found, mut contacts) = (Vec::new(), Vec::new());
+    let contact = |[a, b]: &[(ParryPose, SharedShape); 2]| {
+        parry3d::query::contact(&a.0, &*a.1, &b.0, &*b.1, 100.0).unwrap()
+    };
+    let times = race(&mut [
+        &mut || {
+            contacts.clear();
+            contacts.extend(theirs.iter().map(contact));
+        },
+        &mut || {
+            found.clear();
+            found.extend(ours.iter().map(|[a, b]| a.posed().separation(&b.posed())));
+        },
+    ]);
+    let theirs: Vec<_> =
+        contacts.iter().map(|contact| contact.map_or(f32::NAN, |contact| contact.dist)).collect();
+    check_roughly(work, &theirs, &found.iter().map(|found| found.value).collect::<Vec<_>>(), 0.01);
+    row(work, "parry3d", Unit::Each(found.len()), times[0], times[1]);
+}
+
+pub fn sphere_rows() {
+    let rng = &mut Rng(3);
+    for (kind, name) in ["sphere", "capsule", "box", "cylinder", "cone"].into_iter().enumerate() {
+        let mut body =
+            |kind| Body::new(shapes::convex(kind, rng.vector(0.2, 1.5), rng), rng.pose(2.0));
+        let pairs = (0..3000).map(|_| [body(0), body(kind)]);
+        separation_row(&format!("a {name}, separation from a sphere"), pairs.collect());
+    }
+}
+
+/// Each shape moves to about where the other is.
+pub fn sweep_rows() {
+    let (work, rng) = ("random pairs, sweep", &mut Rng(4));
+    if !wanted(work) {
+        return;
+    }
+    let pairs = (0..4000).map(|_| [(); 2].map(|()| random_body(3.0, rng)));
+    let (ours, theirs) = for_both(pairs.filter(is_apart).collect());
+    let motion = |[a, b]: &[Body; 2]| b.pose().position() - a.pose().position();
+    let motions: Vec<_> = ours.iter().map(|pair| motion(pair) + rng.vector(-1.5, 1.5)).collect();
+    let (mut expected, mut found) = (Vec::new(), Vec::new());
+    let times = race(&mut [
+        &mut || {
+            expected = (theirs.iter().zip(&motions))
+                .map(|([a, b], &motion)| parry_sweep((&a.0, &*a.1), motion, (&b.0, &*b.1)))
+                .collect()
+        },
+        &mut || {
+            found = (ours.iter().zip(&motions))
+                .map(|([a, b], &motion)| a.posed().sweep(motion, &b.posed()).unwrap())
+                .map(|impact| impact.map_or(f32::INFINITY, |impact| impact.distance))
+                .collect()
+        },
+    ]);
+    check_roughly(work, &expected, &found, 0.01);
+    row(work, "parry3d", Unit::Each(found.len()), times[0], times[1]);
+}
+
+/// From lists of parts that interleave to the distance between them.
+pub fn compound_row() {
+    let (work, rng) = ("10,000 parts each, two compounds", &mut Rng(5));
+    if !wanted(work) {
+        return;
+    }
+    const HALF: f32 = 0.0005;
+    let lists = [(); 2].map(|()| (0..10_000).map(|_| rng.pose(1.0)).collect::<Vec<_>>());
+    let (mut expected, mut found) = (0.0, 0.0);
+    let times = race(&mut [
+        &mut || {
+            let part = |&pose| (parry_pose(pose), SharedShape::cuboid(HALF, HALF, HALF));
+            let [a, b] = lists
+                .each_ref()
+                .map(|poses| SharedShape::compound(poses.iter().map(part).collect()));
+            let still = ParryPose::default();
+            expected = parry3d::query::distance(&still, &*a, &still, &*b).unwrap().distance;
+        },
+        &mut || {
+            let part = |&pose: &Pose| Part::new(Solid::cuboid([HALF; 3]).unwrap(), pose);
+            let compound =
+                |poses: &Vec<Pose>| Compound::new(poses.iter().map(part).collect()).unwrap();
+            let [a, b] = lists.each_ref().map(compound).map(Shape::from);
+            found = a.at(Pose::IDENTITY).separation(&b.at(Pose::IDENTITY)).value.max(0.0);
+        },
+    ]);
+    check_roughly(work, &[expected], &[found], 0.1 * HALF);
+    row(work, "parry3d", Unit::Milliseconds, times[0], times[1]);
 }
 
 pub fn pair_rows() {
     for (count, name) in [(100_000, "100,000"), (1_000_000, "1,000,000")] {
-        let Some(work) = Some(format!("pairs of {name} boxes")).filter(|work| wanted(work)) else {
+        let Some(work) = Some(format!("{name} boxes, pairs")).filter(|work| wanted(work)) else {
             continue;
         };
         let proxies = Layout::Uniform.proxies(count, 1);
@@ -157,7 +245,7 @@ fn crowd(count: usize, rng: &mut Rng) -> (World<'static>, Vec<Ray>) {
 }
 
 pub fn pick_rows() {
-    let work = "picks among 10,000 bodies";
+    let work = "10,000 bodies, picks";
     if !wanted(work) {
         return;
     }

@@ -1,5 +1,5 @@
-//! Embree 4 in its robust mode, which is watertight, on one thread and with whatever instructions it
-//! picks for this CPU. The layouts and constants are those of its headers.
+//! Embree 4 on one thread, with whatever instructions it picks for this CPU. The layouts and constants
+//! are those of its headers.
 
 use std::ffi::{c_char, c_void};
 use std::ptr::null;
@@ -91,15 +91,30 @@ impl Drop for Scene {
 }
 
 /// Traces `N` rays at a time.
-struct Embree<const N: usize>(Arc<Scene>);
+struct Embree<const N: usize>(Arc<Scene>, &'static str);
 
-pub fn build(mesh: &Mesh) -> Vec<Box<dyn Peer>> {
+/// The mode that most people run. Rays can slip between its triangles.
+pub fn default_mode(mesh: &Mesh) -> Vec<Box<dyn Peer>> {
+    vec![Box::new(Embree::<1>(build(mesh, 0), "Embree"))]
+}
+
+/// The mode that is watertight, as standoff is.
+pub fn robust_mode(mesh: &Mesh) -> Vec<Box<dyn Peer>> {
+    let scene = build(mesh, ROBUST);
+    vec![
+        Box::new(Embree::<1>(scene.clone(), "Embree, robust")),
+        Box::new(Embree::<8>(scene.clone(), "packets of 8")),
+        Box::new(Embree::<16>(scene, "packets of 16")),
+    ]
+}
+
+fn build(mesh: &Mesh, flags: u32) -> Arc<Scene> {
     static DEVICE: OnceLock<usize> = OnceLock::new();
     // SAFETY: the calls follow Embree's manual, and each buffer is as long as what is copied to it.
-    let scene = unsafe {
+    unsafe {
         let device = *DEVICE.get_or_init(|| rtcNewDevice(c"threads=1".as_ptr()) as usize) as Handle;
         let (scene, geometry) = (rtcNewScene(device), rtcNewGeometry(device, 0));
-        rtcSetSceneFlags(scene, ROBUST);
+        rtcSetSceneFlags(scene, flags);
         let buffers: [(_, &[u8]); 2] = [
             (VERTEX_BUFFER, bytemuck::cast_slice(mesh.vertices())),
             (INDEX_BUFFER, bytemuck::cast_slice(mesh.triangles())),
@@ -113,12 +128,7 @@ pub fn build(mesh: &Mesh) -> Vec<Box<dyn Peer>> {
         rtcReleaseGeometry(geometry);
         rtcCommitScene(scene);
         Arc::new(Scene(scene as usize))
-    };
-    vec![
-        Box::new(Embree::<1>(scene.clone())),
-        Box::new(Embree::<8>(scene.clone())),
-        Box::new(Embree::<16>(scene)),
-    ]
+    }
 }
 
 impl<const N: usize> RayHit<N> {
@@ -140,11 +150,7 @@ impl<const N: usize> RayHit<N> {
 
 impl<const N: usize> Peer for Embree<N> {
     fn name(&self) -> &'static str {
-        match N {
-            1 => "Embree",
-            8 => "Embree, packets of 8",
-            _ => "Embree, packets of 16",
-        }
+        self.1
     }
 
     /// A packet is a tile four pixels wide.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use obvhs::cwbvh::{CwBvh, builder::build_cwbvh_from_tris};
 use obvhs::rt_triangle::RtTriangle;
 use parry3d::query::RayCast;
-use standoff_benches::{Stage, race, wanted};
+use standoff_benches::{Stage, race, threads};
 use standoff_core::bulk::RayCaster;
 use standoff_core::{Hit, Mask, Mesh, Ray};
 use standoff_simd::SimdCaster;
@@ -39,23 +39,14 @@ pub const BUILDERS: &[(&str, Builder)] = &[
     ("parry3d", parry),
     ("obvhs", obvhs),
     #[cfg(feature = "embree")]
-    ("Embree", crate::embree::build),
+    ("Embree", crate::embree::default_mode),
+    #[cfg(feature = "embree")]
+    ("Embree, robust", crate::embree::robust_mode),
 ];
 
 pub fn rows() {
-    let works = ["scattered", "any hit", "camera", "lidar", "build"];
-    if !["warehouse", "bunny", "fandisk", "boulders"]
-        .iter()
-        .any(|mesh| works.iter().any(|work| wanted(&format!("{mesh}, {work}"))))
-    {
-        return;
-    }
-    for stage in Stage::all() {
-        let named =
-            |work: &str| Some(format!("{}, {work}", stage.name)).filter(|name| wanted(name));
-        if works.iter().all(|work| named(work).is_none()) {
-            continue;
-        }
+    for stage in Stage::for_works(&["scattered", "any hit", "camera", "lidar", "build"]) {
+        let named = |work: &str| stage.row(work);
         let peers: Vec<_> = BUILDERS.iter().flat_map(|(_, build)| build(&stage.mesh)).collect();
         let world = world_of(stage.mesh.clone());
         let (mut ours, tolerance) = (
@@ -123,19 +114,26 @@ fn any_rows(work: &str, peers: &[Box<dyn Peer>], rays: &[Ray], ours: &mut SimdCa
 
 /// From arrays of vertices and triangles to the first ray. Ours builds core's tree and the wide one.
 fn build_rows(work: &str, mesh: &Mesh) {
-    let mut ours = || {
+    let ours = || {
         let mesh = Mesh::new(mesh.vertices().to_vec(), mesh.triangles().to_vec()).unwrap();
         black_box(SimdCaster::new(&world_of(mesh)).unwrap());
     };
     for (peer, build) in BUILDERS {
-        let times = race(&mut [&mut || drop(black_box(build(mesh))), &mut ours]);
+        let times = race(&mut [&mut || drop(black_box(build(mesh))), &mut || ours()]);
         row(work, peer, Unit::Milliseconds, times[0], times[1]);
     }
+    let two = threads(2);
+    let times = race(&mut [&mut || ours(), &mut || two.install(ours)]);
+    row(&format!("{work} on two threads"), "one thread", Unit::Milliseconds, times[0], times[1]);
 }
 
 fn parry(mesh: &Mesh) -> Vec<Box<dyn Peer>> {
+    vec![Box::new(parry_mesh(mesh))]
+}
+
+pub fn parry_mesh(mesh: &Mesh) -> parry3d::shape::TriMesh {
     let vertices = mesh.vertices().iter().map(|vertex| vertex.to_array().into()).collect();
-    vec![Box::new(parry3d::shape::TriMesh::new(vertices, mesh.triangles().to_vec()).unwrap())]
+    parry3d::shape::TriMesh::new(vertices, mesh.triangles().to_vec()).unwrap()
 }
 
 impl Peer for parry3d::shape::TriMesh {

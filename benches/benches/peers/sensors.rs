@@ -1,6 +1,6 @@
 //! Many small cameras, as learning runs them.
 
-use standoff_benches::{Stage, race, wanted};
+use standoff_benches::{Stage, race};
 use standoff_core::bulk::RayCaster;
 use standoff_core::{Mask, Sensor};
 use standoff_simd::SimdCaster;
@@ -11,7 +11,7 @@ use crate::{Unit, check_distances, row};
 
 /// The peers are given their rays ready made, and standoff makes its own from the poses.
 pub fn rows() {
-    for stage in Stage::named(|name| wanted(&format!("{name}, 4,096 cameras"))) {
+    for stage in Stage::for_works(&["4,096 cameras"]) {
         let (work, world) =
             (format!("{}, 4,096 cameras", stage.name), world_of(stage.mesh.clone()));
         let (camera, views) = (Sensor::camera(16, 8, 1.2).unwrap(), stage.views(4096));

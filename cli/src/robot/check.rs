@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
-use standoff_core::Error;
-use standoff_core::robot::{Checker, Item, Scope, Slot, Stop};
+use standoff_core::robot::{Checker, Item, Motion, Scope, Slot, Stop};
+use standoff_core::{Error, World};
+use standoff_simd::SimdChecker;
 
 use super::cell::{Cell, CellOptions};
 use super::margins::MarginOptions;
@@ -17,6 +18,9 @@ use crate::table::Table;
 /// The poses that proving one path may look at. A path along a gap a thousandth of the robot's size
 /// takes a few thousand.
 const MAX_POSES: u32 = 100_000;
+
+/// Enough to keep every core busy, and few enough that rows come out steadily.
+const POSES_PER_BATCH: usize = 4096;
 
 #[derive(clap::Args, Debug)]
 pub struct Check {
@@ -62,11 +66,14 @@ impl Check {
         let lists = self.margins.lists(&cell)?;
         let margins = self.margins.margins(&lists);
         let mut storage = vec![Slot::EMPTY; robot.slots_needed()];
+        let (scope, margin) = (cell.scope().with_margins(&margins), self.margins.general());
         let mut queries = Queries {
+            batches: SimdChecker::new(&robot, &scope, margin)?,
             checker: Checker::new(&robot, &mut storage)?,
-            scope: cell.scope().with_margins(&margins),
-            margin: self.margins.general(),
+            scope,
+            margin,
             cell: &cell,
+            options: &self,
         };
         let mut header = vec!["clearance", "link_a", "link_b"];
         header
@@ -76,68 +83,87 @@ impl Check {
         let mut table = Table::open(&self.joints, &joint_names(&robot))?;
         self.output.write(|out| {
             let mut rows = csv_writer(out, &header)?;
-            // With --path, a row waits here until the next one has been read.
-            let mut waiting = None::<(Vec<f32>, Row)>;
-            while let Some(joints) = table.next_row()?.map(positions) {
-                let fault = |error| table.fault(error);
-                let row = queries.row(&joints, self.margins.are_given()).map_err(fault)?;
-                if !self.path {
-                    rows.serialize(row)?;
-                } else if let Some((from, mut row)) = waiting.replace((joints.clone(), row)) {
-                    let (verdict, clear_until, pair) =
-                        queries.path(&from, &joints).map_err(fault)?;
-                    row.2.push((Some(verdict), Some(clear_until), cell.labels(pair)));
+            let mut poses = Vec::new();
+            loop {
+                while poses.len() < POSES_PER_BATCH
+                    && let Some(pose) = table.next_row()?.map(positions)
+                {
+                    queries.validate(&pose).map_err(|error| table.fault(error))?;
+                    poses.push(pose);
+                }
+                // The last pose of a full batch is where a path ends. It then starts the next batch.
+                let is_last = poses.len() < POSES_PER_BATCH;
+                let count = poses.len() - usize::from(!is_last);
+                for row in queries.rows(&poses)?.into_iter().take(count) {
                     rows.serialize(row)?;
                 }
+                poses.drain(..count);
+                if is_last {
+                    return Ok(rows.flush()?);
+                }
             }
-            if let Some((_, mut last)) = waiting {
-                last.2.push(Default::default());
-                rows.serialize(last)?;
-            }
-            Ok(rows.flush()?)
         })
     }
 }
 
 struct Queries<'q> {
+    batches: SimdChecker<'q>,
+    /// Names the pair, where a batch finds that a pose is not clear.
     checker: Checker<'q>,
     scope: Scope<'q>,
     margin: f32,
     cell: &'q Cell<'q>,
+    options: &'q Check,
 }
 
 impl<'q> Queries<'q> {
-    fn row(&mut self, joints: &[f32], has_margins: bool) -> Result<Row<'q>, Error> {
-        let nearest = self.checker.clearance(joints, &self.scope)?;
-        let clearance = nearest.map_or(f32::INFINITY, |nearest| nearest.separation.lower);
-        let mut verdict = Vec::new();
-        if has_margins {
-            let within = self.checker.first_within(joints, self.margin, &self.scope)?;
-            verdict.push((within.is_none(), self.cell.labels(within)));
-        }
-        Ok((
-            (clearance, self.cell.labels(nearest.map(|nearest| nearest.pair))),
-            verdict,
-            Vec::new(),
-        ))
+    /// Refuses a pose by itself, since a batch would not say which of its poses is at fault.
+    fn validate(&mut self, pose: &[f32]) -> Result<(), Error> {
+        self.checker.first_within(pose, 0.0, &Scope::obstacles(&World::new())).map(drop)
     }
 
-    /// The verdict, the share of the path that is proven, and the pair that blocks it.
-    fn path(
-        &mut self,
-        from: &[f32],
-        to: &[f32],
-    ) -> Result<(Verdict, f32, Option<[Item; 2]>), Error> {
-        // The library lets a robot back out of a margin, but such a path does not keep it.
-        if let Some(pair) = self.checker.first_within(from, self.margin, &self.scope)? {
-            return Ok((Verdict::Blocked, 0.0, Some(pair)));
+    fn rows(&mut self, poses: &[Vec<f32>]) -> Result<Vec<Row<'q>>, Error> {
+        let (all, has_margins) = (poses.concat(), self.options.margins.are_given());
+        let (mut nearest, mut clear) = (vec![None; poses.len()], vec![true; poses.len()]);
+        self.batches.clearances(&all, &mut nearest)?;
+        if has_margins || self.options.path {
+            self.batches.poses_clear(&all, &mut clear)?;
         }
-        let motion = self.checker.check_motion(from, to, self.margin, &self.scope, MAX_POSES)?;
-        Ok(match (motion.began_within, motion.stop) {
-            (Some(pair), _) => (Verdict::Blocked, 0.0, Some(pair)),
-            (None, None) => (Verdict::Clear, 1.0, None),
-            (None, Some(Stop::Blocked(pair))) => (Verdict::Blocked, motion.clear_until, Some(pair)),
-            (None, Some(_)) => (Verdict::Unproven, motion.clear_until, None),
-        })
+        let mut motions = Vec::new();
+        if self.options.path
+            && let Some(first) = poses.first()
+        {
+            let (from, to) = (&all[..all.len() - first.len()], &all[first.len()..]);
+            motions = self.batches.check_motions(from, to, poses.len() - 1, MAX_POSES)?;
+        }
+        let row = |(index, pose): (usize, &Vec<f32>)| {
+            let within = match clear[index] {
+                true => None,
+                false => self.checker.first_within(pose, self.margin, &self.scope)?,
+            };
+            let nearest = nearest[index];
+            let clearance = nearest.map_or(f32::INFINITY, |nearest| nearest.separation.lower);
+            let path = motions.get(index).map_or_else(Default::default, |motion| {
+                let (verdict, clear_until, pair) = judge_path(within, motion);
+                (Some(verdict), Some(clear_until), self.cell.labels(pair))
+            });
+            Ok((
+                (clearance, self.cell.labels(nearest.map(|nearest| nearest.pair))),
+                Vec::from_iter(has_margins.then(|| (within.is_none(), self.cell.labels(within)))),
+                Vec::from_iter(self.options.path.then_some(path)),
+            ))
+        };
+        poses.iter().enumerate().map(row).collect()
+    }
+}
+
+/// The verdict, the share of the path that is proven, and the pair that blocks it.
+fn judge_path(within: Option<[Item; 2]>, motion: &Motion) -> (Verdict, f32, Option<[Item; 2]>) {
+    // The library lets a robot back out of a margin, but such a path does not keep it.
+    match (within.or(motion.began_within), motion.stop) {
+        (Some(pair), _) => (Verdict::Blocked, 0.0, Some(pair)),
+        (None, None) => (Verdict::Clear, 1.0, None),
+        (None, Some(Stop::Blocked(pair))) => (Verdict::Blocked, motion.clear_until, Some(pair)),
+        (None, Some(_)) => (Verdict::Unproven, motion.clear_until, None),
     }
 }

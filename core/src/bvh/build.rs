@@ -35,7 +35,7 @@ pub fn build(
     for ((node, bounds), item) in nodes.iter_mut().skip(first).zip(boxes).zip(0..) {
         *node = Node::leaf(bounds, item, 1);
     }
-    grow(nodes, first).ok_or(Error::Corrupt)?;
+    grow(nodes, 0).ok_or(Error::Corrupt)?;
     Ok(nodes)
 }
 
@@ -51,11 +51,12 @@ pub fn build_owned(
     Ok(nodes)
 }
 
-/// Turns the items from `first` on into a tree.
-fn grow(nodes: &mut [Node], mut first: usize) -> Option<()> {
+/// Turns the items at the end of `nodes` into a tree whose root lies at `depth`.
+pub(super) fn grow(nodes: &mut [Node], depth: u32) -> Option<()> {
+    let mut first = nodes.len() / 2;
     // The count and depth of each run of items that waits; the runs follow one another.
     let mut waiting = heapless::Vec::<(u32, u32), { MAX_DEPTH + 1 }>::new();
-    waiting.push(((nodes.len() - first) as u32, 0)).ok()?;
+    waiting.push(((nodes.len() - first) as u32, depth)).ok()?;
     for place in 0..nodes.len() {
         let (count, depth) = waiting.pop()?;
         let items = nodes.get_mut(first..first + count as usize)?;
@@ -63,14 +64,21 @@ fn grow(nodes: &mut [Node], mut first: usize) -> Option<()> {
             first += 1;
             leaf
         } else {
-            let split = if must_halve(count, depth) || count == 2 { 0 } else { divide(items) };
-            let split = if split == 0 || split == count { count / 2 } else { split };
+            let split = split(items, depth);
             waiting.push((count - split, depth + 1)).ok()?;
             waiting.push((split, depth + 1)).ok()?;
             Node::INNER
         };
     }
     fill_inner_nodes(nodes)
+}
+
+/// Moves the items of the first child to the front, and counts them. Each child gets at least one.
+#[inline(always)]
+pub(super) fn split(items: &mut [Node], depth: u32) -> u32 {
+    let count = items.len() as u32;
+    let split = if must_halve(count, depth) || count == 2 { 0 } else { divide(items) };
+    if split == 0 || split == count { count / 2 } else { split }
 }
 
 /// Four numbers, of which the last is ignored, so that the compiler uses vector instructions.
@@ -143,7 +151,7 @@ fn center_bounds<'n>(items: impl Iterator<Item = &'n Node>) -> Bounds {
     centers
 }
 
-/// Moves the items of the first child to the front, and counts them.
+/// Moves the items before the best plane to the front, and counts them.
 #[inline(always)]
 fn divide(items: &mut [Node]) -> u32 {
     let sample = items.iter().step_by((items.len() / SAMPLE).max(1));

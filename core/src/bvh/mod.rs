@@ -10,6 +10,8 @@ mod refit;
 #[cfg(feature = "alloc")]
 mod runs;
 mod search;
+#[cfg(feature = "threads")]
+mod threads;
 mod tree;
 #[cfg(feature = "alloc")]
 pub(crate) mod wide;
@@ -27,6 +29,8 @@ pub use refit::Corners;
 pub(crate) use runs::{gather_runs, gathered_len, split_runs};
 pub use search::STEEPEST;
 pub(crate) use search::{Branches, MISS, RayProbe, overlap_cost, search};
+#[cfg(feature = "threads")]
+pub(crate) use threads::build_on_threads;
 pub(crate) use tree::Tree;
 #[cfg(feature = "alloc")]
 pub(crate) use {node::from_leaves, node::subtree, refit::refitted};

@@ -127,13 +127,16 @@ pub(crate) fn from_leaves(boxes: &[Option<Aabb>]) -> Option<alloc::vec::Vec<Node
 /// Works out the box and the count of each inner node from the leaves.
 pub(super) fn fill_inner_nodes(nodes: &mut [Node]) -> Option<()> {
     // Children come after their parent, so going backwards meets them first.
-    for place in (0..nodes.len()).rev() {
-        if let Some([first, second]) = children(nodes, place as u32) {
-            let (first, second) = (nodes.get(first as usize)?, nodes.get(second as usize)?);
-            let (bounds, link) =
-                (first.bounds.union(&second.bounds), first.count() + second.count());
-            *nodes.get_mut(place)? = Node { bounds, link };
-        }
+    (0..nodes.len() as u32).rev().try_for_each(|place| fill_inner_node(nodes, place))
+}
+
+/// Works out the box and the count of one node from its children, if it has any.
+#[inline(always)]
+pub(super) fn fill_inner_node(nodes: &mut [Node], place: u32) -> Option<()> {
+    if let Some([first, second]) = children(nodes, place) {
+        let (first, second) = (nodes.get(first as usize)?, nodes.get(second as usize)?);
+        let (bounds, link) = (first.bounds.union(&second.bounds), first.count() + second.count());
+        *nodes.get_mut(place as usize)? = Node { bounds, link };
     }
     Some(())
 }

@@ -101,11 +101,11 @@ pub struct Gathered {
 
 /// Adds `binary` to `nodes`, using the places in `spare` first. With none, every node comes before
 /// its children. `leaf` is given each subtree of up to `leaf_size` items, and returns a link to it.
-pub fn gather<const N: usize>(
-    binary: &[Node],
+pub fn gather<'b, const N: usize>(
+    binary: &'b [Node],
     leaf_size: u32,
     (nodes, spare): (&mut Vec<WideNode<N>>, &mut Vec<Link>),
-    mut leaf: impl FnMut(&[Node]) -> Link,
+    mut leaf: impl FnMut(&'b [Node]) -> Link,
 ) -> Gathered {
     let mut unfilled = vec![];
     let mut link_to = |place: u32, depth: usize, nodes: &mut Vec<_>, unfilled: &mut Vec<_>| {

@@ -3,7 +3,7 @@
 use super::difference::{Difference, Estimate, Vertex};
 use super::simplex::Simplex;
 use crate::math::Vec3;
-use crate::shape::Core;
+use crate::shape::{Convex, Core};
 use crate::volume::Segment;
 
 /// The exact answer, if there is a formula for it. The smaller core is the second.
@@ -19,14 +19,32 @@ pub(super) fn solve(difference: &Difference, holes: bool) -> Option<Estimate> {
 }
 
 fn from_point(difference: &Difference, holes: bool) -> Option<Estimate> {
-    let (point, half) = (difference.b_in_a.origin, difference.a.extent);
+    let point = difference.b_in_a.origin;
+    if let Core::Triangle(triangle) = difference.a.core {
+        let corners =
+            triangle.corners.map(|on_a| Vertex { point: (point - on_a) * difference.shrink, on_a });
+        let (witness, direction) = Simplex::nearest_on(corners);
+        let normal = direction.try_normalize().or_else(|| triangle.normal())?;
+        let gap = witness.point.length();
+        return Some(Estimate { gap, normal, upper: gap, witness });
+    }
+    let (distance, normal) = to_point(difference.a, point, holes)?;
+    let gap = distance * difference.shrink;
+    let witness = Vertex { point: normal * gap, on_a: point - normal * distance };
+    Some(Estimate { gap, normal, upper: gap, witness })
+}
+
+/// The signed distance and normal of a local point from a solid's core, if there is a formula.
+#[cfg_attr(not(target_os = "none"), inline(always))]
+pub(super) fn to_point(convex: &Convex, point: Vec3, holes: bool) -> Option<(f32, Vec3)> {
+    let half = convex.extent;
     // A round core is solved in the half-plane of the axis and the point.
     let around_y = |solve: &dyn Fn(Vec3) -> (f32, Vec3)| {
         let across = Vec3::new(point.x, 0.0, point.z);
         let (distance, normal) = solve(Vec3::new(across.length(), point.y, 0.0));
         (distance, across.try_normalize().unwrap_or(Vec3::X) * normal.x + Vec3::Y * normal.y)
     };
-    let (distance, normal) = match difference.a.core {
+    Some(match convex.core {
         Core::Cuboid(_) => {
             beyond_faces(point.abs() - half, Vec3::splat(1.0).zip(point, f32::copysign))
         }
@@ -47,23 +65,9 @@ fn from_point(difference: &Difference, holes: bool) -> Option<Estimate> {
             let (distance, mix) = beyond_faces(gaps, Vec3::new(1.0, 0.0, 1f32.copysign(point.z)));
             (distance, Vec3::new((across.x * mix.x).copysign(point.x), across.y * mix.x, mix.z))
         }
-        Core::Triangle(triangle) => {
-            let corners = triangle
-                .corners
-                .map(|on_a| Vertex { point: (point - on_a) * difference.shrink, on_a });
-            let (witness, direction) = Simplex::nearest_on(corners);
-            let normal = direction.try_normalize().or_else(|| triangle.normal())?;
-            let gap = witness.point.length();
-            return Some(Estimate { gap, normal, upper: gap, witness });
+        Core::Triangle(_) | Core::Ellipsoid | Core::Hull(_) | Core::Grid(_) | Core::Custom(_) => {
+            return None;
         }
-        Core::Ellipsoid | Core::Hull(_) | Core::Grid(_) | Core::Custom(_) => return None,
-    };
-    let gap = distance * difference.shrink;
-    Some(Estimate {
-        gap,
-        normal,
-        upper: gap,
-        witness: Vertex { point: normal * gap, on_a: point - normal * distance },
     })
 }
 

@@ -6,6 +6,7 @@
 //! The solvers only propose directions, points and polytopes. So a solver that stops early or goes
 //! astray leaves the bounds wider, never wrong.
 
+mod ball;
 mod closed_form;
 mod convex_pair;
 mod difference;
@@ -220,6 +221,9 @@ impl Posed<'_> {
     /// Works from this shape's position, so that the distance from the origin costs no digits.
     #[inline]
     pub(crate) fn solve(&self, other: &Posed, goal: &Goal) -> Separation {
+        if let Some(found) = ball::solve(self, other, goal.holes) {
+            return found;
+        }
         let origin = self.pose.position;
         solve(&self.placed(origin), &other.placed(origin), goal).moved(origin)
     }

@@ -6,6 +6,7 @@ use standoff_core::Proxy;
 
 use super::order::morton_order;
 use crate::lanes::Lanes;
+use crate::threads;
 
 /// `N` boxes. An unused lane is on no layer, so it pairs with nothing.
 #[derive(Clone, Copy)]
@@ -64,19 +65,21 @@ impl<const N: usize> Pyramid<N> {
     }
 }
 
-fn level<T, const N: usize>(
+fn level<T: Sync, const N: usize>(
     items: &[T],
-    bounds: impl Fn(&T) -> ([f32; 3], [f32; 3], u32),
+    bounds: impl Fn(&T) -> ([f32; 3], [f32; 3], u32) + Sync + Send,
 ) -> Vec<Group<N>> {
-    let mut groups = vec![Group::UNUSED; items.len().div_ceil(N)];
-    for (group, items) in groups.iter_mut().zip(items.chunks(N)) {
-        for (lane, item) in (0..N).zip(items) {
+    /// Fewer groups than this are made before a second thread has woken.
+    const GROUPS_PER_JOB: usize = 512;
+    threads::collect(items.len().div_ceil(N), GROUPS_PER_JOB, |place| {
+        let mut group = Group::UNUSED;
+        for (lane, item) in (0..N).zip(&items[place * N..]) {
             let (low, high, layers) = bounds(item);
             (0..3).for_each(|axis| {
                 (group.low[axis][lane], group.high[axis][lane]) = (low[axis], high[axis])
             });
             group.layers[lane] = layers;
         }
-    }
-    groups
+        group
+    })
 }

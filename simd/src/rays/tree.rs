@@ -12,6 +12,10 @@ use wide::f32x4;
 
 use super::triangle::Edges;
 use crate::lanes::{Lanes, Vectors};
+use crate::threads;
+
+/// Fewer blocks than this are read before a second thread has woken.
+const BLOCKS_PER_JOB: usize = 512;
 
 /// What a traversal does next: a kind in the top two bits, and an index. A node's link is a task.
 pub(super) type Task = u32;
@@ -187,29 +191,31 @@ pub(super) struct Tree<const N: usize> {
 impl<const N: usize> Tree<N> {
     pub fn new(mesh: &Mesh) -> Result<Self, Error> {
         // Leaves come out about three quarters full.
-        let mut blocks = Vec::with_capacity(mesh.triangles().len() * 3 / (2 * N) + 1);
-        let (mut faces, mut nodes) = (Vec::with_capacity(N * blocks.capacity()), vec![]);
+        let mut leaves = Vec::with_capacity(mesh.triangles().len() * 3 / (2 * N) + 1);
+        let (binary, mut nodes) = (internal::mesh_nodes(mesh)?, vec![]);
+        let leaf = |subtree| {
+            leaves.push(subtree);
+            TRIANGLES | (leaves.len() - 1) as u32
+        };
+        let tree = gather(&binary, N as u32, (&mut nodes, &mut vec![]), leaf);
         let data = (mesh.vertices(), mesh.triangles());
-        let leaf = |subtree: &[standoff_core::Node]| {
+        let (blocks, faces) = threads::unzip(leaves.len(), BLOCKS_PER_JOB, |leaf| {
             let (mut items, mut count) = ([0; N], 0);
-            for node in subtree {
+            for node in leaves[leaf] {
                 items[count % N] = node.item().unwrap_or_default();
                 count += usize::from(node.item().is_some());
             }
             let mut block = Block { coordinates: [[[0.0; N]; 3]; 3], used: (1 << count) - 1 };
-            let mut lanes =
+            let mut faces: [Face; N] =
                 from_fn(|lane| Face { normal: Vec3::Z, triangle: items[lane.min(count - 1)] });
-            block.read(data, &mut lanes);
-            faces.extend(lanes);
-            blocks.push(block);
-            TRIANGLES | (blocks.len() - 1) as u32
-        };
-        let tree = gather(&internal::mesh_nodes(mesh)?, N as u32, (&mut nodes, &mut vec![]), leaf);
+            block.read(data, &mut faces);
+            (block, faces)
+        });
         Ok(Self {
             root: tree.root,
             nodes,
             blocks,
-            faces,
+            faces: faces.into_flattened(),
             depth: tree.depth,
             solid_bounds: solid_bounds(mesh),
         })

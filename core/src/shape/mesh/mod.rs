@@ -54,7 +54,12 @@ impl<'a> Mesh<'a> {
         vertices: alloc::vec::Vec<Vec3>,
         triangles: alloc::vec::Vec<[u32; 3]>,
     ) -> Result<Self, Error> {
-        let nodes = bvh::build_owned(triangle_boxes(&vertices, &triangles)?)?;
+        validate(&vertices, &triangles)?;
+        let bounds = |index: usize| triangle_box(&vertices, &triangles[index]);
+        #[cfg(feature = "threads")]
+        let nodes = bvh::build_on_threads(triangles.len(), bounds)?;
+        #[cfg(not(feature = "threads"))]
+        let nodes = bvh::build_owned((0..triangles.len()).map(bounds))?;
         Ok(Self::from_parts(vertices.into(), triangles.into(), nodes.into(), Piecewise::SOLVER))
     }
 
@@ -64,7 +69,9 @@ impl<'a> Mesh<'a> {
         triangles: &'a [[u32; 3]],
         storage: &'a mut [Node],
     ) -> Result<Self, Error> {
-        let nodes = Slice::Borrowed(bvh::build(triangle_boxes(vertices, triangles)?, storage)?);
+        validate(vertices, triangles)?;
+        let boxes = triangles.iter().map(|indices| triangle_box(vertices, indices));
+        let nodes = Slice::Borrowed(bvh::build(boxes, storage)?);
         Ok(Self::from_parts(
             Slice::Borrowed(vertices),
             Slice::Borrowed(triangles),
@@ -242,12 +249,7 @@ pub(crate) fn validate(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Result<(), 
     if in_range { Ok(()) } else { Err(Error::BadIndex) }
 }
 
-fn triangle_boxes(
-    vertices: &[Vec3],
-    triangles: &[[u32; 3]],
-) -> Result<impl ExactSizeIterator<Item = Aabb>, Error> {
-    validate(vertices, triangles)?;
-    Ok(triangles.iter().map(|indices| {
-        corners(vertices, indices).map_or(Aabb::ORIGIN, |found| found.padded_aabb())
-    }))
+#[inline]
+fn triangle_box(vertices: &[Vec3], indices: &[u32; 3]) -> Aabb {
+    corners(vertices, indices).map_or(Aabb::ORIGIN, |found| found.padded_aabb())
 }
