@@ -104,7 +104,11 @@ pub(crate) fn nearest_triangle(
     };
     let mut best = None;
     mesh.tree().search(limit, work, cost, |index, least| {
-        let squared = nearest_to_origin(probe.corners(mesh, index)?).0.length_squared();
+        let corners = probe.corners(mesh, index)?;
+        if is_beyond(corners, least) {
+            return Ok(least);
+        }
+        let squared = nearest_to_origin(corners).0.length_squared();
         if is_closer((squared, index), (least, best.unwrap_or(u32::MAX))) {
             best = Some(index);
             return Ok(squared);
@@ -112,6 +116,19 @@ pub(crate) fn nearest_triangle(
         Ok(least)
     })?;
     Ok(best)
+}
+
+/// Whether a triangle is surely farther from the origin than the root of `squared`.
+///
+/// Seen from afar, a triangle is hardly nearer than the plane that faces its middle and touches its
+/// first corner. That plane takes no division, and no branch that is hard to predict.
+#[inline(always)]
+fn is_beyond([a, b, c]: [Vec3; 3], squared: f32) -> bool {
+    // The probe's unit keeps coordinates below 4, so this covers the rounding of both ways to measure.
+    const DOUBT: f32 = 32.0 * ROUNDING;
+    let middle = a + b + c;
+    let (gap, reach) = (min(min(a.dot(middle), b.dot(middle)), c.dot(middle)), sqrt(squared) + DOUBT);
+    gap * gap.abs() > reach * reach * middle.length_squared()
 }
 
 pub(super) fn nearest_on_triangle(

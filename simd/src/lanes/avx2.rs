@@ -164,6 +164,12 @@ impl Lanes<8> for Avx2 {
     }
 
     #[inline(always)]
+    fn pack_bits(bits: u32, from: [u32; 8], to: &mut [u32; 8]) -> usize {
+        *to = cast(avx2!(_mm256_permutevar8x32_epi32(cast(from), set_lanes(bits))));
+        bits.count_ones() as usize
+    }
+
+    #[inline(always)]
     fn pack_numbers(bits: u32, base: u32, to: &mut [u32; 8]) -> usize {
         *to = cast(avx2!(_mm256_add_epi32(set_lanes(bits), _mm256_set1_epi32(base as i32))));
         bits.count_ones() as usize

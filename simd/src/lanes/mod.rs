@@ -50,6 +50,8 @@ pub(crate) trait Lanes<const N: usize>:
     /// them. They go in `order`: four bits a lane, lowest first.
     fn pack(self, order: u32, from: (&[u32; N], Self), to: (&mut [u32; N], &mut [f32; N]))
     -> usize;
+    /// Writes the lanes whose bit is set to the front of `to`, and counts them.
+    fn pack_bits(bits: u32, from: [u32; N], to: &mut [u32; N]) -> usize;
     /// Writes the numbers of the set bits, plus `base`, to the front of `to`, and counts them.
     fn pack_numbers(bits: u32, base: u32, to: &mut [u32; N]) -> usize;
 

@@ -103,12 +103,17 @@ impl Lanes<4> for f32x4 {
     }
 
     #[inline(always)]
-    fn pack_numbers(bits: u32, base: u32, to: &mut [u32; 4]) -> usize {
+    fn pack_bits(bits: u32, from: [u32; 4], to: &mut [u32; 4]) -> usize {
         let mut count = 0;
-        for lane in 0..4 {
-            to[count % 4] = base + lane;
+        for (lane, value) in from.into_iter().enumerate() {
+            to[count % 4] = value;
             count += (bits >> lane & 1) as usize;
         }
         count
+    }
+
+    #[inline(always)]
+    fn pack_numbers(bits: u32, base: u32, to: &mut [u32; 4]) -> usize {
+        Self::pack_bits(bits, [0, 1, 2, 3].map(|lane| base + lane), to)
     }
 }

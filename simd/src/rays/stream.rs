@@ -49,7 +49,8 @@ struct Stacks {
 
 #[derive(Clone, Copy)]
 struct Queue {
-    members: [u8; IN_FLIGHT],
+    /// With room for a register of the widest lanes past the end.
+    members: [u32; IN_FLIGHT + 8],
     len: usize,
 }
 
@@ -103,29 +104,23 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
         L::run(
             #[inline(always)]
             || {
-                let mut queues = Queues([Queue { members: [0; IN_FLIGHT], len: 0 }; 3]);
+                let mut queues = Queues([Queue { members: [0; _], len: 0 }; 3]);
                 let mut launched = rays.len().min(IN_FLIGHT);
                 for (member, ray) in rays[..launched].iter().enumerate() {
                     self.launch(member, member, ray, sights);
-                    queues.0[2].members[member] = member as u8;
+                    queues.0[2].members[member] = member as u32;
                 }
                 queues.0[2].len = launched;
                 while queues.0.iter().any(|queue| queue.len > 0) {
-                    queues.serve::<2>(
+                    queues.serve::<L, N, 2>(
                         #[inline(always)]
                         |member| self.change_level(member, (rays, sights), answers, &mut launched),
                     );
                     self.serve_nodes(&mut queues, A::WANT);
                     self.serve_nodes(&mut queues, A::WANT);
-                    queues.serve::<1>(
+                    queues.serve::<L, N, 1>(
                         #[inline(always)]
-                        |member| {
-                            Some(triangle_step::<L, N>(
-                                &mut self.flights[member],
-                                &mut self.stacks,
-                                A::WANT,
-                            ))
-                        },
+                        |member| triangle_step::<L, N>(&mut self.flights[member],&mut self.stacks,A::WANT),
                     );
                 }
             },
@@ -134,9 +129,9 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
 
     #[inline(always)]
     fn serve_nodes(&mut self, queues: &mut Queues, want: Want) {
-        queues.serve::<0>(
+        queues.serve::<L, N, 0>(
             #[inline(always)]
-            |member| Some(node_step::<L, N>(&mut self.flights[member], &mut self.stacks, want)),
+            |member| node_step::<L, N>(&mut self.flights[member], &mut self.stacks, want),
         );
     }
 
@@ -158,6 +153,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
     }
 
     /// Does everything that is not a node or a block, starting the next ray if this one ends.
+    /// Returns `DONE` once there is none.
     #[inline(always)]
     fn change_level<A: Answer>(
         &mut self,
@@ -165,7 +161,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
         (rays, sights): (&[Ray], &[Sight]),
         answers: &mut [A],
         launched: &mut usize,
-    ) -> Option<Task> {
+    ) -> Task {
         loop {
             let flight = &mut self.flights[member];
             let ray = &rays[flight.ray as usize];
@@ -191,13 +187,14 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                     self.found[member],
                     &self.surfaces[member],
                 );
-                self.launch(member, *launched, rays.get(*launched)?, sights);
+                let Some(next) = rays.get(*launched) else { return DONE };
+                self.launch(member, *launched, next, sights);
                 L::prefetch(&raw const answers[*launched]);
                 *launched += 1;
             }
             let flight = &self.flights[member];
             match flight.task {
-                task if task < INSTANCE => return Some(task),
+                task if task < INSTANCE => return task,
                 task if task < LEAVE => {
                     let index = flight.ray as usize;
                     self.meet_instance(member, &rays[index], sight_of(sights, index), A::WANT)
@@ -262,20 +259,24 @@ fn sight_of(sights: &[Sight], ray: usize) -> &Sight {
 impl Queues {
     /// Takes each member of one queue a step on, and files it under the task that the step returns.
     #[inline(always)]
-    fn serve<const QUEUE: usize>(&mut self, mut step: impl FnMut(usize) -> Option<Task>) {
-        let served = core::mem::take(&mut self.0[QUEUE].len);
-        let mut lens = [self.0[0].len, self.0[1].len, self.0[2].len];
-        for place in 0..served {
-            let member = self.0[QUEUE].members[place % IN_FLIGHT];
-            let Some(task) = step(usize::from(member) % IN_FLIGHT) else { continue };
-            // The member is written past the end of every queue, and only one of them grows.
-            let belongs = [task < TRIANGLES, task & !INDEX == TRIANGLES, task >= INSTANCE];
-            for kind in 0..3 {
-                self.0[kind].members[lens[kind] % IN_FLIGHT] = member;
-                lens[kind] += usize::from(belongs[kind]);
+    fn serve<L: Lanes<N>, const N: usize, const QUEUE: usize>(&mut self, mut step: impl FnMut(usize) -> Task) {
+        let (served, mut tasks) = (core::mem::take(&mut self.0[QUEUE].len), [DONE; IN_FLIGHT]);
+        for (task, &member) in tasks.iter_mut().zip(&self.0[QUEUE].members[..served]) {
+            *task = step(member as usize % IN_FLIGHT);
+        }
+        // Where a member is filed depends on its step. Filing it at once would make the next step's
+        // loads wait for that on some CPUs.
+        for (chunk, tasks) in tasks.as_chunks::<N>().0.iter().enumerate().take(served.div_ceil(N)) {
+            let members = self.0[QUEUE].members.as_chunks::<N>().0[chunk];
+            let used = (1 << (served - chunk * N).min(N)) - 1;
+            let [blocks, instances] = [L::sharing(tasks, TRIANGLES).bits(), L::sharing(tasks, INSTANCE).bits()];
+            // A flight that comes back from changing level with more of that to do has retired.
+            let belongs = [!(blocks | instances), blocks & !instances, if QUEUE == 2 { 0 } else { instances }];
+            for (queue, bits) in self.0.iter_mut().zip(belongs) {
+                let room = queue.members[queue.len..].first_chunk_mut().expect("a queue can hold every flight");
+                queue.len += L::pack_bits(bits & used, members, room);
             }
         }
-        [self.0[0].len, self.0[1].len, self.0[2].len] = lens;
     }
 }
 
@@ -324,12 +325,12 @@ fn node_step<L: Lanes<N>, const N: usize>(
     let node = &flight.nodes[flight.task as usize];
     let (entry, hit) = flight.slabs.test::<L, N>(node, flight.near, flight.reach);
     // Where any hit will do, the nearest first gains less than ordering costs.
-    let order = if want == Want::Any {
-        IN_ORDER
+    let window = stacks.window(flight.top);
+    flight.top += if want == Want::Any {
+        L::pack_bits(hit.bits(), node.children, window.0)
     } else {
-        node.orders[usize::from(flight.slabs.octant) % 8]
-    };
-    flight.top += hit.pack(order, (&node.children, entry), stacks.window(flight.top)) as u32;
+        hit.pack(node.orders[usize::from(flight.slabs.octant) % 8], (&node.children, entry), window)
+    } as u32;
     flight.task = stacks.pop(flight);
     prefetch::<L, N>(flight.nodes, flight.blocks, flight.task);
     flight.task
