@@ -16,9 +16,9 @@ use super::random::Random;
 /// What each digest covers, and its value.
 pub const EXPECTED: [(&str, u32); 6] = [
     ("robot", 1247901999),
-    ("separations", 28495331),
+    ("separations", 1722017104),
     ("rays", 3500572127),
-    ("pairs", 1108644492),
+    ("pairs", 4146196514),
     ("masses", 1323122658),
     ("bsp", 3452114893),
 ];

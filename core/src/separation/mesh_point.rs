@@ -127,7 +127,8 @@ fn is_beyond([a, b, c]: [Vec3; 3], squared: f32) -> bool {
     // The probe's unit keeps coordinates below 4, so this covers the rounding of both ways to measure.
     const DOUBT: f32 = 32.0 * ROUNDING;
     let middle = a + b + c;
-    let (gap, reach) = (min(min(a.dot(middle), b.dot(middle)), c.dot(middle)), sqrt(squared) + DOUBT);
+    let (gap, reach) =
+        (min(min(a.dot(middle), b.dot(middle)), c.dot(middle)), sqrt(squared) + DOUBT);
     gap * gap.abs() > reach * reach * middle.length_squared()
 }
 

@@ -120,7 +120,13 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                     self.serve_nodes(&mut queues, A::WANT);
                     queues.serve::<L, N, 1>(
                         #[inline(always)]
-                        |member| triangle_step::<L, N>(&mut self.flights[member],&mut self.stacks,A::WANT),
+                        |member| {
+                            triangle_step::<L, N>(
+                                &mut self.flights[member],
+                                &mut self.stacks,
+                                A::WANT,
+                            )
+                        },
                     );
                 }
             },
@@ -259,7 +265,10 @@ fn sight_of(sights: &[Sight], ray: usize) -> &Sight {
 impl Queues {
     /// Takes each member of one queue a step on, and files it under the task that the step returns.
     #[inline(always)]
-    fn serve<L: Lanes<N>, const N: usize, const QUEUE: usize>(&mut self, mut step: impl FnMut(usize) -> Task) {
+    fn serve<L: Lanes<N>, const N: usize, const QUEUE: usize>(
+        &mut self,
+        mut step: impl FnMut(usize) -> Task,
+    ) {
         let (served, mut tasks) = (core::mem::take(&mut self.0[QUEUE].len), [DONE; IN_FLIGHT]);
         for (task, &member) in tasks.iter_mut().zip(&self.0[QUEUE].members[..served]) {
             *task = step(member as usize % IN_FLIGHT);
@@ -269,11 +278,18 @@ impl Queues {
         for (chunk, tasks) in tasks.as_chunks::<N>().0.iter().enumerate().take(served.div_ceil(N)) {
             let members = self.0[QUEUE].members.as_chunks::<N>().0[chunk];
             let used = (1 << (served - chunk * N).min(N)) - 1;
-            let [blocks, instances] = [L::sharing(tasks, TRIANGLES).bits(), L::sharing(tasks, INSTANCE).bits()];
+            let [blocks, instances] =
+                [L::sharing(tasks, TRIANGLES).bits(), L::sharing(tasks, INSTANCE).bits()];
             // A flight that comes back from changing level with more of that to do has retired.
-            let belongs = [!(blocks | instances), blocks & !instances, if QUEUE == 2 { 0 } else { instances }];
+            let belongs = [
+                !(blocks | instances),
+                blocks & !instances,
+                if QUEUE == 2 { 0 } else { instances },
+            ];
             for (queue, bits) in self.0.iter_mut().zip(belongs) {
-                let room = queue.members[queue.len..].first_chunk_mut().expect("a queue can hold every flight");
+                let room = queue.members[queue.len..]
+                    .first_chunk_mut()
+                    .expect("a queue can hold every flight");
                 queue.len += L::pack_bits(bits & used, members, room);
             }
         }

@@ -34,7 +34,7 @@ const CLEARANCES_PER_JOB: usize = 32;
 /// use standoff_core::robot::Scope;
 /// use standoff_core::{Body, Pose, Solid, World};
 /// use standoff_simd::SimdChecker;
-/// # mod arm { include!("../../../core/tests/data/pendulum_v1.rs"); }
+/// # mod arm { include!("../../tests/data/pendulum_v1.rs"); }
 ///
 /// let mut cell = World::new();
 /// cell.add(Body::new(Solid::sphere(0.1)?, Pose::at([0.0, 0.8, 0.0])?))?;

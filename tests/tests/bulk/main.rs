@@ -3,3 +3,4 @@
 mod kernels;
 mod pairs;
 mod rays;
+mod threads;

@@ -1,0 +1,1 @@
+../../../core/tests/data/pendulum_v1.rs
