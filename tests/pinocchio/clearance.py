@@ -116,13 +116,9 @@ def choose_pairs(
     left_out = set(map(frozenset, found)) & by_links.keys()
     for links in left_out:
         if not are_neighbors(links) and not is_mostly_within(links, 1e-4, 0.85):
-            print(
-                f"  with no SRDF {sorted(links)} are left out, but their surfaces are often apart"
-            )
+            print(f"  with no SRDF {sorted(links)} are left out, but their surfaces are often apart")
     disabled = left_out | makers & by_links.keys()
-    disabled |= {
-        links for links in by_links.keys() - disabled if is_mostly_within(links, 2e-3, 0.9)
-    }
+    disabled |= {links for links in by_links.keys() - disabled if is_mostly_within(links, 2e-3, 0.9)}
     checked = [pair for links, pairs in by_links.items() if links not in disabled for pair in pairs]
     return truth(checked), disabled
 
@@ -164,9 +160,7 @@ def compare(name: str, standoff: str, share: str, folder: Path) -> bool:
     package, urdf_name, srdf_name = ROBOTS[name]
     urdf = Path(share, "example-robot-data/robots", package, urdf_name)
     makers = read_srdf(urdf.parent.parent / srdf_name) if srdf_name else set()
-    baked, exact, srdf = (
-        folder / (name + end) for end in (".standoff", "-exact.standoff", ".srdf")
-    )
+    baked, exact, srdf = (folder / (name + end) for end in (".standoff", "-exact.standoff", ".srdf"))
 
     def bake(*options: str | Path) -> str:
         command = [standoff, "robot", "bake", urdf, "--package-path", share, *options]
@@ -188,12 +182,11 @@ def compare(name: str, standoff: str, share: str, folder: Path) -> bool:
         is_free.append(not truth.is_within(poses[-1], 0))
     found = clearances([standoff, "robot", "check", str(baked)], poses)
     above = sum(
-        gap > COAL_ERROR and truth.is_within(pose, gap - COAL_ERROR)
-        for pose, gap in zip(poses, found)
+        gap > COAL_ERROR and truth.is_within(pose, gap - COAL_ERROR) for pose, gap in zip(poses, found, strict=True)
     )
     cells, passes = [], above == 0
     for margin, allowed in ALLOWED.items():
-        kept = [free and not truth.is_within(pose, margin) for pose, free in zip(poses, is_free)]
+        kept = [free and not truth.is_within(pose, margin) for pose, free in zip(poses, is_free, strict=True)]
         refused = int(np.sum(found[kept] <= margin))
         cells.append(f"{refused} of {sum(kept)}")
         passes &= sum(kept) < ENOUGH or refused <= allowed * sum(kept)
@@ -222,9 +215,7 @@ def compare(name: str, standoff: str, share: str, folder: Path) -> bool:
 
 
 def main(standoff: str, share: str, folder: str, *names: str) -> int:
-    print(
-        "| robot | bytes | CPU s | above | refused at 0 | at 1 cm | exact × coal | exact's loss |"
-    )
+    print("| robot | bytes | CPU s | above | refused at 0 | at 1 cm | exact × coal | exact's loss |")
     Path(folder).mkdir(parents=True, exist_ok=True)
     passes = [compare(name, standoff, share, Path(folder)) for name in names or ROBOTS]
     return int(not all(passes))

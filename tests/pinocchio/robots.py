@@ -44,7 +44,7 @@ def sampler(urdf: Path, rng: np.random.Generator) -> Callable[[], dict[str, floa
 
 def configuration(model: pin.Model, positions: dict[str, float]) -> np.ndarray:
     q = pin.neutral(model)
-    for name, joint in list(zip(model.names, model.joints))[1:]:
+    for name, joint in list(zip(model.names, model.joints, strict=True))[1:]:
         if joint.nq == 1:
             q[joint.idx_q] = positions[name]
         elif joint.nq == 2:
