@@ -1,11 +1,20 @@
 //! Counts what a piece of code costs: instructions under QEMU's `-icount`, and cycles on a board.
 
 use core::hint::black_box;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use cortex_m::peripheral::{SYST, syst::SystClkSource};
 
 /// SysTick counts down through 24 bits.
 const TICKS: u32 = 0x00ff_ffff;
+
+/// How often SysTick has reached zero, which it does every tenth of a second at 168 MHz.
+static LAPS: AtomicU32 = AtomicU32::new(0);
+
+#[cortex_m_rt::exception]
+fn SysTick() {
+    LAPS.store(LAPS.load(Relaxed) + 1, Relaxed);
+}
 
 /// SysTick, with its rate measured against a run of `nop`s.
 #[derive(Clone, Copy)]
@@ -22,6 +31,7 @@ impl Clock {
         timer.set_clock_source(SystClkSource::Core);
         timer.set_reload(TICKS);
         timer.clear_current();
+        timer.enable_interrupt();
         timer.enable_counter();
         // On a board a tick is a cycle already.
         Self {
@@ -63,9 +73,20 @@ impl Tally {
 }
 
 fn ticks<T>(work: impl FnOnce() -> T) -> (u64, T) {
-    let start = SYST::get_current();
+    let start = now();
     let result = black_box(work());
-    ((start.wrapping_sub(SYST::get_current()) & TICKS).into(), result)
+    (now() - start, result)
+}
+
+/// Ticks since the start. A lap that ends between the two readings makes it read again.
+#[inline(always)]
+fn now() -> u64 {
+    loop {
+        let (laps, left) = (LAPS.load(Relaxed), SYST::get_current());
+        if laps == LAPS.load(Relaxed) {
+            return u64::from(laps) << 24 | u64::from(left.wrapping_neg() & TICKS);
+        }
+    }
 }
 
 /// 10,000 rounds of 98 `nop`s, a subtraction and a branch.
