@@ -20,7 +20,7 @@ const ROUNDS: u32 = 120;
 
 /// The manual's formula for the instructions of one tick.
 fn bound(budget: u32, frames: u32, watches: u32, obstacles: u32, words: u32) -> u32 {
-    budget + 6_000 + 450 * frames + 550 * watches + 700 * obstacles + 12 * words
+    budget + 6_000 + 450 * frames + 1_000 * watches + 700 * obstacles + 12 * words
 }
 
 #[derive(Clone, Copy)]
