@@ -289,6 +289,53 @@ fn work_that_does_not_fit_goes_on_in_the_next_tick() {
     }
 }
 
+/// Six links in a row, each made of eight beads.
+fn snake() -> RobotModel {
+    let bead = |index: usize| {
+        let (x, shape) = (0.04 + 0.02 * index as f32, r#"<box size="0.015 0.03 0.03"/>"#);
+        format!(r#"<collision><origin xyz="{x} 0 0"/><geometry>{shape}</geometry></collision>"#)
+    };
+    let (names, beads) = (["a", "b", "c", "d", "e", "f"], (0..8).map(bead).collect::<String>());
+    let links = names.iter().map(|name| format!(r#"<link name="{name}">{beads}</link>"#));
+    let joints =
+        names.array_windows().zip(["0 0 1", "0 1 0"].iter().cycle()).map(|(pair, axis)| {
+            let rest = format!(r#"<origin xyz="0.22 0 0"/><axis xyz="{axis}"/>"#);
+            joint(pair[1], "revolute", *pair, &rest)
+        });
+    RobotReader::new().read_str(&urdf(&links.chain(joints).collect::<Vec<_>>()), ".").unwrap()
+}
+
+#[test]
+fn a_search_that_need_not_go_on_leaves_no_place_for_the_next_to_take() {
+    // Slowing down makes a rough bound good enough for a pair whose search the budget has cut short.
+    let (model, rng, mut cell) = (snake(), &mut Rng(4), SceneFile::new());
+    for _ in 0..8 {
+        let lump = shapes::blob(6, Vec3::splat(0.1), 0.2);
+        cell.add(None, Body::new(lump, rng.pose(0.6))).unwrap();
+    }
+    let (file, robot, mut moving) = (cell.bake().unwrap(), model.robot(), 0);
+    let baked = file.model().scene().unwrap();
+    let scope = Scope::itself().and_cell(&baked);
+    for round in 0..300 {
+        let joints = random_pose(&robot, rng);
+        let way: Vec<_> = joints.iter().map(|_| rng.range(-2.0, 2.0)).collect();
+        let within = with_checker(&robot, |checker| checker.first_within(&joints, MARGIN, &scope));
+        let run = |monitor: &mut Monitor| {
+            for _ in 0..200 {
+                let pace = rng.range(0.05, 1.0);
+                let speeds: Vec<_> = way.iter().map(|speed| speed * pace).collect();
+                let budget = Budget::new(rng.range(5e3, 4e4) as u32);
+                let verdict = monitor.tick(&joints, &speeds, &scope.with_budget(budget)).unwrap();
+                moving += usize::from(verdict.share > 0.0);
+                let is_missed = within.unwrap().is_some() && verdict.within.is_none();
+                assert!(!(is_missed && verdict.share > 0.0), "round {round}: {verdict:?}");
+            }
+        };
+        with_monitor(&robot, |settings| settings, run);
+    }
+    assert!(moving > 10_000, "{moving}");
+}
+
 #[test]
 fn curved_paths_noise_and_moving_obstacles_never_give_a_share_that_cannot_stop() {
     let (model, rng) = (arm(), &mut Rng(3));

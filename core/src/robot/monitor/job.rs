@@ -222,7 +222,11 @@ impl<'p, 'm> Prover<'p, 'm> {
                 ),
         };
         match search.run([a, b], watch) {
-            Ok(()) | Err(Halt::Stopped) => Ok(job.finish_step(watch, demand)),
+            Ok(()) | Err(Halt::Stopped) => {
+                // A step that was taken up again may have ended without going back to its saved place.
+                self.work.forget();
+                Ok(job.finish_step(watch, demand))
+            }
             Err(halt) => Err(halt),
         }
     }
