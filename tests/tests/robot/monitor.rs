@@ -289,6 +289,35 @@ fn work_that_does_not_fit_goes_on_in_the_next_tick() {
     }
 }
 
+#[test]
+fn a_solver_that_is_cut_short_does_not_let_a_pair_into_its_margin() {
+    // Round shapes take many steps, and a small budget allows four.
+    let (model, rng, mut near) = (slider(), &mut Rng(5), 0);
+    let (robot, hand) = (model.robot(), model.robot().link("slider").unwrap());
+    for round in 0..100 {
+        let round_shape =
+            |rng: &mut Rng| Solid::ellipsoid(rng.vector(0.15, 0.6).to_array()).unwrap();
+        let tool = [Attachment::new(hand, round_shape(rng), rng.pose(0.01))];
+        let mut world = World::new();
+        let place = Pose::at([1.3, 0.0, 1.0]).unwrap() * rng.pose(0.1);
+        world.add(Body::new(round_shape(rng), place)).unwrap();
+        let (scope, mut x) = (Scope::obstacles(&world).with_attachments(&tool), 0.0);
+        let run = |monitor: &mut Monitor| {
+            for tick in 0..3000 {
+                let budget = Budget::new(if tick / 40 % 2 == 0 { 25_000 } else { 100_000 });
+                let verdict = monitor.tick(&[x], &[1.0], &scope.with_budget(budget)).unwrap();
+                x += verdict.share * PERIOD;
+            }
+        };
+        with_monitor(&robot, |settings| settings, run);
+        let nearest = with_checker(&robot, |checker| checker.clearance(&[x], &scope));
+        let gap = nearest.unwrap().unwrap().separation.upper;
+        assert!(gap >= MARGIN, "round {round}: {gap}");
+        near += usize::from(gap < MARGIN + 0.005);
+    }
+    assert!(near > 90, "{near}");
+}
+
 /// Six links in a row, each made of eight beads.
 fn snake() -> RobotModel {
     let bead = |index: usize| {

@@ -193,7 +193,7 @@ impl<'p, 'm> Prover<'p, 'm> {
                 farthest: job.proof.reserve + approach.distance_in(stride),
                 has_turned: false,
                 nearest: watch.items[1],
-                deepest: (Packed::NONE, 0.0, 0.0),
+                deepest: (Packed::NONE, 0.0, Some(0.0)),
                 hint: Vec3::ZERO,
             }
         });
@@ -314,13 +314,15 @@ impl Job {
         let (within, _, gap) = step.deepest;
         let was_within = within == self.proof.within && within != Packed::NONE;
         // A dip never takes more than half of what is left.
-        let dipped = max(gap - DIP * demand.slop, 0.5 * gap);
+        let dipped = |gap: f32| max(gap - DIP * demand.slop, 0.5 * gap);
         // The floor follows a pair that backs out. Only a gap below it, which the robot's own motion
         // cannot have caused, lowers it.
-        let floor = if was_within && gap > self.proof.floor {
-            max(dipped, self.proof.floor)
-        } else {
-            dipped
+        let floor = match gap {
+            Some(gap) if was_within && gap > self.proof.floor => max(dipped(gap), self.proof.floor),
+            Some(gap) => dipped(gap),
+            None if was_within => self.proof.floor,
+            // The margin itself is then the floor.
+            None => f32::MAX,
         };
         let must_redo = within != self.proof.within || (was_within && floor != self.proof.floor);
         (self.proof.within, self.proof.floor) = (within, floor);

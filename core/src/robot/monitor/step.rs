@@ -53,8 +53,8 @@ pub(super) struct Step {
     pub has_turned: bool,
     /// What limited the stride.
     pub nearest: Packed,
-    /// The item that is deepest inside its margin, by how much, and its gap less the error.
-    pub deepest: (Packed, f32, f32),
+    /// The item that is deepest inside its margin, by how much, and its gap less the error if known.
+    pub deepest: (Packed, f32, Option<f32>),
     pub hint: Vec3,
 }
 
@@ -157,6 +157,16 @@ impl Search<'_> {
         NEAR * self.low_room
     }
 
+    /// Whether the bounds are as close as those of a solver that has finished. A small budget allows
+    /// it so few steps that they may be far apart.
+    fn is_settled(&self, pieces: &[&Piece; 2], found: &Separation) -> bool {
+        let lengths =
+            |piece: &Piece| piece.magnitude + piece.convex.extent.abs_sum() + piece.convex.radius;
+        // Each bound is widened by a rounding, and the solver's own tolerance is under a slop and one more.
+        let rounding = 3.0 * ROUNDING * (lengths(pieces[0]) + lengths(pieces[1]));
+        found.upper - found.lower <= self.demand.slop + rounding
+    }
+
     fn kept(&self, room: f32) -> f32 {
         max(KEPT * room, min(self.wanted, MOST_KEPT * room))
     }
@@ -190,15 +200,21 @@ impl Search<'_> {
             return Ok(self.limit());
         }
         let gap = found.lower - self.error;
-        if margin - gap >= self.step.deepest.1 {
-            self.step.deepest = (item, margin - gap, gap);
-        }
-        let Some(pieces) = pieces.filter(|_| found.lower > 0.0) else {
-            // Nothing shows which way leads out of an overlap.
+        // Only a pair that is really inside its margin may stay there, so a loose bound must not say so.
+        let is_usable = |pieces: &_| gap > margin || self.is_settled(pieces, &found);
+        let Some(pieces) = pieces.filter(|pieces| found.lower > 0.0 && is_usable(pieces)) else {
+            // Nothing shows which way leads out.
+            let is_within = found.upper - self.error <= margin + self.demand.slop;
+            if is_within || pieces.is_none() || item == self.proof.within {
+                self.step.deepest = (item, f32::MAX, None);
+            }
             (self.step.reserve, self.step.stride, self.step.least_room, self.step.nearest) =
                 (f32::MIN, 0.0, f32::MIN, item);
             return Err(Halt::Stopped);
         };
+        if margin - gap >= self.step.deepest.1 {
+            self.step.deepest = (item, margin - gap, Some(gap));
+        }
         let (floor, low_room) = match item == self.proof.within {
             true => (min(self.proof.floor, margin), 0.5 * DIP * self.demand.slop),
             false => (margin, self.low_room),
