@@ -22,9 +22,7 @@ def time_standoff(command: str, mesh: Path, folder: Path) -> float:
     """The seconds that the command reports. They include building the winding numbers' tree."""
     arguments = ["points", mesh, folder / "points.npy", "--winding", "-o", folder / "out.npy"]
     environment = {**os.environ, "RAYON_NUM_THREADS": "1"}
-    run = subprocess.run(
-        [command, *arguments], env=environment, capture_output=True, text=True, check=True
-    )
+    run = subprocess.run([command, *arguments], env=environment, capture_output=True, text=True, check=True)
     return float(re.findall(r"points in ([\d.]+) ms", run.stderr)[0]) / 1e3
 
 

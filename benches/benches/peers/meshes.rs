@@ -3,7 +3,9 @@
 use parry3d::query::{self, PointQuery};
 use parry3d::shape::{Cuboid, TriMesh};
 use standoff_benches::{Stage, race};
-use standoff_core::{Aabb, Mesh, Pose, Shape, Solid, Vec3};
+use standoff_core::bulk::{Inside, SurfaceQuery};
+use standoff_core::{Aabb, Mask, Mesh, Pose, Shape, Solid, Vec3};
+use standoff_simd::SimdCaster;
 use standoff_tests::{Rng, shapes};
 
 use crate::bodies::{parry_pose, parry_sweep};
@@ -11,15 +13,19 @@ use crate::rays::parry_mesh;
 use crate::{Unit, check_roughly, row};
 
 pub fn rows() {
-    let works = ["closest point", "mesh against mesh", "box swept at a mesh"];
+    let works = ["closest point", "points in bulk", "mesh against mesh", "box swept at a mesh"];
     for stage in Stage::for_works(&works) {
         let rows = Rows::new(&stage.mesh);
-        let runs = [Rows::closest_points, Rows::meshes, Rows::sweeps];
+        let runs = [Rows::closest_points, Rows::bulk_points, Rows::meshes, Rows::sweeps];
         for (work, run) in works.into_iter().zip(runs) {
             stage.row(work).inspect(|work| run(&rows, work));
         }
     }
 }
+
+/// Every mesh is scaled to this half diagonal. parry3d's tolerances are absolute, and its sweeps
+/// stop too early on a mesh as small as the bunny.
+const HALF_DIAGONAL: f32 = 10.0;
 
 struct Rows {
     ours: Shape<'static>,
@@ -31,9 +37,16 @@ struct Rows {
 
 impl Rows {
     fn new(mesh: &Mesh<'static>) -> Self {
-        let bounds = Aabb::around(mesh.vertices().iter().copied()).unwrap();
-        let size = 0.05 * bounds.half_extents().length();
-        Self { ours: mesh.clone().into(), theirs: parry_mesh(mesh), bounds, size }
+        let bounds = |mesh: &Mesh| Aabb::around(mesh.vertices().iter().copied()).unwrap();
+        let scale = HALF_DIAGONAL / bounds(mesh).half_extents().length();
+        let vertices: Vec<_> = mesh.vertices().iter().map(|&vertex| vertex * scale).collect();
+        let mesh = Mesh::new(vertices, mesh.triangles().to_vec()).unwrap();
+        Self {
+            theirs: parry_mesh(&mesh),
+            bounds: bounds(&mesh),
+            ours: mesh.into(),
+            size: 0.05 * HALF_DIAGONAL,
+        }
     }
 
     /// In and just around the mesh's box.
@@ -52,14 +65,36 @@ impl Rows {
         self.poses().filter(is_clear).take(count).collect()
     }
 
+    fn points(&self) -> Vec<Vec3> {
+        self.poses().take(10_000).map(|pose| pose.position()).collect()
+    }
+
+    fn parry_distance(&self, point: &Vec3) -> f32 {
+        let point = point.to_array().into();
+        self.theirs.project_local_point(point, false).point.distance(point)
+    }
+
     fn closest_points(&self, work: &str) {
-        let points: Vec<_> = self.poses().take(10_000).map(|pose| pose.position()).collect();
-        let theirs = |point: &Vec3| {
-            let point = point.to_array().into();
-            self.theirs.project_local_point(point, false).point.distance(point)
-        };
         let mesh = self.ours.at(Pose::IDENTITY);
-        self.compare(work, &points, theirs, |point| mesh.closest_point(*point).unwrap().distance);
+        let ours = |point: &Vec3| mesh.closest_point(*point).unwrap().distance;
+        self.compare(work, &self.points(), |point| self.parry_distance(point), ours);
+    }
+
+    /// The same points in one call of the SIMD path.
+    fn bulk_points(&self, work: &str) {
+        let (world, points) = (shapes::world_of(self.ours.clone()), self.points());
+        let caster = SimdCaster::new(&world).unwrap();
+        let (mut expected, mut closest) = (Vec::new(), vec![None; points.len()]);
+        let times = race(&mut [
+            &mut || expected = points.iter().map(|point| self.parry_distance(point)).collect(),
+            &mut || {
+                caster.closest_points(&points, Mask::ALL, Inside::Solids, &mut closest).unwrap()
+            },
+        ]);
+        let found: Vec<_> =
+            closest.iter().map(|closest| closest.unwrap().result.distance).collect();
+        check_roughly(work, &expected, &found, 0.01 * self.size);
+        row(work, "parry3d", Unit::Each(points.len()), times[0], times[1]);
     }
 
     /// The distance of a lump of 576 triangles.
