@@ -1,7 +1,7 @@
 //! Rows of numbers from CSV, with columns found by name.
 
 use std::fmt::Display;
-use std::io::{self, Read, Take};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Take};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow};
@@ -10,10 +10,16 @@ use csv::ByteRecord;
 /// Bytes in one row, so that a stray quote cannot pull a whole file into memory.
 const MAX_ROW_BYTES: u64 = 1 << 20;
 
-/// A CSV file with a header, read a row at a time. Other columns and blank rows are passed over.
+/// Lines above the header. A title takes a few, so a file with more is not a table.
+const MAX_TITLE_LINES: usize = 64;
+
+/// What spreadsheets put between fields.
+const SEPARATORS: [u8; 3] = *b",;\t";
+
+/// A CSV file with a header, read a row at a time. A title, other columns and blank rows are passed over.
 pub struct Table {
     path: PathBuf,
-    reader: csv::Reader<Take<LineFeeds>>,
+    reader: csv::Reader<Take<Box<dyn Read>>>,
     row: ByteRecord,
     header: Vec<String>,
     /// The place in a row of each column that was asked for.
@@ -25,19 +31,17 @@ impl Table {
     /// Opens a file, or standard input for `-`, that has all of `names` as columns.
     pub fn open(path: &Path, names: &[impl AsRef<str>]) -> Result<Self> {
         let text = Box::new(crate::input::open_text(path)?.chain(&b"\n"[..]));
-        let text = LineFeeds { text, after_return: false }.take(0);
-        let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text);
+        let mut text = BufReader::new(LineFeeds { text, after_return: false });
+        let (top, separator) =
+            read_to_header(&mut text, names).with_context(|| path.display().to_string())?;
+        let text: Box<dyn Read> = Box::new(Cursor::new(top).chain(text));
+        let reader = csv_reader(text.take(0), separator);
         let (row, header, columns, values) = Default::default();
         let mut table = Self { path: path.to_owned(), reader, row, header, columns, values };
         if !table.advance()? {
             return Err(anyhow!("{}: the file is empty: it needs a header row", path.display()));
         }
-        let name = |field| String::from_utf8_lossy(field).trim().trim_matches('"').to_owned();
-        table.header = table.row.iter().map(name).collect();
-        // `numpy.savetxt` writes the header as a comment.
-        if !names.iter().any(|name| name.as_ref() == table.header[0]) {
-            table.header[0] = table.header[0].trim_start_matches(['#', ' ', '"']).to_owned();
-        }
+        table.header = titles(&table.row, names);
         table.add_columns(names)?;
         Ok(table)
     }
@@ -67,19 +71,15 @@ impl Table {
     }
 
     fn missing(&self, name: &str) -> Error {
-        let has = |mark| self.header.iter().any(|title| title.contains(mark));
-        let advice = if has(';') {
-            "separate the columns with commas, not semicolons".into()
-        } else if has('\t') {
-            "separate the columns with commas, not tabs".into()
-        } else if self.header.len() == 1 && self.header[0].split(' ').any(|word| word == name) {
+        let advice = if self.header.len() == 1 && self.header[0].split(' ').any(|word| word == name)
+        {
             "separate the columns with commas, not spaces".into()
         } else if !self.columns.is_empty() {
             "add it to the header and to each row".into()
         } else {
             let header = self.header.join(",");
             format!(
-                "the first row must be the header, with no title above it, and it reads \"{header:.200}\""
+                "a row above the numbers must name the columns, and this reads \"{header:.200}\""
             )
         };
         self.fault(format!("there is no column `{name}`: {advice}"))
@@ -132,6 +132,55 @@ impl Table {
             }
         }
     }
+}
+
+fn csv_reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
+    csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .from_reader(text)
+}
+
+/// The names of the columns, if `row` is the header.
+fn titles(row: &ByteRecord, names: &[impl AsRef<str>]) -> Vec<String> {
+    let title = |field| String::from_utf8_lossy(field).trim().trim_matches('"').to_owned();
+    let mut titles: Vec<_> = row.iter().map(title).collect();
+    // `numpy.savetxt` writes the header as a comment.
+    if let Some(first) = titles.first_mut()
+        && !names.iter().any(|name| name.as_ref() == first)
+    {
+        *first = first.trim_start_matches(['#', ' ', '"']).to_owned();
+    }
+    titles
+}
+
+/// Reads up to the first line that has one of `names` as a field, and returns the lines read and that
+/// line's separator. The lines above it come back blank, so that the rest keep their numbers. If a row
+/// of numbers comes first there is no header, and all come back as they are.
+fn read_to_header(text: &mut impl BufRead, names: &[impl AsRef<str>]) -> Result<(Vec<u8>, u8)> {
+    let (mut top, mut row) = (Vec::new(), ByteRecord::new());
+    let is_name =
+        |title: &String| names.iter().any(|name| title.eq_ignore_ascii_case(name.as_ref()));
+    let mut text = text.take(MAX_ROW_BYTES);
+    for lines_above in 0..=MAX_TITLE_LINES {
+        let start = top.len();
+        text.read_until(b'\n', &mut top)?;
+        let (line, mut is_numbers) = (&top[start..], false);
+        for separator in SEPARATORS {
+            csv_reader(line, separator).read_byte_record(&mut row)?;
+            let titles = titles(&row, names);
+            if titles.iter().any(is_name) {
+                return Ok(([&vec![b'\n'; lines_above], line].concat(), separator));
+            }
+            is_numbers |=
+                titles.iter().filter(|title| title.parse::<f64>().is_ok()).count() >= names.len();
+        }
+        if is_numbers {
+            break;
+        }
+    }
+    Ok((top, SEPARATORS[0]))
 }
 
 /// Ends every row in a line feed, as `csv` counts only those: CR becomes LF, and CR LF becomes LF CR.

@@ -51,6 +51,9 @@ fn csv_as_people_save_it_gives_the_clean_result() {
         format!("\n{}", RAYS.replace('\n', "\n\n,,,,,\n  \n")).into_bytes(),
         RAYS.replace(',', " , ").to_uppercase().into_bytes(),
         RAYS.lines().map(reversed).collect::<String>().into_bytes(),
+        RAYS.replace(',', "\t").into_bytes(),
+        format!("sep=;\n{}", RAYS.replace(',', ";")).replace('\n', "\r\n").into_bytes(),
+        format!("My \"rays, 2026,,,,\n\n{RAYS}").into_bytes(),
         utf16,
     ] {
         folder.put("rays.csv", bytes);
@@ -62,10 +65,16 @@ fn csv_as_people_save_it_gives_the_clean_result() {
 fn bad_csv_is_refused_with_its_line_and_cause() {
     let folder = Folder::new();
     for (text, expected) in [
-        (RAYS.replace(',', ";"), "not semicolons"),
-        (RAYS.replace(',', "\t"), "not tabs"),
+        (RAYS.replace(',', " "), "not spaces"),
+        (
+            format!("Rays\n\n{}", RAYS.replace(',', ";").replace("1.5", "1,5")),
+            "line 6: column `dx`",
+        ),
         (RAYS.replace("dz", "z"), "no column `dz`: add it"),
-        (format!("My rays\n{RAYS}"), "no title"),
+        (
+            format!("0,0,0,1,0,0\n{RAYS}"),
+            "line 1: there is no column `ox`: a row above the numbers",
+        ),
         (RAYS.replace("dz", "dz,DZ").replace("dz", "Dz"), "two columns"),
         (RAYS.replace("1.5", "1,5"), "rays.csv: line 4: the row has more fields"),
         (RAYS.replace("1.5", "nan").replace('\n', "\r\n"), "rays.csv: line 4: column `dx`"),
