@@ -1,7 +1,8 @@
 """Times standoff beside its peers on one thread, and checks that the answers agree.
 
-Usage: python python/benches/peers.py MESH URDF SRDF PACKAGE_FOLDER [RUST_TIMER]
-It needs: pip install open3d trimesh embreex rtree pin
+Usage: OPENBLAS_NUM_THREADS=1 python python/benches/peers.py MESH URDF SRDF PACKAGE_FOLDER [RUST_TIMER]
+It needs: pip install open3d trimesh embreex rtree scipy pin
+Idle BLAS threads spin, and would be charged to whoever runs next.
 RUST_TIMER is the example `time_rays` of `standoff-tests`, built as the package was.
 """
 
@@ -9,7 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +24,17 @@ import trimesh
 
 Work = dict[str, Callable[[], Any]]
 
+ROUNDS = 25
+# A peer that takes this long is run once.
+SLOW_SECONDS = 0.25
 
-def compare(name: str, count: int, work: Work, tolerance: float) -> float:
-    """Runs each in turn several times, prints the best times, and returns standoff's."""
+
+def compare(name: str, count: int, work: Work, tolerance: float) -> None:
+    """Runs each in turn several times, and prints the best times."""
     best, answers = dict.fromkeys(work, np.inf), {}
-    for _ in range(5):
+    for turn in range(ROUNDS):
         for who, run in work.items():
-            # A slow peer is run once.
-            if best[who] == np.inf or best[who] < 2:
+            if turn == 0 or best[who] < SLOW_SECONDS:
                 start = time.process_time()
                 answers[who] = np.ravel(run())
                 best[who] = min(best[who], time.process_time() - start)
@@ -38,7 +44,6 @@ def compare(name: str, count: int, work: Work, tolerance: float) -> float:
         assert agree > 0.999, f"{peer} agrees on only {agree:.2%} of {name}"
         row.append(f"{best[peer] / best['standoff']:.2f} x {peer}")
     print(", ".join(row), flush=True)
-    return best["standoff"]
 
 
 def rays_and_points(path: str, rust_timer: str | None) -> None:
@@ -60,15 +65,19 @@ def rays_and_points(path: str, rust_timer: str | None) -> None:
     origins = rng.uniform(*mesh.bounds, (400_000, 3)).astype(np.float32)
     directions = trimesh.unitize(rng.normal(size=origins.shape)).astype(np.float32)
     peers: Work = {"Open3D": by_open3d(origins, directions), "trimesh": lambda: by_trimesh(origins, directions)}
-    seconds = compare(
-        "rays", len(origins), {"standoff": lambda: ours.cast(origins, directions).distance, **peers}, tolerance
-    )
+    cast = partial(ours.cast, origins, directions)
+    compare("rays", len(origins), {"standoff": lambda: cast().distance, **peers}, tolerance)
     if rust_timer:
         with tempfile.TemporaryDirectory() as folder:
             ours.bake(Path(folder, "scene.standoff"))
             np.hstack([origins, directions]).tofile(Path(folder, "rays"))
-            rust = float(subprocess.check_output([rust_timer, Path(folder, "scene.standoff"), Path(folder, "rays")]))
-        print(f"rays: {seconds / rust:.2f} x the time of the same call from Rust")
+            command: list[str | Path] = [rust_timer, Path(folder, "scene.standoff"), Path(folder, "rays")]
+            turns = [
+                (min(timeit.repeat(cast, repeat=5, number=1)), float(subprocess.check_output(command)))
+                for _ in range(10)
+            ]
+        python, rust = np.min(turns, axis=0)
+        print(f"rays: {python / rust:.2f} x the time of the same call from Rust")
 
     lidar = standoff.Sensor.lidar(1024, np.radians(np.linspace(20, -20, 64)))
     poses = mesh.bounds.mean(axis=0) + rng.uniform(-0.1, 0.1, (10, 3)) * mesh.extents
