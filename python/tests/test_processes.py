@@ -43,7 +43,15 @@ def test_a_forked_worker_does_not_hang(room, lidar):
     assert child.exitcode == 0 and results.get()
 
 
-def test_ctrl_c_ends_a_long_call():
+@pytest.fixture
+def ctrl_c():
+    """A shell starts background jobs with Ctrl-C ignored, and Python then installs no handler for it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_ends_a_long_call(ctrl_c):
     # The timer's thread can run only if the call releases the GIL. Left alone, the call would take many minutes.
     rng = np.random.default_rng(1)
     shell = rng.normal(size=(20_000, 3))
