@@ -73,6 +73,7 @@ mod broad_phase;
 mod budget;
 mod bvh;
 mod cast;
+mod digest;
 mod error;
 mod interop;
 mod layers;

@@ -73,13 +73,13 @@ fn unshared(shape: &Shape) -> Result<Shape<'static>, Error> {
             });
             copy.into()
         }
-        Shape::Cloud(cloud) => Cloud::from_parts(
-            owned(cloud.points()),
-            owned(cloud.tree().nodes),
-            cloud.radius(),
-            Piecewise::SOLVER,
-        )
-        .into(),
+        Shape::Cloud(cloud) => Shape::Cloud(Cloud {
+            points: owned(&cloud.points),
+            nodes: owned(&cloud.nodes),
+            radius: cloud.radius,
+            digest: cloud.digest,
+            piecewise: Piecewise::SOLVER,
+        }),
         Shape::HullTree(tree) => Shape::HullTree(HullTree {
             nodes: owned(&tree.nodes),
             hulls: owned(&tree.hulls),

@@ -6,7 +6,7 @@ use super::pairs::{PairSearch, box_gap};
 use super::{Goal, Separation, facing};
 use crate::budget::{Halt, Next};
 use crate::math::{max, min};
-use crate::shape::{Form, Piece, Pieces, Placed};
+use crate::shape::{Form, Piece, Placed};
 use crate::volume::ROUNDING;
 
 /// Takes the separation of two pieces, and the limit so far. There are no pieces where one shape lies
@@ -79,7 +79,7 @@ fn measure_pieces(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> 
                 return searched;
             }
         }
-        let may_enclose = goal.may_enclose && (is_solid_mesh(a) || is_solid_mesh(b));
+        let may_enclose = goal.may_enclose && (a.shape.has_inside() || b.shape.has_inside());
         // One shape may be as deep in the other as their boxes allow.
         let deepest =
             || box_gap(&a.loose_aabb(), &b.loose_aabb()) - ROUNDING * (a.magnitude + b.magnitude);
@@ -116,8 +116,4 @@ fn measure_pieces(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> 
             .map(|()| limit)
             .map_err(|halt| if may_enclose { halt.leaving(deepest()) } else { halt })
     })
-}
-
-fn is_solid_mesh(part: &Placed) -> bool {
-    matches!(part.shape.form(), Form::Pieces(Pieces::Triangles(mesh)) if mesh.is_solid())
 }

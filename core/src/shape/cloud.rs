@@ -2,6 +2,7 @@
 
 use super::Slice;
 use crate::bvh::{self, Node, Tree};
+use crate::digest::Digest;
 use crate::separation::Piecewise;
 use crate::volume::Aabb;
 use crate::{Error, Vec3};
@@ -20,10 +21,12 @@ use crate::{Error, Vec3};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Cloud<'a> {
-    points: Slice<'a, Vec3>,
-    nodes: Slice<'a, Node>,
-    radius: f32,
-    pub(super) piecewise: Piecewise,
+    pub(crate) points: Slice<'a, Vec3>,
+    pub(crate) nodes: Slice<'a, Node>,
+    pub(crate) radius: f32,
+    /// Of the points and the radius.
+    pub(crate) digest: [u32; 2],
+    pub(crate) piecewise: Piecewise,
 }
 
 impl<'a> Cloud<'a> {
@@ -31,9 +34,11 @@ impl<'a> Cloud<'a> {
     #[cfg(feature = "alloc")]
     pub fn new(mut points: alloc::vec::Vec<Vec3>, radius: f32) -> Result<Self, Error> {
         let mut nodes = alloc::vec![Node::EMPTY; Self::nodes_needed(points.len())];
-        let used = Cloud::borrowed(&mut points, radius, &mut nodes)?.nodes.len();
+        let (used, digest) = Cloud::borrowed(&mut points, radius, &mut nodes)
+            .map(|cloud| (cloud.nodes.len(), cloud.digest))?;
         nodes.truncate(used);
-        Ok(Self::from_parts(points.into(), nodes.into(), radius, Piecewise::SOLVER))
+        let piecewise = Piecewise::SOLVER;
+        Ok(Self { points: points.into(), nodes: nodes.into(), radius, digest, piecewise })
     }
 
     /// A cloud that borrows its points, which it reorders, and builds their tree in `storage`,
@@ -49,12 +54,16 @@ impl<'a> Cloud<'a> {
             return Err(Error::NotFinite);
         }
         let nodes = bvh::cluster(points, radius, storage)?;
-        Ok(Self::from_parts(
-            Slice::Borrowed(points),
-            Slice::Borrowed(nodes),
+        let mut digest = Digest::EMPTY;
+        digest.words(points);
+        digest.words(&[radius]);
+        Ok(Self {
+            points: Slice::Borrowed(points),
+            nodes: Slice::Borrowed(nodes),
             radius,
-            Piecewise::SOLVER,
-        ))
+            digest: digest.summary(),
+            piecewise: Piecewise::SOLVER,
+        })
     }
 
     /// How many nodes the tree of this many points can take: about one for every two.
@@ -72,15 +81,6 @@ impl<'a> Cloud<'a> {
     #[inline]
     pub const fn radius(&self) -> f32 {
         self.radius
-    }
-
-    pub(crate) fn from_parts(
-        points: Slice<'a, Vec3>,
-        nodes: Slice<'a, Node>,
-        radius: f32,
-        piecewise: Piecewise,
-    ) -> Self {
-        Self { points, nodes, radius, piecewise }
     }
 
     #[inline]

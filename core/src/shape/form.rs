@@ -4,11 +4,15 @@
 //! Every shape is a tree whose leaves are convex pieces, on at most two levels: a compound is a tree
 //! of parts, and a part is either convex or a tree of pieces.
 
+use core::hash::{Hash, Hasher};
+
 use super::{
-    BakedCompound, Cloud, Compound, Convex, GridHull, HullTree, Mesh, Part, Piece, Placed, Shape,
+    BakedCompound, Cloud, Compound, Convex, Core, GridHull, HullTree, Mesh, Part, Piece, Placed,
+    Shape,
 };
 use crate::budget::Halt;
 use crate::bvh::Tree;
+use crate::digest::Digest;
 use crate::math::{Transform, Vec3};
 use crate::separation::Piecewise;
 use crate::volume::{Aabb, Triangle};
@@ -63,6 +67,58 @@ impl Shape<'_> {
             Shape::HullTree(tree) => Form::Pieces(Pieces::Hulls(tree)),
             Shape::Compound(compound) => Form::Parts(Parts::Listed(compound)),
             Shape::BakedCompound(compound) => Form::Parts(Parts::Baked(compound)),
+        }
+    }
+
+    /// Whether another shape can lie deep in this one and yet be near none of its pieces, as in a mesh
+    /// that is marked solid. A search must then also ask whether one shape encloses the other.
+    pub(crate) fn has_inside(&self) -> bool {
+        let own = |shape: &Shape| matches!(shape, Shape::Mesh(mesh) if mesh.is_solid());
+        let Some(parts) = self.parts() else { return own(self) };
+        (0..parts.tree().count)
+            .any(|item| parts.part(item, &mut None).map_or(true, |part| own(&part.shape)))
+    }
+
+    /// Takes in everything that a query's answer depends on.
+    #[allow(dead_code)]
+    pub(crate) fn digest(&self, digest: &mut Digest) {
+        match self.parts() {
+            Some(Parts::Listed(compound)) => compound.parts().iter().for_each(|part| {
+                digest.pose(part.pose);
+                part.shape.digest_part(digest);
+            }),
+            _ => self.digest_part(digest),
+        }
+    }
+
+    fn digest_part(&self, digest: &mut Digest) {
+        digest.is_unknown |= matches!(self, Shape::Custom(_));
+        match self.form() {
+            Form::Convex(convex) => {
+                core::mem::discriminant(&convex.core).hash(digest);
+                digest.words(&[convex.extent, Vec3::splat(convex.radius)]);
+                if let Core::Hull(hull) = convex.core {
+                    digest.words(hull.vertices());
+                }
+            }
+            Form::Pieces(Pieces::Triangles(mesh)) => {
+                digest.words(&mesh.vertices);
+                digest.words(&mesh.triangles);
+                digest.words(&[mesh.scale]);
+                mesh.is_solid().hash(digest);
+            }
+            Form::Pieces(Pieces::Balls(cloud)) => digest.words(&cloud.digest),
+            Form::Pieces(Pieces::Hulls(tree)) => {
+                digest.words(&tree.hulls);
+                digest.words(&[tree.mirror * tree.step]);
+                tree.vertices.as_flattened().iter().for_each(|&at| digest.write_i16(at));
+            }
+            Form::Parts(Parts::Baked(compound)) => {
+                compound.file.digest(digest);
+                digest.write_usize(compound.tree().nodes.as_ptr().addr());
+            }
+            // No constructor lets a compound be a part of another.
+            Form::Parts(Parts::Listed(_)) => digest.is_unknown = true,
         }
     }
 

@@ -6,6 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{BakedCompound, Cloud, Hull, HullTree, Interior, Mesh, Shape, Slice, Solid, SolidKind};
+use crate::digest::Digest;
 use crate::separation::Piecewise;
 use crate::{Aabb, Pose, Quat, Vec3};
 
@@ -138,6 +139,19 @@ impl<'a> File<'a> {
         self.list(list).map(Slice::Borrowed)
     }
 
+    /// A file is known by its checksum and its length, which are among its first words.
+    pub fn digest(self, digest: &mut Digest) {
+        digest.words(self.words.first_chunk::<5>().map_or(&[][..], |header| header));
+    }
+
+    /// The digest of the shape whose data start with this list.
+    fn digest_at(self, list: List) -> [u32; 2] {
+        let mut digest = Digest::EMPTY;
+        self.digest(&mut digest);
+        digest.words(&[list]);
+        digest.summary()
+    }
+
     /// The shape that `record` describes. It borrows the file's data.
     #[inline]
     pub fn shape(self, record: &ShapeRecord) -> Option<Shape<'a>> {
@@ -213,7 +227,8 @@ impl<'a> File<'a> {
 
     pub fn cloud(self, record: &CloudRecord) -> Option<Cloud<'a>> {
         let (points, nodes) = (self.slice(record.points)?, self.slice(record.nodes)?);
-        Some(Cloud::from_parts(points, nodes, record.radius, self.piecewise?))
+        let (radius, digest) = (record.radius, self.digest_at(record.points));
+        Some(Cloud { points, nodes, radius, digest, piecewise: self.piecewise? })
     }
 }
 
