@@ -23,7 +23,7 @@ pub struct Bake {
 }
 
 impl Bake {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         self.output.ending(ENDINGS)?;
         write_model(&self.scene_options.read(&self.scene, &self.output)?.bake()?, &self.output)
     }

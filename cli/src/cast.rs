@@ -37,11 +37,11 @@ pub struct Cast {
 }
 
 impl Cast {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         self.output.ending(&spots::ENDINGS)?;
-        let origin = self.scene_options.origin;
         self.output.spare([&self.rays])?;
         let scene = self.scene_options.read(&self.scene, &self.output)?;
+        let origin = self.scene_options.origin;
         let mut rows = Rows::open(&self.rays, &["ox", "oy", "oz", "dx", "dy", "dz"], &[6])?;
         // CSV counts as no rays: parsing it takes longer than casting, so a GPU would gain nothing.
         let mut chosen =

@@ -52,7 +52,7 @@ struct Line<'a> {
 }
 
 impl Draw {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         let ending = self.output.ending(&["svg", "jsonl"])?;
         ensure!(
             self.fov.is_none_or(|fov| (0.01..180.0).contains(&fov)),

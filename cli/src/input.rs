@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytes;
-use standoff_import::{SceneFile, SceneReader};
+use standoff_import::{ModelFile, SceneFile, SceneReader};
 
 use crate::origin::Origin;
 use crate::output::Output;
@@ -30,19 +30,37 @@ pub struct SceneOptions {
     /// Make each named node or object of a glTF, COLLADA or OBJ file a body of its own
     #[arg(long)]
     pub split: bool,
+    /// Fill each closed mesh, so that what is wholly inside it overlaps it
+    #[arg(long)]
+    solid: bool,
 }
 
 impl SceneOptions {
     /// Reads the scene and prints its warnings. It fails if `output` is one of the scene's files.
-    pub fn read(&self, path: &Path, output: &Output) -> Result<SceneFile> {
+    /// A model file's own origin becomes the origin, if none was given.
+    pub fn read(&mut self, path: &Path, output: &Output) -> Result<SceneFile> {
+        if !self.origin.is_given() && ModelFile::is_named_like_one(path) {
+            self.origin = self.origin.or(ModelFile::read(path)?.origin());
+        }
         let reader = SceneReader::new("").with_origin(self.origin.point());
         let mut reader = if self.split { reader.splitting() } else { reader };
-        let scene = {
+        let mut scene = {
             let _spinner = report::spinner("loading");
             reader.read(path)?
         };
         output.spare(reader.files())?;
         report::warnings(reader.warnings());
+        if self.solid {
+            fill(&mut scene, path)?;
+        }
         Ok(scene)
     }
+}
+
+/// Fills the closed meshes of the scene that was read from `path`, and prints the warnings.
+pub fn fill(scene: &mut SceneFile, path: &Path) -> Result<()> {
+    for warning in scene.fill()? {
+        report::note(format_args!("warning: {}: {warning}", path.display()));
+    }
+    Ok(())
 }

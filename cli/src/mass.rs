@@ -34,7 +34,7 @@ struct Answer<'a> {
 }
 
 impl Mass {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         self.output.ending(&["jsonl", "json"])?;
         let scene = self.scene_options.read(&self.scene, &self.output)?;
         self.output.write(|out| {

@@ -12,7 +12,7 @@ use crate::values;
 #[derive(clap::Args, Clone, Copy, Debug)]
 pub struct Origin {
     /// A point near a scene that is far from zero, as in map coordinates. It is subtracted from
-    /// every input before rounding, and added back to every output
+    /// every input before rounding, and added back to every output [default: the one that a model file was baked with]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
     origin: Option<[f64; 3]>,
 }
@@ -27,6 +27,11 @@ pub enum Coordinate {
 
 impl Origin {
     pub const NONE: Self = Self { origin: None };
+
+    /// The origin that was given, or else this one unless it is zero.
+    pub fn or(self, other: [f64; 3]) -> Self {
+        Self { origin: self.origin.or(Some(other).filter(|other| *other != [0.0; 3])) }
+    }
 
     pub fn is_given(self) -> bool {
         self.origin.is_some()

@@ -72,18 +72,21 @@ impl Output {
     /// Runs `work` on the output. If it fails, an existing file stays as it was.
     pub fn write<T>(&self, work: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         let Some(path) = self.path().filter(|path| *path != "-") else {
-            return buffered(io::stdout().lock(), work);
+            return buffered(Named(io::stdout().lock(), "standard output".as_ref()), work);
         };
         let cannot = || format!("{}: cannot write", path.display());
         let existing = path.metadata().ok();
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             // A device or a pipe is written to, never replaced.
-            return buffered(File::create(path).with_context(cannot)?, work);
+            return buffered(Named(File::create(path).with_context(cannot)?, path), work);
+        }
+        if existing.as_ref().is_some_and(|existing| existing.permissions().readonly()) {
+            bail!("{}: it is read-only", cannot());
         }
         // A link keeps pointing at the file.
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let draft = Draft::new_in(folder_of(&target)).with_context(cannot)?;
-        let result = buffered(draft.file(), work)?;
+        let result = buffered(Named(draft.file(), path), work)?;
         if let Some(existing) = existing {
             draft.file().set_permissions(existing.permissions()).with_context(cannot)?;
         }
@@ -99,14 +102,33 @@ impl Output {
     ) -> Result<()> {
         self.write(|out| {
             // The system's temporary folder may be in memory.
-            let mut spool = tempfile::tempfile_in(folder_of(self.path().unwrap_or(Path::new(""))))?;
-            let count = buffered(&spool, body)?;
+            let path = self.path().unwrap_or(Path::new(""));
+            let mut spool =
+                tempfile::tempfile_in(folder_of(path)).map_err(|error| blame(path, error))?;
+            let count = buffered(Named(&spool, path), body)?;
             header(out, count)?;
             spool.rewind()?;
             io::copy(&mut spool, out)?;
             Ok(())
         })
     }
+}
+
+/// A writer whose errors name its file.
+struct Named<'p, W>(W, &'p Path);
+
+impl<W: Write> Write for Named<'_, W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).map_err(|error| blame(self.1, error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().map_err(|error| blame(self.1, error))
+    }
+}
+
+fn blame(path: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{}: cannot write: {error}", path.display()))
 }
 
 fn buffered<T>(out: impl Write, work: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
@@ -142,12 +164,17 @@ impl<'a> Label<'a> {
         scene.name(body).map_or(Self::Index(body.index()), |name| Self::Name(name.into()))
     }
 
-    /// Whether `text` is the name, or with no name the index.
-    pub fn is(&self, text: &str) -> bool {
-        match self {
-            Self::Name(name) => name == text,
-            Self::Index(index) => text.parse() == Ok(*index),
+    /// The bodies that go by `text`. It is an error if that is one's name and another's index.
+    pub fn bodies(scene: &SceneFile, text: &str) -> Result<Vec<BodyHandle>> {
+        let goes_by = |&body: &BodyHandle| match Label::of(scene, body) {
+            Label::Name(name) => name == text,
+            Label::Index(index) => text.parse() == Ok(index),
+        };
+        let found: Vec<_> = scene.world().bodies().map(|(body, _)| body).filter(goes_by).collect();
+        if found.len() > 1 && found.iter().any(|&body| scene.name(body).is_none()) {
+            bail!("{text:?} is ambiguous: it is one body's name and another's index, so rename it");
         }
+        Ok(found)
     }
 
     pub fn for_csv(scene: &'a SceneFile, body: BodyHandle) -> Self {

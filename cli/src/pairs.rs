@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use standoff_core::Pair;
+use standoff_core::BodyHandle;
 
 use crate::backend::Backend;
 use crate::input::SceneOptions;
@@ -32,28 +32,19 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         self.output.ending(&["csv"])?;
         let scene = self.scene_options.read(&self.scene, &self.output)?;
         let (mut finder, backend) = self.backend.pair_finder(scene.world().len() as u64)?;
         let start = Instant::now();
-        let (handles, proxies): (Vec<_>, Vec<_>) = scene.world().proxies(self.margin)?.unzip();
-        let mut pairs = Vec::new();
-        finder.pairs(&proxies, &mut pairs)?;
+        let pairs = standoff_simd::pairs(scene.world(), &mut *finder, self.margin)?;
         let time = start.elapsed();
-        pairs.sort_unstable();
         let listed = self.output.write(|out| {
             let bar = report::bar("solving", pairs.len() as u64);
             let mut csv = csv_writer(out, &["a", "b", "separation"])?;
             let mut listed = 0;
             for batch in pairs.chunks(PAIRS_IN_BATCH) {
-                let contact = |pair: &Pair| {
-                    scene.world().contact(
-                        handles[pair.a as usize],
-                        handles[pair.b as usize],
-                        self.margin,
-                    )
-                };
+                let contact = |&[a, b]: &[BodyHandle; 2]| scene.world().contact(a, b, self.margin);
                 let contacts: Vec<_> = batch.par_iter().map(contact).collect::<Result<_, _>>()?;
                 for contact in contacts.iter().flatten() {
                     let [a, b] = [contact.a, contact.b].map(|body| Label::for_csv(&scene, body));
@@ -65,7 +56,7 @@ impl Pairs {
             csv.flush()?;
             Ok(listed)
         })?;
-        let (bodies, boxes) = (handles.len(), pairs.len());
+        let (bodies, boxes) = (scene.world().len(), pairs.len());
         report::note(format_args!(
             "{bodies} bodies, {boxes} pairs of boxes in {time:.1?} ({backend}), {listed} within the margin"
         ));

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use standoff_core::bulk::{Inside, ScalarCaster, SurfaceQuery};
-use standoff_core::{Mask, Pose, Shape};
+use standoff_core::{Mask, Pose};
+use standoff_import::is_hollow;
 use standoff_simd::SimdCaster;
 
 use crate::backend::{Backend, CPU_BATCH};
@@ -36,11 +37,11 @@ pub struct Points {
 }
 
 impl Points {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         self.output.ending(&spots::ENDINGS)?;
-        let origin = self.scene_options.origin;
         self.output.spare([&self.points])?;
         let scene = self.scene_options.read(&self.scene, &self.output)?;
+        let origin = self.scene_options.origin;
         let mut rows = Rows::open(&self.points, &["x", "y", "z"], &[3])?;
         let query: Box<dyn SurfaceQuery> = match self.backend {
             Backend::Scalar => Box::new(ScalarCaster::new(scene.world())?),
@@ -55,7 +56,7 @@ impl Points {
                     "the sign for the mesh of body {body} is an estimate by winding number, not a proof"
                 ),
                 false => format!(
-                    "warning: the mesh of body {body} is not solid, so no point is inside it: give --winding, or `\"solid\": true` in a scene"
+                    "warning: the mesh of body {body} is not solid, so no point is inside it: give --solid if it is closed, or --winding"
                 ),
             });
         }
@@ -74,15 +75,5 @@ impl Points {
         drop(rows);
         report::note(format_args!("{count} points in {:.2} ms", time.as_secs_f64() * 1e3));
         Ok(())
-    }
-}
-
-/// Whether the shape is a mesh that is not solid, or has one as a part.
-fn is_hollow(shape: &Shape) -> bool {
-    match shape {
-        Shape::Mesh(mesh) => !mesh.is_solid(),
-        Shape::Compound(compound) => compound.parts().iter().any(|part| is_hollow(part.shape())),
-        Shape::BakedCompound(compound) => compound.parts().any(|part| is_hollow(part.shape())),
-        _ => false,
     }
 }

@@ -20,6 +20,7 @@ const SEPARATORS: [u8; 3] = *b",;\t";
 pub struct Table {
     path: PathBuf,
     reader: csv::Reader<Take<Box<dyn Read>>>,
+    separator: u8,
     row: ByteRecord,
     header: Vec<String>,
     /// The place in a row of each column that was asked for.
@@ -30,6 +31,13 @@ pub struct Table {
 impl Table {
     /// Opens a file, or standard input for `-`, that has all of `names` as columns.
     pub fn open(path: &Path, names: &[impl AsRef<str>]) -> Result<Self> {
+        let mut table = Self::open_at_any_of(path, names)?;
+        table.add_columns(names)?;
+        Ok(table)
+    }
+
+    /// Opens a file whose header is the first line that has one of `names`. No column is asked for yet.
+    pub fn open_at_any_of(path: &Path, names: &[impl AsRef<str>]) -> Result<Self> {
         let text = Box::new(crate::input::open_text(path)?.chain(&b"\n"[..]));
         let mut text = BufReader::new(LineFeeds { text, after_return: false });
         let (top, separator) =
@@ -37,18 +45,30 @@ impl Table {
         let text: Box<dyn Read> = Box::new(Cursor::new(top).chain(text));
         let reader = csv_reader(text.take(0), separator);
         let (row, header, columns, values) = Default::default();
-        let mut table = Self { path: path.to_owned(), reader, row, header, columns, values };
+        let mut table =
+            Self { path: path.to_owned(), reader, separator, row, header, columns, values };
         if !table.advance()? {
             return Err(anyhow!("{}: the file is empty: it needs a header row", path.display()));
         }
+        table.refuse_swallowed_rows(1)?;
         table.header = titles(&table.row, names);
-        table.add_columns(names)?;
         Ok(table)
     }
 
     /// Whether the header has this name, in any letter case.
     pub fn has(&self, name: &str) -> bool {
         self.header.iter().any(|title| title.eq_ignore_ascii_case(name))
+    }
+
+    /// The names of the columns that have not been asked for.
+    pub fn unread(&self) -> impl Iterator<Item = &str> {
+        let places = (0..self.header.len()).filter(|column| !self.columns.contains(column));
+        places.map(|column| &*self.header[column])
+    }
+
+    /// Prints a warning about the row that was read last.
+    pub fn warn(&self, cause: impl Display) {
+        crate::report::note(format_args!("warning: {}", self.fault(cause)));
     }
 
     /// Asks for more columns, whose values follow the others.
@@ -91,6 +111,7 @@ impl Table {
         if !self.advance()? {
             return Ok(None);
         }
+        self.refuse_swallowed_rows(self.columns.len())?;
         if !self.row.iter().skip(self.header.len()).all(is_blank) {
             let cause =
                 "the row has more fields than the header: write numbers as 1234.5, with no comma";
@@ -110,6 +131,25 @@ impl Table {
             }
         }
         Ok(Some(&self.values))
+    }
+
+    /// A quoted note may run over several lines. But if those hold as many `numbers` as a row, its
+    /// quote is a stray one, such as a ditto mark, and they are rows.
+    fn refuse_swallowed_rows(&self, numbers: usize) -> Result<()> {
+        for field in self.row.iter().filter(|field| field.contains(&b'\n')) {
+            let text = String::from_utf8_lossy(field);
+            let cells = text.split(['\n', char::from(self.separator)]);
+            if cells.filter(|cell| cell.trim().trim_matches('"').parse::<f64>().is_ok()).count()
+                >= numbers
+            {
+                let (path, lines) = (self.path.display(), text.matches('\n').count() as u64);
+                let line = self.reader.position().line().saturating_sub(lines + 1).max(1);
+                return Err(anyhow!(
+                    "{path}: near line {line}: a quote (\") opens a field that runs on over rows of numbers: remove it, or write it as \"\"\"\""
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// An error about the row that was read last.

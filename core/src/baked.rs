@@ -16,7 +16,7 @@ pub mod v1 {
     pub use crate::robot::model::{Collider, Frame, Joint, Link};
 
     use crate::math::Transform;
-    use crate::robot::model::Colliders;
+    use crate::robot::model::{Colliders, Rules};
     use crate::robot::{LinkId, Robot};
     use crate::{Aabb, Hull, Shape, Solid, SolidKind, Vec3};
 
@@ -37,6 +37,7 @@ pub mod v1 {
             colliders: Colliders::Listed(colliders),
             pairs,
             tight_pairs: &[],
+            rules: Rules::NONE,
         }
     }
 

@@ -85,6 +85,10 @@ impl From<standoff_core::Error> for ImportError {
 pub struct Warning(pub(crate) ImportError);
 
 impl Warning {
+    pub(crate) fn new(cause: impl Display) -> Self {
+        Self(ImportError::new(cause))
+    }
+
     /// Names the file, unless one is named already.
     pub(crate) fn in_file(self, file: &Path) -> Self {
         Self(self.0.in_file(file))

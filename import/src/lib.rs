@@ -21,6 +21,7 @@ pub mod robot;
 pub mod view;
 
 mod error;
+mod fill;
 mod hull;
 mod mesh;
 mod model_file;
@@ -31,6 +32,7 @@ mod text;
 mod xml;
 
 pub use error::{ImportError, Warning};
+pub use fill::{Filler, is_hollow, solid_mesh};
 pub use mesh::{MeshData, read_mesh};
 pub use model_file::ModelFile;
 pub use scene::{SceneFile, SceneReader, read_scene};

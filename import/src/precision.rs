@@ -42,6 +42,10 @@ impl Extent {
         Self { min: self.min.min(point), max: self.max.max(point), moved }
     }
 
+    pub fn grown(self, radius: f64) -> Self {
+        Self { min: self.min - radius, max: self.max + radius, ..self }
+    }
+
     pub fn center(&self) -> DVec3 {
         self.min.midpoint(self.max)
     }
@@ -65,6 +69,8 @@ pub(crate) fn rounding_of(point: DVec3) -> f64 {
 /// What to tell the user, if rounding has `moved` something of this `size` visibly.
 pub(crate) fn rounding_warning(moved: f64, size: f64) -> Option<ImportError> {
     let visible = (VISIBLE_SHARE * size).min(VISIBLE_DISTANCE).max(UNAVOIDABLE_SHARE * size);
+    // A lone point has no shape to spoil.
+    let visible = if size > 0.0 { visible } else { VISIBLE_DISTANCE };
     (moved > visible).then(|| {
         ImportError::new(format!(
             "the coordinates are too large for f32, and rounding moves them by up to {moved:.1e}: \

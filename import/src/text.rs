@@ -59,12 +59,20 @@ pub(crate) fn number<T: FromStr>(word: &str) -> Result<T, ImportError> {
     })
 }
 
+/// A number, which may be NaN as Microsoft's C library prints it: `-nan(ind)` or `1.#QNAN`.
+pub(crate) fn coordinate(word: &str) -> Result<f64, ImportError> {
+    let is_nan =
+        || ["nan(", "1.#"].iter().any(|start| word.trim_start_matches('-').starts_with(start));
+    number(word).or_else(|error| if is_nan() { Ok(f64::NAN) } else { Err(error) })
+}
+
 /// The next three words as the coordinates of a vertex.
 pub(crate) fn vertex<'w>(
     words: &mut impl Iterator<Item = &'w str>,
 ) -> Result<glam::DVec3, ImportError> {
-    let mut next =
-        || number(words.next().ok_or_else(|| ImportError::new("a vertex needs three numbers"))?);
+    let mut next = || {
+        coordinate(words.next().ok_or_else(|| ImportError::new("a vertex needs three numbers"))?)
+    };
     Ok(glam::DVec3::new(next()?, next()?, next()?))
 }
 

@@ -133,3 +133,21 @@ fn faults_are_named_with_their_place() {
     let later = SceneReader::new(".").scene(r#"{"bodies": [{"new": 1}], "version": 2}"#);
     assert!(later.unwrap_err().cause().contains("version 2"));
 }
+
+#[test]
+fn unknown_keys_are_named_and_a_lone_point_is_not() {
+    let mut reader = SceneReader::new(".");
+    let cloud = r#"{"shape": "cloud", "points": [[0.1, 0.2, 1.3]], "radius": 0}"#;
+    reader.scene(&format!(r#"{{"version": 1, "units": "mm", "bodies": [{cloud}]}}"#)).unwrap();
+    let [warning] = reader.warnings() else { panic!("{:?}", reader.warnings()) };
+    assert!(warning.to_string().contains("\"units\""));
+}
+
+#[test]
+fn a_solid_mesh_may_repeat_a_seam_to_within_rounding() {
+    let body = r#"{"shape": "mesh", "solid": true,
+        "vertices": [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1e-16, 1e-9, 1]],
+        "triangles": [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 4], [0, 1, 2]]}"#;
+    let body = SceneReader::new(".").body(body).unwrap();
+    assert!((body.posed().closest_point([0.1; 3]).unwrap().distance + 0.1).abs() < 1e-6);
+}

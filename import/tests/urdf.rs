@@ -54,7 +54,6 @@ fn xml_that_ros_accepts_gives_the_clean_result() {
     for text in [
         format!("\n <?xml\tversion = '1.0' ?>{ROBOT}\0"),
         format!("<!DOCTYPE robot [{laughs}]><!-- -- ---->{}", edited("\"r\"", "\"&e29;\"")),
-        edited("<axis", r#"<x:origin xyz="5 0 0"/><axis x:xyz="junk""#),
         edited("</link>", "<visual><xacro:blue/></visual><inertial mass='${m}'/></link>"),
         edited("</robot>", "<gazebo>A & B <sensor:ray/></gazebo><xacro:property/></robot>"),
         edited("<limit", r#"<axis xyz="0 0 1"/><limit"#),
@@ -111,7 +110,7 @@ fn a_quaternion_near_a_quarter_turn_is_exact_in_any_version() {
     let scene = read(text).unwrap().scene(&[0.0]).unwrap();
     let (_, ball) = scene.world().bodies().nth(1).unwrap();
     let right = Vec3::new(pitch.cos() as f32, 0.0, -pitch.sin() as f32);
-    assert!((ball.pose().position() - right).length() < 1e-6);
+    assert!((ball.posed().aabb().center() - right).length() < 1e-6);
 }
 
 #[test]
@@ -180,4 +179,51 @@ fn a_refusal_names_the_line_and_the_link_or_joint() {
     let doctype = r#"<!DOCTYPE robot [<!ENTITY more SYSTEM "beside.obj">]>"#;
     let error = read(format!("{doctype}{}", edited("</link>", "&more;</link>"))).unwrap_err();
     assert!(error.cause().contains("&more; is not expanded"), "{error}");
+}
+
+#[test]
+fn what_is_not_read_is_named_once() {
+    for (from, to, expected) in [
+        ("<axis", r#"<x:origin xyz="5 0 0"/><axis"#, "<x:origin> in <joint>"),
+        ("<axis", r#"<origin xzy="5 0 0"/><axis"#, "`xzy` of <origin>"),
+        ("<axis", r#"<mimik joint="j"/><axis"#, "<mimik> in <joint>"),
+        ("<sphere", r#"<sphere scale="2""#, "`scale` of <sphere>"),
+        ("</link>", "<colision/></link>", "<colision> in <link>"),
+        ("</robot>", "<collision_filter_group/></robot>", "filter_group"),
+    ] {
+        let model = read(ROBOT.replace(from, to)).unwrap();
+        assert_clearance(&model, 0.8);
+        let [warning] = model.warnings() else { panic!("{to}: {:?}", model.warnings()) };
+        assert!(warning.to_string().contains(expected), "{warning}");
+    }
+}
+
+#[test]
+fn a_model_file_keeps_the_rates_of_joints_and_their_mimics() {
+    let follower = r#"<link name="c"/><joint name="k" type="continuous"><parent link="b"/><child link="c"/>
+        <mimic joint="j" multiplier="-4"/><limit velocity="2" acceleration="0"/></joint></robot>"#;
+    let text = edited("</robot>", follower)
+        .replace(r#"upper="3""#, r#"upper="3" velocity="1" acceleration="7""#);
+    let model = read(text).unwrap();
+    let file = standoff_import::ModelFile::from_bytes(model.model_file().bytes()).unwrap();
+    let robot = file.robot().unwrap();
+    assert_eq!((robot.speed_limit(0), robot.braking_limit(0)), (Some(0.5), Some(7.0)));
+    assert_eq!((robot.speed_limit(1), file.mimic_joints()), (None, vec!["k"]));
+    let freed = file.freeing(&["k"]).unwrap();
+    assert_eq!(freed.robot().unwrap().joints().last(), Some(("k", -12.0..=12.0)));
+}
+
+#[test]
+fn packages_are_found_at_any_depth_and_names_are_decoded() {
+    let folder = tempfile::tempdir().unwrap();
+    let package = folder.path().join("src/vendor/checkout");
+    std::fs::create_dir_all(&package).unwrap();
+    std::fs::write(package.join("package.xml"), "<package><name>hand</name></package>").unwrap();
+    std::fs::write(package.join("a b.obj"), "v .1 0 0\nv 0 .1 0\nv 0 0 .1\nf 1 2 3").unwrap();
+    let reader = RobotReader::new().with_package_path(folder.path()).enabling("a", "b");
+    for start in ["package://hand".into(), format!("file://{}", package.display())] {
+        let mesh = format!(r#"<mesh filename="{start}/a%20b.obj"/>"#);
+        let text = ROBOT.replacen(r#"<sphere radius="0.1"/>"#, &mesh, 1);
+        assert_clearance(&reader.clone().exact().read_str(&text, ".").unwrap(), 0.8);
+    }
 }

@@ -8,7 +8,7 @@ use pyo3::types::PyBytes;
 use standoff_core::robot::{Attachment, Checker, Item, LinkId, Scope, Slot};
 use standoff_core::{Error, MAX_ANGLE};
 use standoff_import::ModelFile;
-use standoff_import::robot::RobotReader;
+use standoff_import::robot::{Hollows, Positions, Report, RobotReader, Turn};
 use standoff_simd::SimdChecker;
 
 use crate::arrays::{In, NONE, Out, Rows, column, pose_numbers, put, refused, refused_row};
@@ -19,8 +19,15 @@ use crate::threads::{abandonable, detached, in_chunks};
 /// How many poses the search along one blocked path may look at. It is far more than any needs.
 const MOST_POSES: u32 = 100_000;
 
+/// One pose in this many is looked at to see whether the robot is inside a mesh that is not solid. That
+/// keeps the cost to a small share of a query.
+const HOLLOW_STRIDE: usize = 64;
+
+/// What a query has to tell the user.
+type Warnings = Vec<String>;
+
 #[pyclass(frozen, module = "standoff._native")]
-pub struct Robot(ModelFile);
+pub struct Robot(ModelFile, Positions);
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -34,10 +41,14 @@ pub struct Fitting {
     tolerance: Option<f32>,
     exact: bool,
     visuals: bool,
+    mobile_base: bool,
 }
 
 /// An item as Python gives it: whether it is a link (0), an attachment (1) or a body (2), and its index.
 type Code = (u8, i64);
+
+/// Where paths start and end, and how they take continuous joints.
+type Paths<'py> = (In<'py>, In<'py>, Option<String>);
 
 /// Everything in a scope.
 #[derive(FromPyObject)]
@@ -56,26 +67,56 @@ impl Robot {
     }
 
     fn checked(file: ModelFile) -> PyResult<Self> {
-        file.robot().map_err(refused)?;
-        Ok(Self(file))
+        let positions = Positions::new(&file.robot().map_err(refused)?);
+        Ok(Self(file, positions))
     }
 
     fn link(&self, index: usize) -> PyResult<LinkId> {
         Ok(self.robot().links().nth(index).ok_or_else(|| refused(Error::BadIndex))?.0)
     }
 
-    fn with_checker<T>(
+    /// Runs a query of `count` paths, a few rows at a time, with continuous joints turned as asked.
+    fn along(
         &self,
         py: Python,
+        ((start, end, way), count): (&Paths, usize),
         around: &Surroundings,
         margin: f32,
-        query: impl FnOnce(&SimdChecker) -> PyResult<T>,
-    ) -> PyResult<T> {
-        let bodies = around.scene.as_ref().map(|scene| scene.bodies(py)).unwrap_or_default();
+        mut query: impl FnMut(&SimdChecker, [&[f32]; 2], Range<usize>) -> Result<(), Error> + Send,
+    ) -> PyResult<Warnings> {
+        let way = way.as_deref().map(str::parse::<Turn>).transpose();
+        let way = way.map_err(|error| refused(format_args!("continuous: {error}")))?;
+        let ends @ [start, end] =
+            [Poses::new("start", start, self)?, Poses::new("end", end, self)?];
+        let (mut turned, joints, mut warning) = (end.numbers.to_vec(), end.joints.max(1), None);
+        for (from, to) in start.numbers.chunks(joints).zip(turned.chunks_mut(joints)) {
+            warning = warning.or(self.1.turn(way, from, to));
+        }
+        let (end, warnings) =
+            (Poses { numbers: &turned, ..end }, warning.iter().map(ToString::to_string).collect());
+        self.with_checker(py, (&ends, warnings), around, margin, |checker| {
+            in_chunks(py, count, 128, |rows| {
+                query(checker, [start.rows(&rows), end.rows(&rows)], rows)
+                    .map_err(|error| blame(&ends, error))
+            })
+        })
+    }
+
+    /// Runs a query of `poses`.
+    fn with_checker(
+        &self,
+        py: Python,
+        (poses, mut warnings): (&[Poses], Warnings),
+        around: &Surroundings,
+        margin: f32,
+        query: impl FnOnce(&SimdChecker) -> PyResult<()>,
+    ) -> PyResult<Warnings> {
+        let scene = around.scene.as_ref().map(|scene| scene.with_hollows(py));
+        let (bodies, hollows) = scene.transpose()?.unwrap_or_default();
         let attach = |(link, shape, pose): &(usize, PyRef<Shape>, In)| {
             Ok(Attachment::new(
                 self.link(*link)?,
-                shape.0.clone(),
+                shape.filled(&mut warnings)?,
                 Rows::new("attached", pose)?.pose(0)?,
             ))
         };
@@ -95,15 +136,23 @@ impl Robot {
             .collect::<PyResult<Vec<_>>>()?;
         let mut scope =
             Scope::itself().with_base(Rows::new("base", &around.base)?.pose(0)?).excusing(&excused);
-        if !bodies.world.is_empty() || !attachments.is_empty() {
-            scope = scope.and_obstacles(&bodies.world).with_attachments(&attachments);
+        if !attachments.is_empty() {
+            scope = scope.with_attachments(&attachments);
         }
-        let (robot, scope) =
-            (self.robot(), if around.itself { scope } else { scope.without_itself() });
-        query(
-            &SimdChecker::new(&robot, &scope, margin)
-                .map_err(|error| refused(format_args!("margin: {error}")))?,
-        )
+        let (robot, bare) = (self.robot(), scope);
+        if !bodies.world.is_empty() {
+            scope = scope.and_obstacles(&bodies.world);
+        }
+        let scope = if around.itself { scope } else { scope.without_itself() };
+        let checker = SimdChecker::new(&robot, &scope, margin);
+        query(&checker.map_err(|error| refused(format_args!("margin: {error}")))?)?;
+
+        let far = poses.iter().find_map(|poses| self.1.far_past_limits(poses.numbers));
+        let some = poses[0].numbers.chunks(poses[0].joints.max(1)).step_by(HOLLOW_STRIDE);
+        let holder = hollows.around(&robot, &bare, some).map_err(refused)?;
+        let inside = holder.map(|body| Hollows::warning(bodies.label(body)));
+        warnings.extend(far.iter().chain(&inside).map(ToString::to_string));
+        Ok(warnings)
     }
 }
 
@@ -151,7 +200,9 @@ impl Robot {
     fn load(py: Python, path: PathBuf, fitting: Fitting) -> PyResult<(Self, Vec<String>)> {
         abandonable(py, move || {
             if ModelFile::is_named_like_one(&path) {
-                return Ok((Self::checked(ModelFile::read(path).map_err(refused)?)?, Vec::new()));
+                let robot = Self::checked(ModelFile::read(path).map_err(refused)?)?;
+                let warnings = Report::of_robot(&robot.robot()).warnings().collect();
+                return Ok((robot, warnings));
             }
             let mut reader = fitting
                 .package_paths
@@ -166,21 +217,12 @@ impl Robot {
             reader = fitting.flash.into_iter().fold(reader, RobotReader::with_flash);
             reader = fitting.tolerance.into_iter().fold(reader, RobotReader::with_tolerance);
             reader = if fitting.exact { reader.exact() } else { reader };
+            reader = if fitting.mobile_base { reader.with_mobile_base() } else { reader };
             let model = if fitting.visuals { reader.with_visuals() } else { reader }
                 .read(path)
                 .map_err(refused)?;
-            let hidden = model.left_out().iter().filter(|pair| pair.is_suspect());
-            let hidden = hidden.map(|pair| {
-                format!(
-                    "the SRDF disables {:?}, which touch in {:.2}% of sampled poses",
-                    pair.links,
-                    100.0 * pair.touching
-                )
-            });
-            Ok((
-                Self(model.model_file().clone()),
-                model.warnings().iter().map(ToString::to_string).chain(hidden).collect(),
-            ))
+            let warnings = Report::of_model(&model).map_err(refused)?.warnings().collect();
+            Ok((Self::checked(model.model_file().clone())?, warnings))
         })?
     }
 
@@ -253,7 +295,7 @@ impl Robot {
         around: Surroundings,
         mut arrays: SeparationArrays,
         mut items: Out<i32>,
-    ) -> PyResult<()> {
+    ) -> PyResult<Warnings> {
         let (joints, mut out, items) = (
             Poses::new("joints", &joints, self)?,
             Separations::new(&mut arrays)?,
@@ -266,7 +308,7 @@ impl Robot {
             _ => NONE,
         };
         let body = |item| if let Item::Obstacle(body) = item { body.index() as i32 } else { NONE };
-        self.with_checker(py, &around, 0.0, |checker| {
+        self.with_checker(py, (&[joints], Vec::new()), &around, 0.0, |checker| {
             in_chunks(py, count, 256, |rows| {
                 let mut nearest = vec![None; rows.len()];
                 checker
@@ -292,9 +334,9 @@ impl Robot {
         margin: f32,
         around: Surroundings,
         mut clear: Out<bool>,
-    ) -> PyResult<()> {
+    ) -> PyResult<Warnings> {
         let (joints, clear) = (Poses::new("joints", &joints, self)?, clear.as_slice_mut()?);
-        self.with_checker(py, &around, margin, |checker| {
+        self.with_checker(py, (&[joints], Vec::new()), &around, margin, |checker| {
             in_chunks(py, clear.len(), 4096, |rows| {
                 checker
                     .poses_clear(joints.rows(&rows), &mut clear[rows])
@@ -306,49 +348,33 @@ impl Robot {
     fn motions_clear(
         &self,
         py: Python,
-        start: In,
-        end: In,
+        paths: Paths,
         margin: f32,
         around: Surroundings,
         mut clear: Out<bool>,
-    ) -> PyResult<()> {
-        let (ends, clear) = (
-            [Poses::new("start", &start, self)?, Poses::new("end", &end, self)?],
-            clear.as_slice_mut()?,
-        );
-        self.with_checker(py, &around, margin, |checker| {
-            in_chunks(py, clear.len(), 128, |rows| {
-                checker
-                    .motions_clear(ends[0].rows(&rows), ends[1].rows(&rows), &mut clear[rows])
-                    .map_err(|error| blame(&ends, error))
-            })
+    ) -> PyResult<Warnings> {
+        let clear = clear.as_slice_mut()?;
+        self.along(py, (&paths, clear.len()), &around, margin, |checker, [from, to], rows| {
+            checker.motions_clear(from, to, &mut clear[rows])
         })
     }
 
     fn clear_until(
         &self,
         py: Python,
-        start: In,
-        end: In,
+        paths: Paths,
         margin: f32,
         around: Surroundings,
         mut shares: Out,
-    ) -> PyResult<()> {
-        let (ends, shares) = (
-            [Poses::new("start", &start, self)?, Poses::new("end", &end, self)?],
-            shares.as_slice_mut()?,
-        );
-        self.with_checker(py, &around, margin, |checker| {
-            in_chunks(py, shares.len(), 128, |rows| {
-                let motions = checker
-                    .check_motions(ends[0].rows(&rows), ends[1].rows(&rows), rows.len(), MOST_POSES)
-                    .map_err(|error| blame(&ends, error))?;
-                shares[rows]
-                    .iter_mut()
-                    .zip(motions)
-                    .for_each(|(share, motion)| *share = motion.clear_until);
-                Ok(())
-            })
+    ) -> PyResult<Warnings> {
+        let shares = shares.as_slice_mut()?;
+        self.along(py, (&paths, shares.len()), &around, margin, |checker, [from, to], rows| {
+            for (row, motion) in
+                rows.clone().zip(checker.check_motions(from, to, rows.len(), MOST_POSES)?)
+            {
+                shares[row] = motion.clear_until;
+            }
+            Ok(())
         })
     }
 }

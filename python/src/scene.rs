@@ -7,6 +7,7 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use standoff_core::{Body, BodyHandle, Environment, Layers, Pose, Solid, World};
+use standoff_import::robot::Hollows;
 use standoff_import::{ModelFile, SceneFile, SceneReader};
 
 use crate::arrays::{In, Rows, failed, pose_numbers, refused, refused_row};
@@ -19,6 +20,8 @@ pub struct Bodies {
     pub world: World<'static>,
     /// By index; `None` where a body has been removed.
     known: Vec<Option<(BodyHandle, Option<String>)>>,
+    /// The point of the world that the bodies are measured from.
+    origin: [f64; 3],
 }
 
 impl Bodies {
@@ -28,11 +31,17 @@ impl Bodies {
             .bodies()
             .map(|(handle, _)| Some((handle, file.name(handle).map(Into::into))))
             .collect();
-        Self { known, world: file.into_world() }
+        Self { known, origin: file.origin(), world: file.into_world() }
     }
 
     pub fn handle(&self, index: i64) -> Option<BodyHandle> {
         Some(self.known.get(usize::try_from(index).ok()?)?.as_ref()?.0)
+    }
+
+    /// What a body goes by in a message.
+    pub fn label(&self, body: BodyHandle) -> String {
+        let name = self.known[body.index()].as_ref().and_then(|known| known.1.as_ref());
+        name.map_or_else(|| body.index().to_string(), |name| format!("{name:?}"))
     }
 
     fn handles(&self, indices: &In<i64>) -> PyResult<Vec<BodyHandle>> {
@@ -51,6 +60,8 @@ struct State {
     version: u64,
     /// For each back end: the caster, the version that it has, and the process that made it.
     casters: [Option<(Caster, u64, u32)>; 3],
+    /// The closed meshes that a robot could stand in, and the version that they are of.
+    hollows: Option<(Arc<Hollows>, u64)>,
 }
 
 impl State {
@@ -71,6 +82,24 @@ impl Scene {
 
     pub fn bodies(&self, py: Python) -> Arc<Bodies> {
         lock(py, &self.0).bodies.clone()
+    }
+
+    /// The bodies, and the closed meshes among them that are not solid.
+    pub fn with_hollows(&self, py: Python) -> PyResult<(Arc<Bodies>, Arc<Hollows>)> {
+        let (bodies, version, kept) = {
+            let mut state = lock(py, &self.0);
+            if let Some((hollows, _)) =
+                state.hollows.as_ref().filter(|kept| kept.1 == state.version)
+            {
+                return Ok((state.bodies.clone(), hollows.clone()));
+            }
+            (state.bodies.clone(), state.version, state.hollows.take())
+        };
+        let mut hollows = kept.and_then(|kept| Arc::into_inner(kept.0)).unwrap_or_default();
+        detached(py, || hollows.update(&bodies.world))?.map_err(refused)?;
+        let hollows = Arc::new(hollows);
+        lock(py, &self.0).hollows = Some((hollows.clone(), version));
+        Ok((bodies, hollows))
     }
 
     /// Runs `query` with a caster that is up to date, and keeps that for the next query.
@@ -133,13 +162,18 @@ impl Scene {
         py: Python,
         path: PathBuf,
         split: bool,
+        solid: bool,
         origin: [f64; 3],
     ) -> PyResult<(Self, Vec<String>)> {
         abandonable(py, move || {
             let reader = SceneReader::new("").with_origin(origin);
             let mut reader = if split { reader.splitting() } else { reader };
-            let file = reader.read(path).map_err(refused)?;
-            Ok((Self::of(file), reader.warnings().iter().map(ToString::to_string).collect()))
+            let mut file = reader.read(path).map_err(refused)?;
+            let of_filling = if solid { file.fill().map_err(refused)? } else { Vec::new() };
+            Ok((
+                Self::of(file),
+                reader.warnings().iter().chain(&of_filling).map(ToString::to_string).collect(),
+            ))
         })?
     }
 
@@ -147,17 +181,25 @@ impl Scene {
     fn from_model(py: Python, bytes: &[u8]) -> PyResult<Self> {
         detached(py, || {
             ModelFile::from_bytes(bytes)
-                .and_then(|file| SceneReader::new("").copy_model(&file))
+                .and_then(|file| SceneReader::new("").with_origin(file.origin()).copy_model(&file))
                 .map(Self::of)
         })?
         .map_err(refused)
     }
 
-    /// The bytes of the model file. With `keep_indices`, a stand-in takes each removed body's place.
-    fn bake<'py>(&self, py: Python<'py>, keep_indices: bool) -> PyResult<Bound<'py, PyBytes>> {
+    /// The bytes of the model file. With `keep_indices`, a stand-in takes each removed body's place, and
+    /// their indices come with the bytes: another thread may edit the scene before a second call.
+    fn bake<'py>(
+        &self,
+        py: Python<'py>,
+        keep_indices: bool,
+    ) -> PyResult<(Bound<'py, PyBytes>, Vec<usize>)> {
         let bodies = self.bodies(py);
+        let removed = (0..bodies.known.len())
+            .filter(|&index| keep_indices && bodies.known[index].is_none())
+            .collect();
         let bake = move || {
-            let mut file = SceneFile::new();
+            let mut file = SceneFile::with_origin(bodies.origin);
             for known in bodies.known.iter().filter(|known| keep_indices || known.is_some()) {
                 match known {
                     Some((handle, name)) => {
@@ -168,7 +210,11 @@ impl Scene {
             }
             file.bake()
         };
-        Ok(PyBytes::new(py, abandonable(py, bake)?.map_err(refused)?.bytes()))
+        Ok((PyBytes::new(py, abandonable(py, bake)?.map_err(refused)?.bytes()), removed))
+    }
+
+    fn origin(&self, py: Python) -> [f64; 3] {
+        self.bodies(py).origin
     }
 
     fn count(&self, py: Python) -> usize {
@@ -189,7 +235,7 @@ impl Scene {
         let handle = bodies
             .handle(index)
             .ok_or_else(|| refused(format_args!("there is no body {index}")))?;
-        Ok(Shape(bodies.world.body(handle).map_err(refused)?.shape().clone()))
+        Ok(Shape::new(bodies.world.body(handle).map_err(refused)?.shape().clone()))
     }
 
     #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
@@ -262,15 +308,8 @@ impl Scene {
     fn pairs<'py>(&self, py: Python<'py>, margin: f32, backend: &str) -> PyResult<Flat<'py, i32>> {
         let (bodies, backend) = (self.bodies(py), Backend::named(backend)?);
         let find = move || {
-            let (handles, proxies): (Vec<_>, Vec<_>) = bodies.world.proxies(margin)?.unzip();
-            let mut pairs = Vec::new();
-            backend.pair_finder()?.pairs(&proxies, &mut pairs)?;
-            pairs.sort_unstable();
-            Ok(pairs
-                .iter()
-                .flat_map(|pair| [pair.a, pair.b])
-                .map(|place| handles[place as usize].index() as i32)
-                .collect::<Vec<_>>())
+            let pairs = standoff_simd::pairs(&bodies.world, &mut *backend.pair_finder()?, margin)?;
+            Ok(pairs.as_flattened().iter().map(|body| body.index() as i32).collect::<Vec<_>>())
         };
         Ok(abandonable(py, find)?.map_err(failed)?.into_pyarray(py))
     }

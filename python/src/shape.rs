@@ -1,14 +1,35 @@
 //! Shapes, and queries between two of them.
 
+use std::sync::OnceLock;
+
 use pyo3::prelude::*;
 use rayon::prelude::*;
 use standoff_core::{Cloud, Compound, Hull, Mesh, Part, Separation, Solid};
+use standoff_import::{Filler, solid_mesh};
 
 use crate::arrays::{In, Out, Rows, column, points, put, refused, refused_row};
 use crate::threads::{abandonable, in_chunks};
 
 #[pyclass(frozen, module = "standoff._native")]
-pub struct Shape(pub standoff_core::Shape<'static>);
+pub struct Shape(pub standoff_core::Shape<'static>, OnceLock<standoff_core::Shape<'static>>);
+
+impl Shape {
+    pub fn new(shape: impl Into<standoff_core::Shape<'static>>) -> Self {
+        Self(shape.into(), OnceLock::new())
+    }
+
+    /// The shape as a payload, with its closed meshes filled. Only the first call has any warnings.
+    pub fn filled(&self, warnings: &mut Vec<String>) -> PyResult<standoff_core::Shape<'static>> {
+        if let Some(filled) = self.1.get() {
+            return Ok(filled.clone());
+        }
+        let mut filler = Filler::default();
+        let filled = filler.filled(&self.0).map_err(refused)?;
+        warnings
+            .extend(filler.take_warnings().iter().map(|warning| format!("attached: {warning}")));
+        Ok(self.1.get_or_init(|| filled).clone())
+    }
+}
 
 /// The value, its two bounds, the normal and the two points.
 pub type SeparationArrays<'py> = [Out<'py>; 6];
@@ -62,26 +83,24 @@ impl Shape {
             "torus" => Solid::torus(x, y),
             _ => return Err(refused(format_args!("there is no solid {kind:?}"))),
         };
-        Ok(Self(solid.map_err(|error| refused(format_args!("the {kind}'s size: {error}")))?.into()))
+        Ok(Self::new(solid.map_err(|error| refused(format_args!("the {kind}'s size: {error}")))?))
     }
 
     #[staticmethod]
     fn hull(py: Python, array: In) -> PyResult<Self> {
         let points = points("points", &array)?.to_vec();
-        Ok(Self(
+        Ok(Self::new(
             abandonable(py, move || Hull::new(&points))?
-                .map_err(|error| refused(format_args!("points: {error}")))?
-                .into(),
+                .map_err(|error| refused(format_args!("points: {error}")))?,
         ))
     }
 
     #[staticmethod]
     fn cloud(py: Python, array: In, radius: f32) -> PyResult<Self> {
         let points = points("points", &array)?.to_vec();
-        Ok(Self(
+        Ok(Self::new(
             abandonable(py, move || Cloud::new(points, radius))?
-                .map_err(|error| refused(format_args!("radius: {error}")))?
-                .into(),
+                .map_err(|error| refused(format_args!("radius: {error}")))?,
         ))
     }
 
@@ -101,13 +120,10 @@ impl Shape {
         let triangles =
             faces.as_chunks::<3>().0.iter().map(|face| face.map(|index| index as u32)).collect();
         let build = move || {
-            Mesh::new(vertices, triangles)
-                .and_then(|mesh| if solid { mesh.into_solid() } else { Ok(mesh) })
+            if solid { solid_mesh(vertices, triangles) } else { Mesh::new(vertices, triangles) }
         };
-        Ok(Self(
-            abandonable(py, build)?
-                .map_err(|error| refused(format_args!("faces: {error}")))?
-                .into(),
+        Ok(Self::new(
+            abandonable(py, build)?.map_err(|error| refused(format_args!("faces: {error}")))?,
         ))
     }
 
@@ -118,10 +134,9 @@ impl Shape {
             .iter()
             .enumerate()
             .map(|(row, shape)| Ok(Part::new(shape.0.clone(), poses.pose(row)?)));
-        Ok(Self(
+        Ok(Self::new(
             Compound::new(parts.collect::<PyResult<_>>()?)
-                .map_err(|error| refused(format_args!("shapes: {error}")))?
-                .into(),
+                .map_err(|error| refused(format_args!("shapes: {error}")))?,
         ))
     }
 
@@ -129,11 +144,10 @@ impl Shape {
         let standoff_core::Shape::Mesh(mesh) = &self.0 else {
             return Err(refused("only a mesh can be scaled"));
         };
-        Ok(Self(
+        Ok(Self::new(
             mesh.clone()
                 .scaled(factors)
-                .map_err(|error| refused(format_args!("factors: {error}")))?
-                .into(),
+                .map_err(|error| refused(format_args!("factors: {error}")))?,
         ))
     }
 

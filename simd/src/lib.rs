@@ -44,7 +44,7 @@ mod threads;
 
 pub use kernels::{Aabb4, Bool4, Ray4, RaySpan4, Sphere4};
 #[cfg(feature = "alloc")]
-pub use pairs::{SimdPairFinder, contacts};
+pub use pairs::{SimdPairFinder, contacts, pairs};
 #[cfg(feature = "alloc")]
 pub use rays::SimdCaster;
 #[cfg(feature = "alloc")]

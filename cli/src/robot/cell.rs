@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use standoff_core::robot::{Attachment, Item, LinkId, Robot, Scope};
-use standoff_core::{Pose, Quat};
+use standoff_core::{BodyHandle, Pose, Quat};
+use standoff_import::robot::Hollows;
 use standoff_import::{SceneFile, SceneReader};
 
-use crate::input::SceneOptions;
+use crate::input::{self, SceneOptions};
 use crate::output::{Label, Output, csv_text};
 use crate::{report, values};
 
@@ -44,7 +45,7 @@ fn base(text: &str) -> Result<([f64; 3], Quat)> {
 }
 
 pub struct Cell<'r> {
-    robot: Robot<'r>,
+    pub robot: Robot<'r>,
     obstacles: SceneFile,
     obstacles_only: bool,
     base: Pose,
@@ -54,8 +55,14 @@ pub struct Cell<'r> {
 }
 
 impl CellOptions {
+    /// What to subtract from the positions of a mobile base, once the scene has been read. With
+    /// `--base` they are measured from there.
+    pub fn origin_of_base(&self) -> [f64; 3] {
+        if self.base.is_some() { [0.0; 3] } else { self.scene_options.origin.point() }
+    }
+
     /// It fails if `output` is one of the files.
-    pub fn read<'r>(&self, robot: Robot<'r>, output: &Output) -> Result<Cell<'r>> {
+    pub fn read<'r>(&mut self, robot: Robot<'r>, output: &Output) -> Result<Cell<'r>> {
         let obstacles =
             self.scene.as_ref().map(|path| self.scene_options.read(path, output)).transpose()?;
         let base = self
@@ -72,9 +79,10 @@ impl CellOptions {
         };
         for [link, path] in &self.payload {
             let (link, mut reader) = (cell.link(link).context("--payload")?, SceneReader::new(""));
-            let payload = reader.read(path)?;
+            let mut payload = reader.read(path)?;
             output.spare(reader.files())?;
             report::warnings(reader.warnings());
+            input::fill(&mut payload, path.as_ref())?;
             for (handle, body) in payload.world().bodies() {
                 cell.attachments.push(Attachment::new(link, body.shape().clone(), body.pose()));
                 cell.attachment_names.push(payload.name(handle).unwrap_or(PAYLOAD).into());
@@ -88,6 +96,17 @@ impl CellOptions {
     }
 }
 
+/// The things that go by a name, which must all be of one kind.
+fn one_kind<const N: usize>(name: &str, kinds: [(&str, Vec<Item>); N]) -> Result<Vec<Item>> {
+    let mut found = kinds.into_iter().filter(|(_, items)| !items.is_empty());
+    match (found.next(), found.next()) {
+        (Some((a, _)), Some((b, _))) => {
+            bail!("{name:?} is ambiguous: it is both {a} and {b}, so rename one")
+        }
+        (only, _) => Ok(only.unwrap_or_default().1),
+    }
+}
+
 /// What the second name of a pair may be. A link and a body can have the same name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Second {
@@ -97,13 +116,26 @@ pub enum Second {
 
 impl Cell<'_> {
     pub fn scope(&self) -> Scope<'_> {
-        let world = self.obstacles.world();
-        let scope = if self.obstacles_only {
-            Scope::obstacles(world)
-        } else {
-            Scope::itself().and_obstacles(world)
-        };
-        scope.with_base(self.base).with_attachments(&self.attachments).excusing(&self.excused)
+        let scope = self.bare_scope().and_obstacles(self.obstacles.world());
+        if self.obstacles_only { scope.without_itself() } else { scope }
+    }
+
+    /// The scope with no obstacles.
+    pub fn bare_scope(&self) -> Scope<'_> {
+        Scope::itself()
+            .with_base(self.base)
+            .with_attachments(&self.attachments)
+            .excusing(&self.excused)
+    }
+
+    pub fn hollows(&self) -> Result<Hollows> {
+        let mut hollows = Hollows::default();
+        hollows.update(self.obstacles.world())?;
+        Ok(hollows)
+    }
+
+    pub fn label(&self, body: BodyHandle) -> Label<'_> {
+        Label::of(&self.obstacles, body)
     }
 
     pub fn link(&self, name: &str) -> Result<LinkId> {
@@ -117,14 +149,16 @@ impl Cell<'_> {
                 self.attachment_names.iter().enumerate().filter(|(_, known)| *known == name);
             named.map(|(place, _)| Item::Attachment(place)).collect::<Vec<_>>()
         };
-        let carried =
-            self.robot.link(first).map_or_else(|| payloads(first), |link| vec![Item::Link(link)]);
+        let link = |name: &str| Vec::from_iter(self.robot.link(name).map(Item::Link));
+        let carried = one_kind(first, [("a link", link(first)), ("a payload", payloads(first))])?;
         ensure!(!carried.is_empty(), "there is no link {first:?}");
-        let bodies = self.obstacles.world().bodies().map(|(handle, _)| handle);
-        let bodies = bodies.filter(|&handle| Label::of(&self.obstacles, handle).is(second));
-        let link = self.robot.link(second).filter(|_| kind == Second::LinkOrBody).map(Item::Link);
-        let others: Vec<_> =
-            bodies.map(Item::Obstacle).chain(payloads(second)).chain(link).collect();
+        let bodies =
+            Label::bodies(&self.obstacles, second)?.into_iter().map(Item::Obstacle).collect();
+        let links = if kind == Second::LinkOrBody { link(second) } else { Vec::new() };
+        let others = one_kind(
+            second,
+            [("a link", links), ("a payload", payloads(second)), ("an obstacle", bodies)],
+        )?;
         ensure!(
             !others.is_empty(),
             "there is no {} {second:?}",

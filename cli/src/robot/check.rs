@@ -6,14 +6,15 @@ use anyhow::Result;
 use serde::Serialize;
 use standoff_core::robot::{Checker, Item, Motion, Scope, Slot, Stop};
 use standoff_core::{Error, World};
+use standoff_import::robot::{Hollows, Turn};
 use standoff_simd::SimdChecker;
 
 use super::cell::{Cell, CellOptions};
+use super::log::{self, Log};
 use super::margins::MarginOptions;
 use super::model::ModelOptions;
-use super::pose::{joint_names, positions};
 use crate::output::{Label, Output, csv_writer};
-use crate::table::Table;
+use crate::report;
 
 /// The poses that proving one path may look at. A path along a gap a thousandth of the robot's size
 /// takes a few thousand.
@@ -32,6 +33,10 @@ pub struct Check {
     /// Also prove the straight path in joint space from each row to the next
     #[arg(long)]
     path: bool,
+    /// How a path takes a continuous joint that steps by more than half a turn: the `short` way, as
+    /// planners do, or `direct` through the numbers between [default: direct, with a warning]
+    #[arg(long, value_name = "WAY", requires = "path")]
+    continuous: Option<Turn>,
     #[command(flatten)]
     cell: CellOptions,
     #[command(flatten)]
@@ -57,13 +62,16 @@ type Row<'c> =
     ((f32, Names<'c>), Vec<(bool, Names<'c>)>, Vec<(Option<Verdict>, Option<f32>, Names<'c>)>);
 
 impl Check {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         self.output.ending(&["csv"])?;
         self.output.spare([&self.joints])?;
         let model = self.model.load(&self.output)?;
-        let robot = model.robot()?;
+        let (mut log, file) = Log::open(&self.joints, &model, self.path, self.continuous)?;
+        let robot = file.robot()?;
         let cell = self.cell.read(robot, &self.output)?;
+        log.measure_from(self.cell.origin_of_base());
         let lists = self.margins.lists(&cell)?;
+        let has_margins = self.margins.are_given() || robot.has_margins();
         let margins = self.margins.margins(&lists);
         let mut storage = vec![Slot::EMPTY; robot.slots_needed()];
         let (scope, margin) = (cell.scope().with_margins(&margins), self.margins.general());
@@ -73,23 +81,23 @@ impl Check {
             scope,
             margin,
             cell: &cell,
-            options: &self,
+            hollows: Some(cell.hollows()?),
+            has_margins,
+            has_paths: self.path,
         };
         let mut header = vec!["clearance", "link_a", "link_b"];
-        header
-            .extend(["clear", "within_a", "within_b"].iter().filter(|_| self.margins.are_given()));
+        header.extend(["clear", "within_a", "within_b"].iter().filter(|_| has_margins));
         header.extend(["path", "clear_until", "path_a", "path_b"].iter().filter(|_| self.path));
 
-        let mut table = Table::open(&self.joints, &joint_names(&robot))?;
         self.output.write(|out| {
             let mut rows = csv_writer(out, &header)?;
             let mut poses = Vec::new();
             loop {
                 while poses.len() < POSES_PER_BATCH
-                    && let Some(pose) = table.next_row()?.map(positions)
+                    && let Some(row) = log.next_row()?
                 {
-                    queries.validate(&pose).map_err(|error| table.fault(error))?;
-                    poses.push(pose);
+                    queries.validate(&row.pose).map_err(|error| log.fault(error))?;
+                    poses.push(row);
                 }
                 // The last pose of a full batch is where a path ends. It then starts the next batch.
                 let is_last = poses.len() < POSES_PER_BATCH;
@@ -113,7 +121,10 @@ struct Queries<'q> {
     scope: Scope<'q>,
     margin: f32,
     cell: &'q Cell<'q>,
-    options: &'q Check,
+    /// Until the robot has been found in one.
+    hollows: Option<Hollows>,
+    has_margins: bool,
+    has_paths: bool,
 }
 
 impl<'q> Queries<'q> {
@@ -122,21 +133,30 @@ impl<'q> Queries<'q> {
         self.checker.first_within(pose, 0.0, &Scope::obstacles(&World::new())).map(drop)
     }
 
-    fn rows(&mut self, poses: &[Vec<f32>]) -> Result<Vec<Row<'q>>, Error> {
-        let (all, has_margins) = (poses.concat(), self.options.margins.are_given());
+    fn warn_if_inside(&mut self, poses: &[log::Row]) -> Result<(), Error> {
+        let Some(hollows) = &self.hollows else { return Ok(()) };
+        let poses = poses.iter().map(|row| &row.pose[..]);
+        if let Some(body) = hollows.around(&self.cell.robot, &self.cell.bare_scope(), poses)? {
+            report::warnings(&[Hollows::warning(self.cell.label(body))]);
+            self.hollows = None;
+        }
+        Ok(())
+    }
+
+    fn rows(&mut self, poses: &[log::Row]) -> Result<Vec<Row<'q>>, Error> {
+        self.warn_if_inside(poses)?;
+        let all: Vec<_> = poses.iter().flat_map(|row| &row.pose).copied().collect();
+        let Self { has_margins, has_paths, .. } = *self;
         let (mut nearest, mut clear) = (vec![None; poses.len()], vec![true; poses.len()]);
         self.batches.clearances(&all, &mut nearest)?;
-        if has_margins || self.options.path {
+        if has_margins || has_paths {
             self.batches.poses_clear(&all, &mut clear)?;
         }
-        let mut motions = Vec::new();
-        if self.options.path
-            && let Some(first) = poses.first()
-        {
-            let (from, to) = (&all[..all.len() - first.len()], &all[first.len()..]);
-            motions = self.batches.check_motions(from, to, poses.len() - 1, MAX_POSES)?;
-        }
-        let row = |(index, pose): (usize, &Vec<f32>)| {
+        let paths = poses.iter().skip(1).filter_map(|row| row.path.as_ref());
+        let [from, to] =
+            [0, 1].map(|end| Vec::from_iter(paths.clone().flat_map(|ends| &ends[end]).copied()));
+        let motions = self.batches.check_motions(&from, &to, paths.count(), MAX_POSES)?;
+        let row = |(index, log::Row { pose, .. }): (usize, &log::Row)| {
             let within = match clear[index] {
                 true => None,
                 false => self.checker.first_within(pose, self.margin, &self.scope)?,
@@ -150,7 +170,7 @@ impl<'q> Queries<'q> {
             Ok((
                 (clearance, self.cell.labels(nearest.map(|nearest| nearest.pair))),
                 Vec::from_iter(has_margins.then(|| (within.is_none(), self.cell.labels(within)))),
-                Vec::from_iter(self.options.path.then_some(path)),
+                Vec::from_iter(has_paths.then_some(path)),
             ))
         };
         poses.iter().enumerate().map(row).collect()

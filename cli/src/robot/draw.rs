@@ -34,7 +34,7 @@ impl Draw {
         let Loaded::Urdf(model) = self.model.load(&output)? else {
             bail!("a model file does not hold the meshes that it was fitted to: give the URDF");
         };
-        let joints = self.pose.read(&model.robot(), &output)?;
+        let joints = self.pose.read(model.model_file(), &output)?;
         let (meshes, fit) = (model.true_scene(&joints)?, model.scene(&joints)?);
         // The default view looks along Y and a little along -X, so this is to its right.
         let right = Vec3::new(2.0, 1.0, 0.0) / 5f32.sqrt();

@@ -1,7 +1,7 @@
 //! The options of `robot check` that give margins.
 
-use anyhow::{Context, Result};
-use standoff_core::robot::{Item, LinkId, Margins};
+use anyhow::{Context, Result, ensure};
+use standoff_core::robot::{Checker, Item, LinkId, Margins, Slot};
 
 use super::cell::{Cell, Second};
 use crate::values;
@@ -17,7 +17,7 @@ pub struct MarginOptions {
     /// The gap that the robot's own links and payloads must keep, in place of --margin
     #[arg(long, value_name = "D", allow_hyphen_values = true, value_parser = values::distance)]
     self_margin: Option<f32>,
-    /// More margin for every pair that has this link in it; may be repeated
+    /// More margin for every pair that has this link or its payload in it; may be repeated
     #[arg(long, value_name = "LINK,D", value_parser = name_and_distance)]
     pad: Vec<(String, f32)>,
     /// The whole margin between a link and another link or a body; may be repeated
@@ -45,6 +45,19 @@ pub struct Lists {
     pairs: Vec<([Item; 2], f32)>,
 }
 
+/// Whether the scope looks at any of these pairs. Each that it does is within a margin that spans everything.
+fn checks_any(cell: &Cell, pairs: &[[Item; 2]]) -> Result<bool> {
+    const EVERYWHERE: f32 = 1e12;
+    let wide: Vec<_> = pairs.iter().map(|&pair| (pair, EVERYWHERE)).collect();
+    let (margins, robot, mut is_checked) = (Margins::new().for_pairs(&wide), &cell.robot, false);
+    let mut storage = vec![Slot::EMPTY; robot.slots_needed()];
+    let (pose, scope) = (vec![0.0; robot.joint_count()], cell.scope().with_margins(&margins));
+    Checker::new(robot, &mut storage)?.all_within(&pose, 0.0, &scope, |[a, b]| {
+        is_checked |= pairs.contains(&[a, b]) || pairs.contains(&[b, a]);
+    })?;
+    Ok(is_checked)
+}
+
 impl MarginOptions {
     pub fn are_given(&self) -> bool {
         self.margin.or(self.self_margin).is_some()
@@ -64,6 +77,12 @@ impl MarginOptions {
             Lists { padding: padding.collect::<Result<_>>().context("--pad")?, pairs: Vec::new() };
         for (names, margin) in &self.pair_margin {
             let pairs = cell.pairs(names, Second::LinkOrBody).context("--pair-margin")?;
+            let [a, b] = names;
+            ensure!(
+                checks_any(cell, &pairs)?,
+                "--pair-margin: {a:?} and {b:?} are not checked against each other, so they cannot keep a margin: \
+                 the pair is left out or excused, or nothing moves one relative to the other"
+            );
             lists.pairs.extend(pairs.into_iter().map(|pair| (pair, *margin)));
         }
         Ok(lists)

@@ -3,10 +3,10 @@
 mod cell;
 mod check;
 mod draw;
+mod log;
 mod margins;
 mod model;
 mod pose;
-mod report;
 
 use anyhow::Result;
 
@@ -55,7 +55,7 @@ impl RobotCommand {
             Self::Scene(Scene { model, pose, output }) => {
                 output.ending(&["json"])?;
                 let model = model.load(&output)?;
-                let scene = model.file().posed_robot(&pose.read(&model.robot()?, &output)?)?;
+                let scene = model.file().posed_robot(&pose.read(model.file(), &output)?)?;
                 output.write(|out| Ok(scene.write(out)?))
             }
             Self::Draw(draw) => draw.run(),

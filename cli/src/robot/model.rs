@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use standoff_core::robot::Robot;
 use standoff_import::ModelFile;
-use standoff_import::robot::{RobotModel, RobotReader};
+use standoff_import::robot::{Report, RobotModel, RobotReader};
 
-use super::report::Report;
 use crate::output::Output;
-use crate::report::bar;
+use crate::report::{bar, note};
 use crate::values::{self, two_names};
 
 /// The progress bar's length.
@@ -42,6 +41,9 @@ pub struct ModelOptions {
     /// Check links that have no collision shape by their visuals
     #[arg(long)]
     visuals: bool,
+    /// Let the planar or floating joint at the root take positions. `check` does so whenever it finds their columns
+    #[arg(long)]
+    mobile_base: bool,
     /// Check this pair of links in any case; may be repeated
     #[arg(long, value_name = "A,B", value_parser = two_names)]
     enable: Vec<[String; 2]>,
@@ -91,10 +93,10 @@ impl ModelOptions {
                 .reader()?
                 .read_with_progress(&self.urdf, |share| bar.set_position((share * STEPS) as u64))?;
             output.spare(model.files())?;
-            let report = Report::of_model(&model, !self.exact)?;
+            let report = Report::of_model(&model)?;
             (Loaded::Urdf(Box::new(model)), report)
         };
-        report.print(self.full_report);
+        report.lines(self.full_report).for_each(note);
         ensure!(
             !(self.strict && report.has_warnings()),
             "--strict allows no warning about the robot"
@@ -106,7 +108,8 @@ impl ModelOptions {
         let refits = self.flash.or(self.max_vertices).is_some()
             || self.tolerance.is_some()
             || self.exact
-            || self.visuals;
+            || self.visuals
+            || self.mobile_base;
         let chooses_pairs =
             self.srdf.is_some() || !self.enable.is_empty() || !self.disable.is_empty();
         ensure!(
@@ -133,6 +136,9 @@ impl ModelOptions {
         reader = self.max_vertices.into_iter().fold(reader, RobotReader::with_max_vertices);
         if self.exact {
             reader = reader.exact();
+        }
+        if self.mobile_base {
+            reader = reader.with_mobile_base();
         }
         if self.visuals {
             reader = reader.with_visuals();

@@ -2,10 +2,12 @@
 
 use anyhow::{Context, Result};
 use standoff_core::robot::Robot;
+use standoff_import::ModelFile;
+use standoff_import::robot::Positions;
 
 use crate::output::Output;
 use crate::table::Table;
-use crate::values;
+use crate::{report, values};
 
 /// The `--joints` option of the commands that take one pose.
 #[derive(clap::Args, Debug)]
@@ -17,9 +19,11 @@ pub struct OnePose {
 }
 
 impl OnePose {
-    pub fn read(&self, robot: &Robot, output: &Output) -> Result<Vec<f32>> {
+    pub fn read(&self, model: &ModelFile, output: &Output) -> Result<Vec<f32>> {
         output.spare(&self.joints)?;
-        pose(robot, self.joints.as_deref()).context("--joints")
+        let pose = pose(model, self.joints.as_deref()).context("--joints")?;
+        report::warnings(Positions::new(&model.robot()?).far_past_limits(&pose).as_slice());
+        Ok(pose)
     }
 }
 
@@ -31,7 +35,8 @@ pub fn positions(row: &[f64]) -> Vec<f32> {
     row.iter().map(|&position| position as f32).collect()
 }
 
-fn pose(robot: &Robot, text: Option<&str>) -> Result<Vec<f32>> {
+fn pose(model: &ModelFile, text: Option<&str>) -> Result<Vec<f32>> {
+    let robot = &model.robot()?;
     let names = joint_names(robot);
     let mut pose: Vec<_> =
         robot.joints().map(|(_, limits)| 0f32.clamp(*limits.start(), *limits.end())).collect();
@@ -39,6 +44,7 @@ fn pose(robot: &Robot, text: Option<&str>) -> Result<Vec<f32>> {
         None => {}
         Some(file) if file.to_lowercase().ends_with(".csv") => {
             let mut table = Table::open(file.as_ref(), &names)?;
+            super::log::name_unread(&table, model);
             pose = positions(table.next_row()?.context("the file has no rows")?);
         }
         Some(text) if text.contains('=') => {

@@ -69,15 +69,15 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         let output = self.output.or_file("scan.png");
         let ending = output.ending(&["png", "ply", "npy", "pcd", "bin"])?;
         self.refuse_unused_options(ending, &output)?;
-        let origin = self.scene_options.origin;
         let inputs = || self.setup.poses.iter().chain(&self.setup.sensor_file).chain([&self.scene]);
         output.spare(inputs())?;
         let file = self.setup.sensor_file.as_ref().map(read_sensor).transpose()?;
         let scene = self.scene_options.read(&self.scene, &output)?;
+        let origin = self.scene_options.origin;
         let (mut sensor, poses) = self.setup.resolve(file.as_ref(), scene.world(), origin)?;
         if self.image == Some(Image::Depth) {
             // Only a camera has an axis, and any other sensor keeps its ranges.
@@ -132,11 +132,15 @@ impl Scan {
     fn views(&self, scene: &SceneFile, poses: &[Pose]) -> Result<Vec<View>> {
         ensure!(!self.moving || poses.len() > 1, "--moving needs at least two poses");
         let find = |name: &String| {
-            let mut bodies = scene.world().bodies().map(|(body, _)| body);
-            let found = bodies.find(|&body| Label::of(scene, body).is(name));
-            found.with_context(|| format!("--ignore: there is no body {name:?}"))
+            let found = Label::bodies(scene, name)?;
+            ensure!(
+                found.len() < 2,
+                "{} bodies are named {name:?}, and only one can be left out",
+                found.len()
+            );
+            found.first().copied().with_context(|| format!("there is no body {name:?}"))
         };
-        let ignored = self.ignore.as_ref().map(find).transpose()?;
+        let ignored = self.ignore.as_ref().map(find).transpose().context("--ignore")?;
         let view = |(&start, &end)| {
             let view = View::new(start).moving_to(end);
             ignored.map_or(view, |body| view.ignoring(body))

@@ -4,6 +4,7 @@ mod cases;
 mod cast;
 mod draw;
 mod files;
+mod logs;
 mod origin;
 mod queries;
 mod robot;
@@ -67,6 +68,13 @@ impl Folder {
         let output = self.command(line).output().unwrap();
         assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// The standard error of a run that succeeds.
+    fn messages(&self, line: &str) -> String {
+        let output = self.command(line).output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stderr).unwrap()
     }
 
     /// Checks that a run fails, without a panic, and says `expected`.

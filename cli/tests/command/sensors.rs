@@ -29,12 +29,6 @@ impl Folder {
         found.iter().zip(expected).for_each(|(&found, &known)| assert_near(found.into(), known));
     }
 
-    fn messages(&self, line: &str) -> String {
-        let output = self.command(line).output().unwrap();
-        assert!(output.status.success(), "{line}");
-        String::from_utf8(output.stderr).unwrap()
-    }
-
     fn pixels(&self, name: &str) -> Vec<u8> {
         let mut reader =
             png::Decoder::new(std::io::Cursor::new(self.get(name))).read_info().unwrap();
@@ -125,6 +119,20 @@ fn poses_have_angles_or_quaternions_and_may_move() {
     folder.assert_ranges("--poses poses.npy", &[6.0, 3.0, 4.0, 7.0]);
     folder.put_array("poses.npy", 3, &[0.0, 0.0, 3.0, 0.0, 4.0, 3.0]);
     folder.assert_ranges("--poses poses.npy --moving", &[5.0, 4.0, 5.0, 8.0]);
+
+    for (name, angle) in [("theta", FRAC_PI_2), ("yaw_deg", 90.0), ("Yaw (rad)", FRAC_PI_2)] {
+        folder.put("poses.csv", format!("x,y,z,{name}\n0,2,0,{angle}\n"));
+        folder.assert_ranges("--poses poses.csv", &turned);
+    }
+    folder.put("poses.csv", "time,x,y,z,heading\n0,0,0,0,1\n");
+    assert!(
+        folder
+            .messages("scan room.json --poses poses.csv --size 1x1")
+            .contains("\"heading\" is not")
+    );
+    // The axes are the scene's, whichever is up: a pitch about Y is then a turn to the left.
+    folder.put("poses.csv", format!("x,y,z,pitch\n0,0,-2,{FRAC_PI_2}\n"));
+    folder.assert_ranges("--poses poses.csv --up y", &turned);
 
     folder.put("poses.csv", "x,y,z,roll,pitch,yaw\n0,0,0,0,0,90\n");
     assert!(folder.messages("scan room.json --poses poses.csv --size 1x1").contains("radians"));

@@ -136,10 +136,12 @@ impl<'a> Check<'_, 'a> {
 
     fn scene(&self, bodies: &[BodyRecord], nodes: &[Node]) -> Option<()> {
         let bounds = |body: &BodyRecord| Aabb::new(body.bounds[0], body.bounds[1]).ok();
+        // Finding the names checks all their text, so it is done once.
+        let names = self.model.names();
         for body in bodies {
             let part = self.part(&body.part)?;
             require(bounds(body)?.contains(&part.shape.at(part.pose).aabb()))?;
-            name(self.model.names(), body.name)?;
+            name(names, body.name)?;
             require(body.environment as usize <= crate::Environment::MAX_COUNT)?;
         }
         require(Tree::new(nodes, bodies.len()).is_sound(|item| bounds(bodies.get(item as usize)?)))

@@ -49,6 +49,7 @@ pub(super) fn check_robot(check: &Check) -> Option<()> {
             placed.for_each_part(&mut |part| check_held(part, &capsule)).ok()?;
         }
     }
+    super::rules::check(check.model, &robot)?;
     robot.validate().ok()
 }
 

@@ -21,6 +21,7 @@ mod check_robot;
 pub(crate) mod layout;
 #[cfg(feature = "alloc")]
 pub(crate) mod owned;
+pub(crate) mod rules;
 #[cfg(feature = "alloc")]
 pub(crate) mod write;
 #[cfg(feature = "alloc")]
@@ -71,6 +72,7 @@ impl<'a> Model<'a> {
             colliders: Colliders::Baked(self.file, take::<_, 17>(words, record.colliders)),
             pairs: take::<_, 1>(words, record.pairs),
             tight_pairs: take::<_, 2>(words, record.tight_pairs),
+            rules: rules::read(self),
         })
     }
 

@@ -26,6 +26,60 @@ pub struct Robot<'a> {
     pub(crate) pairs: &'a [[u16; 2]],
     /// In the order of their links.
     pub(crate) tight_pairs: &'a [TightPair],
+    pub(crate) rules: Rules<'a>,
+}
+
+/// What a robot's files say beyond its shapes, its motion and its pairs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rules<'a> {
+    pub mimics: &'a [Mimic],
+    /// In order.
+    pub self_only: &'a [u32],
+    /// In the order of their links.
+    pub margins: &'a [PairMargin],
+    /// For the first joints, or all of them.
+    pub rates: &'a [Rates],
+}
+
+impl Rules<'_> {
+    pub const NONE: Self = Self { mimics: &[], self_only: &[], margins: &[], rates: &[] };
+}
+
+/// How fast a joint may move, speed up and slow down. Each is zero if the URDF does not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Rates {
+    /// The URDF's `velocity`.
+    pub speed: f32,
+    /// Its `acceleration`.
+    pub acceleration: f32,
+    /// Its `deceleration`, or else its `acceleration`.
+    pub braking: f32,
+}
+
+/// A joint that follows another, and so takes no position.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Mimic {
+    /// A range of bytes in the robot's names.
+    pub name: [u32; 2],
+    /// The place in the robot's frames of the one that it moves.
+    pub frame: u32,
+}
+
+/// A margin that a robot's files ask for.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct PairMargin {
+    /// Places in the robot's links, the lower first, or [`Self::OTHERS`].
+    pub links: [u16; 2],
+    /// The gap to keep.
+    pub margin: f32,
+}
+
+impl PairMargin {
+    /// Stands for every pair that has no margin of its own.
+    pub const OTHERS: [u16; 2] = [u16::MAX; 2];
 }
 
 /// Two links that can never be far apart, the lower first, and the margin that baking offers for them.
@@ -50,12 +104,18 @@ impl LinkId {
     }
 }
 
+// The fields of the next four are for the importer. They are hidden, as `baked::v1` shows the types.
+
 /// A joint that takes a position.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Joint {
-    pub(crate) name: [u32; 2],
-    pub(crate) limits: [f32; 2],
+    /// A range of bytes in the robot's names.
+    #[doc(hidden)]
+    pub name: [u32; 2],
+    /// The lower and the upper.
+    #[doc(hidden)]
+    pub limits: [f32; 2],
 }
 
 /// A frame that a joint moves.
@@ -63,37 +123,58 @@ pub struct Joint {
 #[repr(C)]
 pub struct Frame {
     /// In the parent frame, with the joint at zero.
-    pub(crate) rest: Transform,
+    #[doc(hidden)]
+    pub rest: Transform,
     /// The frame moves by `multiplier * position + offset`.
-    pub(crate) multiplier: f32,
-    pub(crate) offset: f32,
-    pub(crate) parent: u16,
-    pub(crate) joint: u16,
+    #[doc(hidden)]
+    pub multiplier: f32,
+    /// See `multiplier`.
+    #[doc(hidden)]
+    pub offset: f32,
+    /// The frame that carries it.
+    #[doc(hidden)]
+    pub parent: u16,
+    /// The joint whose position moves it.
+    #[doc(hidden)]
+    pub joint: u16,
     /// Zero if the frame turns.
-    pub(crate) sliding: u32,
+    #[doc(hidden)]
+    pub sliding: u32,
 }
 
 /// A link.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Link {
-    /// The ends and the radius of a capsule that holds the link's colliders; in the frame.
-    pub(crate) axis: [Vec3; 2],
-    pub(crate) radius: f32,
-    pub(crate) frame: u32,
+    /// The ends of a capsule that holds the link's colliders; in the frame.
+    #[doc(hidden)]
+    pub axis: [Vec3; 2],
+    /// The radius of that capsule.
+    #[doc(hidden)]
+    pub radius: f32,
+    /// The frame that carries it.
+    #[doc(hidden)]
+    pub frame: u32,
     /// The first of its colliders, and one past the last.
-    pub(crate) colliders: [u16; 2],
+    #[doc(hidden)]
+    pub colliders: [u16; 2],
     /// The link's own axes, in the frame.
-    pub(crate) place: Transform,
-    pub(crate) name: [u32; 2],
+    #[doc(hidden)]
+    pub place: Transform,
+    /// A range of bytes in the robot's names.
+    #[doc(hidden)]
+    pub name: [u32; 2],
 }
 
 /// One of a link's shapes.
 #[derive(Clone, Debug)]
 pub struct Collider<'a> {
-    pub(crate) shape: Shape<'a>,
+    /// The shape.
+    #[doc(hidden)]
+    pub shape: Shape<'a>,
     /// In the link's frame.
-    pub(crate) place: Transform,
+    #[doc(hidden)]
+    pub place: Transform,
 }
 
 /// Every link's colliders.
@@ -159,6 +240,21 @@ impl<'a> Robot<'a> {
             .map(move |joint| (robot.name(joint.name), joint.limits[0]..=joint.limits[1]))
     }
 
+    /// The URDF's `velocity` limit of the joint at this place in a pose, lowered so that its mimics keep theirs.
+    pub fn speed_limit(&self, joint: usize) -> Option<f32> {
+        Some(self.rules.rates.get(joint)?.speed).filter(|&limit| limit > 0.0)
+    }
+
+    /// The same for its `acceleration`.
+    pub fn acceleration_limit(&self, joint: usize) -> Option<f32> {
+        Some(self.rules.rates.get(joint)?.acceleration).filter(|&limit| limit > 0.0)
+    }
+
+    /// The same for its `deceleration`, or else its `acceleration`.
+    pub fn braking_limit(&self, joint: usize) -> Option<f32> {
+        Some(self.rules.rates.get(joint)?.braking).filter(|&limit| limit > 0.0)
+    }
+
     /// Each link and its name, in the URDF's order.
     pub fn links(&self) -> impl Iterator<Item = (LinkId, &'a str)> + use<'a> {
         let robot = *self;
@@ -199,6 +295,28 @@ impl<'a> Robot<'a> {
         let links = [a.0.min(b.0), a.0.max(b.0)];
         let place = self.tight_pairs.binary_search_by_key(&links, |pair| pair.links).ok()?;
         Some(self.tight_pairs.get(place)?.margin)
+    }
+
+    /// Whether a link is checked only against the robot's own links, and never against obstacles or
+    /// attachments. An SRDF says so with `disable_default_collisions`.
+    #[inline]
+    pub fn is_self_only(&self, link: LinkId) -> bool {
+        self.rules.self_only.binary_search(&link.0.into()).is_ok()
+    }
+
+    /// Whether the robot's files give any margin; see [`Self::least_margin`].
+    #[inline]
+    pub const fn has_margins(&self) -> bool {
+        !self.rules.margins.is_empty()
+    }
+
+    /// The margin that the robot's files ask of two links, or with `None` of any other pair; zero if
+    /// they give none. An SRDF gives them with `collision_margins`.
+    pub fn least_margin(&self, links: Option<[LinkId; 2]>) -> f32 {
+        let margins = self.rules.margins;
+        let find = |links| margins.get(margins.binary_search_by_key(&links, |it| it.links).ok()?);
+        let own = links.and_then(|[a, b]| find([a.0.min(b.0), a.0.max(b.0)]));
+        own.or_else(|| find(PairMargin::OTHERS)).map_or(0.0, |found| found.margin)
     }
 
     /// How many [`Slot`](super::Slot)s a checker needs.
@@ -247,7 +365,7 @@ impl<'a> Robot<'a> {
         }
     }
 
-    fn name(&self, [start, end]: [u32; 2]) -> &'a str {
+    pub(crate) fn name(&self, [start, end]: [u32; 2]) -> &'a str {
         self.names.get(start as usize..end as usize).unwrap_or_default()
     }
 }

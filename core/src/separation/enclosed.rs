@@ -1,10 +1,10 @@
 //! Shapes that lie inside a mesh marked solid, where no triangle need be near them.
 //!
-//! The value is minus the distance that takes the shape out through the wall nearest to its middle.
-//! The true depth is at least the distance from the middle to that wall, which gives `upper`. It is at
+//! The value is minus the distance that takes the shape out by the way that is nearest to its middle.
+//! The true depth is at least the distance from the middle to any triangle, which gives `upper`. It is at
 //! most the distance that parts the two shapes' boxes, which the caller puts into `lower`.
 
-use super::mesh_point::nearest_on_mesh;
+use super::mesh_point::{nearest_on_mesh, way_outside};
 use super::pairs::PairSearch;
 use super::{Goal, Separation};
 use crate::budget::{Halt, Work, price};
@@ -40,7 +40,11 @@ pub(super) fn enclosed(
         // The middle takes six support points.
         work.pay(piece.convex.support_price().saturating_mul(6).saturating_add(price::SOLVE))?;
         let middle = outer.frame.local_point(piece.frame.point(piece.convex.middle()));
-        Ok(match solid.contains(middle, work)? {
+        // A ball whose centre is on a face is as deep to either side of the triangle, and only the
+        // solid knows which way is out.
+        let is_ball = piece.convex.is_point() && goal.depth.is_some() && work.left().is_none();
+        let is_inside = solid.contains(middle, work)? || is_ball && is_on_surface(solid, middle)?;
+        Ok(match is_inside {
             true if goal.depth.is_some() => Some(way_out(solid, outer, piece, middle, work)?),
             true => Some(Separation::UNKNOWN),
             false => None,
@@ -63,6 +67,13 @@ pub(super) fn enclosed(
     Ok(found)
 }
 
+fn is_on_surface(solid: &Mesh, point: Vec3) -> Result<bool, Halt> {
+    // This is more than the rounding of any one triangle.
+    let reach = 8.0 * ROUNDING * Pieces::Triangles(solid).bounds().extent().max_element();
+    let wall = nearest_on_mesh(solid, point, reach, Work::UNLIMITED)?;
+    Ok(wall.is_some_and(|wall| wall.is_on_surface()))
+}
+
 /// `middle` is the piece's, in the mesh's own frame.
 #[inline(never)]
 fn way_out(
@@ -75,11 +86,17 @@ fn way_out(
     let Some(wall) = nearest_on_mesh(solid, middle, f32::MAX, work)? else {
         return Ok(Separation::UNKNOWN);
     };
+    // Looking past buried faces has no price, so a query with a budget stops at the first wall.
+    let looks_past = solid.may_bury_faces() && work.left().is_none();
+    let past = if looks_past { way_outside(solid, middle, &wall)? } else { None };
+    let door = past.as_ref().unwrap_or(&wall);
     let (normal, exit) =
-        (outer.frame.vector(wall.normal(solid, true)), outer.frame.point(wall.point));
+        (outer.frame.vector(door.normal(solid, true)), outer.frame.point(door.point));
     let last = piece.support(-normal);
-    let value = min((last - exit).dot(normal), -wall.distance);
-    let slack = wall.rounding
+    // On the surface a triangle gives the same depth with either normal, and this one must win.
+    let tie = if door.is_on_surface() && piece.convex.is_point() { door.rounding } else { 0.0 };
+    let value = min((last - exit).dot(normal), -door.distance) - tie;
+    let slack = max(wall.rounding, door.rounding)
         + ROUNDING * (outer.magnitude + piece.magnitude + piece.convex.extent.abs_sum());
     if !(value - slack).is_finite() {
         return Ok(Separation::UNKNOWN);
@@ -87,7 +104,7 @@ fn way_out(
     Ok(Separation {
         value,
         lower: value - slack,
-        upper: max(slack - wall.distance, value),
+        upper: max(slack + tie - wall.distance, value),
         normal,
         point_a: exit,
         point_b: last,

@@ -1,5 +1,8 @@
 //! The point of a mesh that is nearest to a given point.
 
+mod buried;
+
+pub(super) use self::buried::way_outside;
 use crate::budget::{Halt, Work};
 use crate::cast::is_closer;
 use crate::math::{Vec3, clamp, min, power_of_two_below, sqrt};
@@ -24,12 +27,13 @@ impl Nearest {
         self.distance <= self.rounding
     }
 
-    /// The outward unit normal, given whether the point is inside.
+    /// The outward unit normal, given whether the point is inside. On a surface that has no inside,
+    /// outward is the side from which its corners run anticlockwise.
     pub fn normal(&self, mesh: &Mesh, inside: bool) -> Vec3 {
         let of_face = mesh.outward_normal(self.triangle);
         let away = self.away.try_normalize();
         match (of_face, away) {
-            (Some(of_face), _) if self.is_on_surface() && mesh.is_solid() => of_face,
+            (Some(of_face), _) if self.is_on_surface() => of_face,
             (_, Some(away)) => away * if inside { -1.0 } else { 1.0 },
             (of_face, None) => of_face.unwrap_or(Vec3::X),
         }
@@ -71,6 +75,13 @@ impl PointProbe {
         min(scaled * scaled, f32::MAX)
     }
 
+    /// The squared distance to a stored box.
+    #[inline(always)]
+    fn squared_to_box(&self, aabb: &Aabb) -> f32 {
+        let outside = (aabb.min - self.stored).max(self.stored - aabb.max).max(Vec3::ZERO);
+        (outside * self.stretch).length_squared()
+    }
+
     #[inline(always)]
     fn corners(&self, mesh: &Mesh, index: u32) -> Result<[Vec3; 3], Halt> {
         let [a, b, c] = mesh.stored_triangle(index).ok_or(Halt::Corrupt)?.corners;
@@ -79,7 +90,7 @@ impl PointProbe {
     }
 }
 
-/// The nearest point of the mesh's surface to the local `point`, if it is within `limit`.
+/// The nearest point of any of the mesh's triangles to the local `point`, if it is within `limit`.
 pub(super) fn nearest_on_mesh(
     mesh: &Mesh,
     point: Vec3,
@@ -88,7 +99,7 @@ pub(super) fn nearest_on_mesh(
 ) -> Result<Option<Nearest>, Halt> {
     let probe = PointProbe::new(mesh, point);
     let index = nearest_triangle(mesh, &probe, probe.squared(limit), work)?;
-    index.map(|index| nearest_on_triangle(mesh, &probe, index)).transpose()
+    index.map(|index| measure(mesh, &probe, index)).transpose()
 }
 
 /// The nearest triangle within a squared distance. Of equals, the first.
@@ -98,23 +109,24 @@ pub(crate) fn nearest_triangle(
     limit: f32,
     work: Work,
 ) -> Result<Option<u32>, Halt> {
-    let PointProbe { stored, stretch, .. } = *probe;
-    let cost = |aabb: &Aabb| {
-        ((aabb.min - stored).max(stored - aabb.max).max(Vec3::ZERO) * stretch).length_squared()
-    };
     let mut best = None;
-    mesh.tree().search(limit, work, cost, |index, least| {
-        let corners = probe.corners(mesh, index)?;
-        if is_beyond(corners, least) {
-            return Ok(least);
-        }
-        let squared = nearest_to_origin(corners).0.length_squared();
-        if is_closer((squared, index), (least, best.unwrap_or(u32::MAX))) {
-            best = Some(index);
-            return Ok(squared);
-        }
-        Ok(least)
-    })?;
+    mesh.tree().search(
+        limit,
+        work,
+        |aabb| probe.squared_to_box(aabb),
+        |index, least| {
+            let corners = probe.corners(mesh, index)?;
+            if is_beyond(corners, least) {
+                return Ok(least);
+            }
+            let squared = nearest_to_origin(corners).0.length_squared();
+            if is_closer((squared, index), (least, best.unwrap_or(u32::MAX))) {
+                best = Some(index);
+                return Ok(squared);
+            }
+            Ok(least)
+        },
+    )?;
     Ok(best)
 }
 
@@ -132,11 +144,23 @@ fn is_beyond([a, b, c]: [Vec3; 3], squared: f32) -> bool {
     gap * gap.abs() > reach * reach * middle.length_squared()
 }
 
+/// The nearest point of the mesh's surface, given the nearest triangle. From within a solid, faces that
+/// lie within it too are no surface.
+#[inline]
 pub(super) fn nearest_on_triangle(
     mesh: &Mesh,
     probe: &PointProbe,
     index: u32,
 ) -> Result<Nearest, Halt> {
+    let nearest = measure(mesh, probe, index)?;
+    if mesh.may_bury_faces() && mesh.contains(probe.point, Work::UNLIMITED)? {
+        return Ok(way_outside(mesh, probe.point, &nearest)?.unwrap_or(nearest));
+    }
+    Ok(nearest)
+}
+
+/// The nearest point of one triangle.
+fn measure(mesh: &Mesh, probe: &PointProbe, index: u32) -> Result<Nearest, Halt> {
     let (PointProbe { point, unit, .. }, corners) = (*probe, probe.corners(mesh, index)?);
     let (offset, face) = nearest_to_origin(corners);
     // Over a face, its normal gives the direction more exactly than a short offset does.

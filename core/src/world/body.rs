@@ -44,7 +44,7 @@ impl<'a> Body<'a> {
         Self { pickable, ..self }
     }
 
-    /// Puts the body in an environment. Only rays of that environment then see it.
+    /// Puts the body in an environment. Only queries in that environment then see it.
     pub fn with_environment(self, environment: Environment) -> Self {
         Self { environment: Some(environment), ..self }
     }
@@ -88,9 +88,8 @@ impl<'a> Body<'a> {
 
 /// One of many scenes that share a world and may lie in the same place, as in learning.
 ///
-/// A query in an environment sees its bodies and the *shared* ones, which are in none. A ray that is
-/// in no environment sees only the shared bodies. As with bodies that are not pickable, pairs and a
-/// scene's other queries see them all unless a [`Filter`] says otherwise.
+/// A query in an environment sees its bodies and the *shared* ones, which are in none. A query that is
+/// in no environment sees only the shared bodies. Bodies of two environments never pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Environment(NonZeroU32);
@@ -147,6 +146,8 @@ pub struct Filter<'f> {
     mask: Mask,
     ignored: Option<BodyHandle>,
     environment: Option<Environment>,
+    /// Whether the bodies of every environment are admitted, as a shared body pairs with them all.
+    everywhere: bool,
     accept: Option<&'f Accept<'f>>,
 }
 
@@ -155,7 +156,7 @@ type Accept<'f> = dyn Fn(BodyHandle, &Body) -> bool + 'f;
 impl<'f> Filter<'f> {
     /// The bodies that `mask` admits.
     pub const fn new(mask: Mask) -> Self {
-        Self { mask, ignored: None, environment: None, accept: None }
+        Self { mask, ignored: None, environment: None, everywhere: false, accept: None }
     }
 
     /// Leaves out one body, in place of any left out before.
@@ -163,7 +164,7 @@ impl<'f> Filter<'f> {
         Self { ignored: Some(body), ..self }
     }
 
-    /// Keeps only the bodies of `environment` and the shared ones.
+    /// Takes in the bodies of `environment`, beside the shared ones.
     pub const fn in_environment(self, environment: Environment) -> Self {
         Self { environment: Some(environment), ..self }
     }
@@ -173,18 +174,19 @@ impl<'f> Filter<'f> {
         Self { accept: Some(accept), ..self }
     }
 
+    /// The bodies that one in `environment` can pair with.
+    pub(super) const fn beside(environment: Option<Environment>) -> Self {
+        Self { environment, everywhere: environment.is_none(), ..Self::new(Mask::ALL) }
+    }
+
     #[inline]
     pub(crate) fn admits(&self, handle: BodyHandle, body: &Body) -> bool {
         self.mask.admits(body.layers)
             && self.ignored != Some(handle)
-            && self.environment.zip(body.environment).is_none_or(|(own, other)| own == other)
+            && (body.environment.is_none()
+                || body.environment == self.environment
+                || self.everywhere)
             && self.accept.is_none_or(|accept| accept(handle, body))
-    }
-
-    /// Whether rays see a body that is admitted.
-    #[inline]
-    pub(super) fn shows(&self, body: &Body) -> bool {
-        body.pickable && body.environment.is_none_or(|own| self.environment == Some(own))
     }
 }
 

@@ -46,7 +46,8 @@ impl Scene<'_> {
         Ok(self.all().map(move |found| (found.handle, found.proxy(margin))))
     }
 
-    /// The broad phase: visits each pair of [`Self::proxies`] once, lower index first.
+    /// The broad phase: visits each pair of [`Self::proxies`] once, lower index first. Bodies of
+    /// two environments never pair, which their proxies alone do not tell.
     pub fn pairs(
         &self,
         margin: f32,
@@ -67,12 +68,13 @@ impl Scene<'_> {
         mut visit: impl FnMut(BodyHandle, BodyHandle),
     ) -> Result<(), Error> {
         for (handle, proxy) in self.proxies(margin)? {
+            let filter = Filter::beside(self.body(handle)?.environment);
             // The tree's boxes are not grown, so the region takes their half of the margin too.
             let aabb = proxy.aabb();
             let region = aabb
                 .padded(Vec3::splat(0.5 * margin * (1.0 + ROUNDING)) + aabb.extent() * ROUNDING);
             let searched = other.search(
-                &Filter::default(),
+                &filter,
                 MISS,
                 Work::UNLIMITED,
                 |aabb| overlap_cost(&region, aabb),

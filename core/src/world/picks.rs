@@ -139,9 +139,8 @@ pub(crate) fn trace(
     };
     let mut closest = None::<(Surface, BodyHandle, u64)>;
     let searched = bodies.search(filter, ray.reach, Work::UNLIMITED, cost, |found, reach| {
-        let seen = filter
-            .shows(found.body)
-            .then(|| found.body.posed().surface(&Ray { reach, ..*ray }, want));
+        let seen =
+            found.body.pickable.then(|| found.body.posed().surface(&Ray { reach, ..*ray }, want));
         let Some(surface) = seen.flatten() else { return Ok(reach) };
         let new = (surface.distance, found.handle.slot);
         if closest.is_none_or(|(old, handle, _)| is_closer(new, (old.distance, handle.slot))) {
@@ -164,7 +163,7 @@ pub(super) fn all_hits(
     let probe = RayProbe::new(ray);
     let cost = |aabb: &Aabb| probe.entry(aabb);
     let searched = bodies.search(filter, ray.reach, Work::UNLIMITED, cost, |found, reach| {
-        if filter.shows(found.body)
+        if found.body.pickable
             && let Some(surface) = found.body.posed().surface(ray, Want::Closest)
         {
             visit(Hit::new(ray, surface.finish(ray), found.handle, found.body.id));

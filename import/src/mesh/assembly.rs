@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
+use super::MeshData;
 use super::surface::Surface;
 use super::weld::Welder;
-use super::{MeshData, seams};
 use crate::precision::{Extent, narrow};
 use crate::{ImportError, Warning};
 
@@ -18,6 +18,10 @@ pub(crate) struct Assembly {
     /// The other files that were read for it, such as a glTF's buffers.
     pub files: Vec<PathBuf>,
     pub warnings: Vec<Warning>,
+    /// The metres in the file's unit, if it gives one. The instances have it applied.
+    pub unit: Option<f64>,
+    /// Whether the format says that Y is up, and some programs turn it for that.
+    pub is_y_up: bool,
 }
 
 /// A node or an object that has triangles.
@@ -79,17 +83,13 @@ impl Assembly {
                         return Err(ImportError::new("a vertex is NaN or infinite once placed"));
                     }
                     extent = extent.with(point);
-                    // Adding zero turns −0 into 0, so that equal positions have equal bits.
-                    indices
-                        .push(welder.index(narrow(point).to_array().map(|c| (c + 0.0).to_bits())));
+                    indices.push(welder.vertex(narrow(point)));
                 }
                 let placed = |triangle: &[u32; 3]| order.map(|i| indices[triangle[i] as usize]);
                 triangles.extend(surface.triangles.iter().map(placed));
             }
         }
-        let mut vertices = welder.into_points(|bits: [u32; 3]| bits.map(f32::from_bits).into());
-        seams::close(&mut vertices, &mut triangles);
         let warnings = extent.warning().map(Warning).into_iter().collect();
-        Ok(MeshData { vertices, triangles, warnings })
+        Ok(MeshData { warnings, ..MeshData::with_seams_closed(welder, triangles) })
     }
 }

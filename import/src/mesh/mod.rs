@@ -19,6 +19,7 @@ use glam::DAffine3;
 use standoff_core::{Error, Mesh, Vec3};
 
 pub(crate) use self::assembly::{Assembly, Instance};
+use self::weld::Welder;
 use crate::{ImportError, Warning};
 
 /// The endings of mesh files, for messages.
@@ -48,6 +49,20 @@ impl MeshData {
         &self.warnings
     }
 
+    /// An unscaled mesh's triangles, with its equal vertices joined and its seams closed.
+    pub(crate) fn welded(mesh: &Mesh) -> Self {
+        let mut welder = Welder::default();
+        let mut weld = |index: u32| welder.vertex(mesh.vertices()[index as usize]);
+        let triangles = mesh.triangles().iter().map(|corners| corners.map(&mut weld)).collect();
+        Self::with_seams_closed(welder, triangles)
+    }
+
+    fn with_seams_closed(welder: Welder<[u32; 3]>, mut triangles: Vec<[u32; 3]>) -> Self {
+        let mut vertices = welder.into_points(|bits| bits.map(f32::from_bits).into());
+        seams::close(&mut vertices, &mut triangles);
+        Self { vertices, triangles, warnings: Vec::new() }
+    }
+
     /// The mesh for queries, with its tree built.
     pub fn into_mesh(self) -> Result<Mesh<'static>, Error> {
         Mesh::new(self.vertices, self.triangles)
@@ -58,7 +73,7 @@ impl MeshData {
 /// file with no surface is an error.
 ///
 /// Polygons become triangles, concave ones too, and gaps that are mere rounding are closed. Lines,
-/// points and materials are passed over. Nodes are applied and COLLADA is converted to metres, but
+/// points and materials are passed over, and so are faces with a NaN vertex, with a warning. Nodes are applied and COLLADA is converted to metres, but
 /// as in ROS no format is turned to make another axis point up.
 pub fn read_mesh(path: impl AsRef<Path>) -> Result<MeshData, ImportError> {
     let path = path.as_ref();
@@ -110,6 +125,15 @@ pub(crate) fn read_assembly(path: &Path, objects: Objects) -> Result<Assembly, I
         let mut assembly = reader_for(path).ok_or_else(unknown)?(path, objects)?;
         let has_triangles = |&index: &usize| !assembly.surfaces[index].triangles.is_empty();
         assembly.instances.retain(|instance| instance.surfaces.iter().any(has_triangles));
+        let unknown: usize = assembly.surfaces.iter().map(|surface| surface.unknown_faces).sum();
+        if unknown > 0 {
+            let cause =
+                format!("faces that have a NaN or infinite vertex are left out: {unknown} in all");
+            if assembly.instances.is_empty() {
+                return Err(ImportError::new(format!("the mesh is empty, as {cause}")));
+            }
+            assembly.warnings.push(Warning::new(cause));
+        }
         if assembly.instances.is_empty() {
             return Err(ImportError::new("the mesh is empty: the file holds no triangles"));
         }

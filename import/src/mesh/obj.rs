@@ -1,6 +1,6 @@
 //! Wavefront OBJ.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,6 +12,14 @@ use crate::error::at_most;
 use crate::limits::{MAX_BODIES, MAX_FILE_BYTES, MAX_LINE_BYTES, MAX_TRIANGLES};
 use crate::text::{each_line, number, open, vertex};
 use crate::{ImportError, Warning};
+
+/// The statements of the format that give no surface: looks, groups, lines, and the parts of a
+/// free-form surface, whose `surf` is warned of.
+const PASSED_OVER: &str = "vt vn vp vc l p o g s mg usemtl mtllib usemap maplib lod bevel c_interp d_interp \
+    shadow_obj trace_obj ctech stech cstype deg bmat step curv curv2 parm trim hole scrv sp end con";
+
+/// More unknown statements than this are not named: the file is then hardly an OBJ.
+const MOST_NAMED: usize = 8;
 
 /// The statements read so far. Faces are built last, since one may name a vertex that follows it.
 #[derive(Default)]
@@ -26,7 +34,8 @@ struct Statements {
     object: u32,
     /// Whether an `o` has been seen, after which a `g` is only a group within an object.
     has_objects: bool,
-    warning: Option<Warning>,
+    /// The first place of each kind of statement that is left out.
+    left_out: BTreeMap<String, Warning>,
 }
 
 struct Face {
@@ -39,7 +48,7 @@ pub(super) fn read(path: &Path, objects: Objects) -> Result<Assembly, ImportErro
     let (file, _) = open(path, MAX_FILE_BYTES)?;
     let (mut statements, mut statement) = (Statements::default(), String::new());
     each_line(file, 1, |line, text| {
-        let text = text.split('#').next().unwrap_or_default().trim();
+        let text = without_comment(text).trim_end_matches(['\0', '\x1a']).trim();
         statement.push_str(text.trim_end_matches('\\'));
         at_most(statement.len(), MAX_LINE_BYTES as usize, "bytes in a continued line")?;
         // A backslash continues a list of numbers, but it may simply end a name or a Windows path.
@@ -55,6 +64,14 @@ pub(super) fn read(path: &Path, objects: Objects) -> Result<Assembly, ImportErro
         return Err(ImportError::new("the file ends in the middle of a continued line"));
     }
     statements.build()
+}
+
+/// A `#` starts a comment, except in Microsoft's `1.#QNAN`.
+fn without_comment(line: &str) -> &str {
+    let is_comment = |&(at, _): &(usize, &str)| {
+        !(line[..at].ends_with("1.") && line[at + 1..].starts_with(['Q', 'S', 'I']))
+    };
+    line.match_indices('#').find(is_comment).map_or(line, |(at, _)| &line[..at])
 }
 
 impl Statements {
@@ -73,9 +90,18 @@ impl Statements {
                     at_most(self.names.len(), MAX_BODIES, "objects")?;
                 }
             }
-            Some("surf") if self.warning.is_none() => {
-                let cause = "free-form surfaces are left out: export them as polygons";
-                self.warning = Some(Warning(ImportError::new(cause).at_line(line)));
+            Some("vt" | "vn") => {}
+            Some(key)
+                if !PASSED_OVER.split(' ').any(|known| known == key)
+                    && self.left_out.len() < MOST_NAMED =>
+            {
+                let cause = match key {
+                    "surf" => "free-form surfaces are left out: export them as polygons".into(),
+                    _ => format!("the statement {:?} is not read", format!("{key:.40}")),
+                };
+                self.left_out
+                    .entry(key.into())
+                    .or_insert(Warning(ImportError::new(cause).at_line(line)));
             }
             _ => {}
         }
@@ -120,7 +146,8 @@ impl Statements {
             }
             objects[face.object as usize].1.polygon(&corners, &[]).map_err(at_line)?;
         }
-        let empty = Assembly { warnings: Vec::from_iter(self.warning), ..Assembly::default() };
+        let empty =
+            Assembly { warnings: self.left_out.into_values().collect(), ..Assembly::default() };
         Ok(objects.into_iter().fold(empty, |all, (name, surface)| all.with(name, surface.finish())))
     }
 }

@@ -16,18 +16,23 @@ pub(crate) struct Surface {
     pub points: Vec<DVec3>,
     pub triangles: Vec<[u32; 3]>,
     pub extent: Extent,
+    /// How many faces were left out for a corner that is not finite, as a scan has where it saw nothing.
+    pub unknown_faces: usize,
 }
 
 #[derive(Default)]
 pub(super) struct SurfaceBuilder {
     points: Welder<[u64; 3]>,
     triangles: Vec<[u32; 3]>,
+    unknown_faces: usize,
 }
 
 impl SurfaceBuilder {
     pub fn triangle(&mut self, corners: [DVec3; 3]) -> Result<(), ImportError> {
         at_most(self.triangles.len() + 1, MAX_TRIANGLES, "triangles")?;
-        all_finite(&corners)?;
+        if !self.admits(&corners)? {
+            return Ok(());
+        }
         let triangle = corners.map(|corner| self.points.index(corner.to_array().map(f64::to_bits)));
         self.triangles.push(triangle);
         Ok(())
@@ -39,17 +44,32 @@ impl SurfaceBuilder {
             return self.triangle([a, b, c]);
         }
         at_most(corners.len(), MAX_CORNERS, "corners in one face")?;
-        all_finite(corners)?;
+        if !self.admits(corners)? {
+            return Ok(());
+        }
         for triangle in triangulate(corners, holes).as_chunks().0 {
             self.triangle(triangle.map(|corner: usize| corners[corner]))?;
         }
         Ok(())
     }
 
-    pub fn finish(mut self) -> Surface {
-        let points = self.points.into_points(|bits| bits.map(f64::from_bits).into());
-        self.triangles.shrink_to_fit();
-        Surface { extent: Extent::of(points.iter().copied()), points, triangles: self.triangles }
+    pub fn finish(self) -> Surface {
+        let Self { points, mut triangles, unknown_faces } = self;
+        let points = points.into_points(|bits| bits.map(f64::from_bits).into());
+        triangles.shrink_to_fit();
+        let extent = Extent::of(points.iter().copied());
+        Surface { points, triangles, extent, unknown_faces }
+    }
+
+    fn admits(&mut self, corners: &[DVec3]) -> Result<bool, ImportError> {
+        if corners.iter().all(|corner| corner.as_vec3().is_finite()) {
+            return Ok(true);
+        }
+        if corners.iter().all(|corner| corner.is_finite()) {
+            return Err(ImportError::new("a vertex is too large: in f32 it is infinite"));
+        }
+        self.unknown_faces += 1;
+        Ok(false)
     }
 }
 
@@ -61,14 +81,6 @@ pub(super) fn strip_corners(index: usize) -> [usize; 3] {
 /// The places in a fan of the corners of its triangle `index`.
 pub(super) fn fan_corners(index: usize) -> [usize; 3] {
     [0, index + 1, index + 2]
-}
-
-fn all_finite(corners: &[DVec3]) -> Result<(), ImportError> {
-    if corners.iter().all(|corner| corner.as_vec3().is_finite()) {
-        Ok(())
-    } else {
-        Err(ImportError::new("a vertex is NaN or infinite"))
-    }
 }
 
 /// Three indices of `corners` for each triangle. A convex face is a fan, as in most programs.

@@ -13,6 +13,13 @@ pub(super) struct Welder<Bits> {
     hasher: DefaultHashBuilder,
 }
 
+impl Welder<[u32; 3]> {
+    pub fn vertex(&mut self, vertex: standoff_core::Vec3) -> u32 {
+        // Adding zero turns −0 into 0, so that equal positions have equal bits.
+        self.index(vertex.to_array().map(|coordinate| (coordinate + 0.0).to_bits()))
+    }
+}
+
 impl<Bits: Copy + Eq + Hash> Welder<Bits> {
     /// The index of a point, which is added if it is new.
     pub fn index(&mut self, point: Bits) -> u32 {

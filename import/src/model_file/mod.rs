@@ -5,10 +5,10 @@ mod source;
 use std::path::Path;
 use std::sync::Arc;
 
-use standoff_core::internal::baking::{self, ShapeCopier};
+use standoff_core::internal::baking::{self, Frame, Joint, RobotParts, ShapeCopier};
 use standoff_core::model::Model;
 use standoff_core::robot::{Checker, Robot, Scope, Slot};
-use standoff_core::{Body, Compound, Error, Part};
+use standoff_core::{Body, Compound, Error, Part, Pose};
 
 use crate::{ImportError, SceneFile, text};
 
@@ -76,7 +76,7 @@ impl ModelFile {
         baking::origin(&self.model()).map(f64::from_le_bytes)
     }
 
-    /// A robot's shapes in one pose, as a body for each link. Each piece of a fitted mesh becomes a
+    /// A robot's shapes in one pose, as a body for each link, posed as the link is. Each piece of a fitted mesh becomes a
     /// hull of its own, which is a very little larger.
     pub fn posed_robot(&self, joints: &[f32]) -> Result<SceneFile, Error> {
         let (robot, mut scene) = (self.model().robot().ok_or(Error::NotAModel)?, SceneFile::new());
@@ -91,15 +91,41 @@ impl ModelFile {
                 let shapes = crate::hull::drawable(copier.copy(part.shape())?)?;
                 plain.extend(shapes.into_iter().map(|shape| Part::new(shape, part.pose())));
             }
-            match &plain[..] {
-                [] => continue,
-                [only] => {
-                    scene.add(Some(name), Body::new(only.shape().clone(), pose * only.pose()))?
-                }
-                _ => scene.add(Some(name), Body::new(Compound::new(plain)?, pose))?,
-            };
+            if !plain.is_empty() {
+                scene.add(Some(name), link_body(plain, pose)?)?;
+            }
         }
         Ok(scene)
+    }
+
+    /// The names of a robot's mimic joints, which follow others and take no position.
+    pub fn mimic_joints(&self) -> Vec<&str> {
+        self.model().robot().iter().flat_map(baking::mimics).map(|(name, _)| name).collect()
+    }
+
+    /// The same robot, but these [mimic joints](Self::mimic_joints) take positions of their own, after
+    /// the others. It suits a log that has measured them.
+    pub fn freeing(&self, mimics: &[&str]) -> Result<Self, ImportError> {
+        let robot = self.robot()?;
+        let mut parts = RobotParts::of(&robot).ok_or(Error::BadIndex)?;
+        for name in mimics {
+            let is_it = |mimic: &baking::Mimic| {
+                parts.names[mimic.name[0] as usize..mimic.name[1] as usize] == **name
+            };
+            let missing = || ImportError::new(format!("there is no mimic joint {name:?}"));
+            let mimic =
+                parts.mimics.remove(parts.mimics.iter().position(is_it).ok_or_else(missing)?);
+            let frame = &mut parts.frames[mimic.frame as usize];
+            let ends = parts.joints[usize::from(frame.joint)].limits;
+            let [a, b] = ends.map(|end| frame.multiplier * end + frame.offset);
+            // No gearing at all makes NaN of an end that is unlimited.
+            let limits =
+                if frame.multiplier == 0.0 { [frame.offset; 2] } else { [a.min(b), a.max(b)] };
+            *frame =
+                Frame { joint: parts.joints.len() as u16, multiplier: 1.0, offset: 0.0, ..*frame };
+            parts.joints.push(Joint { name: mimic.name, limits });
+        }
+        Ok(Self::of_robot(&parts.robot(), baking::robot_name(&self.model()).unwrap_or_default())?)
     }
 
     pub(crate) fn of_scene(scene: &SceneFile, origin: [f64; 3]) -> Result<Self, Error> {
@@ -114,6 +140,14 @@ impl ModelFile {
     pub(crate) fn of_robot(robot: &Robot, name: &str) -> Result<Self, Error> {
         Ok(Self { words: baking::write_robot(robot, name)?.into() })
     }
+}
+
+/// A body whose own pose is the link's, so that it can be moved by the link's later poses.
+pub(crate) fn link_body(parts: Vec<Part<'static>>, link: Pose) -> Result<Body<'static>, Error> {
+    Ok(match &parts[..] {
+        [only] if only.pose() == Pose::IDENTITY => Body::new(only.shape().clone(), link),
+        _ => Body::new(Compound::new(parts)?, link),
+    })
 }
 
 /// Only the length: a file may have millions of bytes.

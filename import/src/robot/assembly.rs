@@ -2,9 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
-use standoff_core::baked::v1;
-use standoff_core::internal::baking;
-use standoff_core::robot::Robot;
+use standoff_core::internal::baking::{self, Joint, Link, Mimic, Rates, RobotParts};
 use standoff_core::{Capsule, Compound, Part, Shape, Solid};
 
 use super::LinkFit;
@@ -12,8 +10,7 @@ use super::capsule::{self, Ball};
 use super::colliders::{Collider, Colliders, Geometry};
 use super::fit::Fitted;
 use super::poses::rigid;
-use super::skeleton::{Skeleton, numbers};
-use super::truth::Pair;
+use super::skeleton::{Skeleton, rounded};
 use super::urdf::Urdf;
 use crate::ImportError;
 
@@ -21,21 +18,16 @@ use crate::ImportError;
 /// firmware need not link the search through trees.
 const MOST_LISTED: usize = 8;
 
-/// All of a robot but its pairs.
+/// All of a robot but its pairs and their rules.
 #[derive(Clone, Debug)]
 pub(super) struct Assembly {
-    /// Every joint's name and then every link's, run together.
-    names: String,
-    joints: Vec<v1::Joint>,
-    frames: Vec<v1::Frame>,
-    links: Vec<v1::Link>,
-    colliders: Vec<v1::Collider<'static>>,
+    pub parts: RobotParts<'static>,
     pub fits: Vec<LinkFit>,
 }
 
 /// One link's shapes in the frame that carries it.
 struct Carried {
-    colliders: Vec<v1::Collider<'static>>,
+    colliders: Vec<baking::Collider<'static>>,
     capsule: ([[f32; 3]; 2], f32),
 }
 
@@ -48,47 +40,47 @@ impl Assembly {
         colliders: &Colliders,
         fitted: Option<&[Fitted]>,
     ) -> Result<Self, ImportError> {
-        let mut names = String::new();
-        let mut add_name = |name: &str| {
-            names += name;
-            [(names.len() - name.len()) as u32, names.len() as u32]
-        };
-        let joints = skeleton
-            .joints
-            .iter()
-            .map(|joint| v1::joint(add_name(&joint.name), joint.limits))
-            .collect();
-        let frames = skeleton.frames.iter().map(|frame| {
-            v1::frame(frame.parent, frame.rest, frame.slides, frame.joint, frame.gearing)
-        });
+        let mut parts = RobotParts { frames: skeleton.frames.clone(), ..RobotParts::default() };
+        for joint in &skeleton.joints {
+            let name = parts.add_name(&joint.name);
+            parts.joints.push(Joint { name, limits: joint.limits });
+            let finite =
+                |rate: f64| Some(rate as f32).filter(|rate| rate.is_finite()).unwrap_or(0.0);
+            let [speed, acceleration, braking] = joint.rates.map(finite);
+            parts.rates.push(Rates { speed, acceleration, braking });
+        }
+        if parts.rates.iter().all(|rates| *rates == Rates::default()) {
+            parts.rates.clear();
+        }
+        for (name, frame) in &skeleton.mimics {
+            let name = parts.add_name(name);
+            parts.mimics.push(Mimic { name, frame: *frame as u32 });
+        }
         let carry =
             |(own, &(_, place)): (&Vec<Collider>, &(u16, DAffine3))| carried(own, place, fitted);
         let carried: Vec<_> =
             colliders.of_links.par_iter().zip(&skeleton.links).map(carry).collect();
-        let (mut links, mut all, mut fits) = (Vec::new(), Vec::new(), Vec::new());
+        let mut fits = Vec::new();
         for (index, carried) in carried.into_iter().enumerate() {
             let (link, (frame, place)) = (&urdf.links[index], skeleton.links[index]);
             let in_link = |error: ImportError| link.fault(link.line, error);
             let Carried { colliders: own, capsule: (ends, radius) } = carried.map_err(in_link)?;
-            let range = [all.len(), all.len() + own.len()].map(|end| end as u16);
-            let place = numbers(place).map_err(in_link)?;
-            links.push(v1::link(add_name(&link.name), frame, place, range, ends, radius));
+            let first = parts.colliders.len();
+            let record = Link {
+                axis: ends.map(Into::into),
+                radius,
+                frame: frame.into(),
+                colliders: [first, first + own.len()].map(|end| end as u16),
+                place: rounded(place).map_err(in_link)?,
+                name: parts.add_name(&link.name),
+            };
+            parts.links.push(record);
             if let Some(fitted) = fitted.filter(|_| !own.is_empty()) {
                 fits.push(link_fit(&link.name, &colliders.of_links[index], fitted, radius));
             }
-            all.extend(own);
+            parts.colliders.extend(own);
         }
-        Ok(Self { names, joints, frames: frames.collect(), links, colliders: all, fits })
-    }
-
-    pub fn robot<'r>(
-        &'r self,
-        pairs: &'r [Pair],
-        tight_pairs: &'r [baking::TightPair],
-    ) -> Robot<'r> {
-        let robot =
-            v1::robot(&self.names, &self.joints, &self.frames, &self.links, &self.colliders, pairs);
-        baking::with_tight_pairs(robot, tight_pairs)
+        Ok(Self { parts, fits })
     }
 }
 
@@ -122,12 +114,13 @@ fn carried(
     };
     Capsule::new(start, end, radius)?;
     let colliders = if shapes.len() <= MOST_LISTED {
-        let listed = |(shape, origin)| Ok(baking::collider(shape, numbers(place * origin)?));
+        let listed =
+            |(shape, origin)| Ok(baking::Collider { shape, place: rounded(place * origin)? });
         shapes.into_iter().map(listed).collect::<Result<_, ImportError>>()?
     } else {
         let parts = shapes.into_iter().map(|(shape, origin)| Ok(Part::new(shape, rigid(origin)?)));
         let compound = Compound::new(parts.collect::<Result<_, ImportError>>()?)?;
-        vec![baking::collider(compound.into(), numbers(place)?)]
+        vec![baking::Collider { shape: compound.into(), place: rounded(place)? }]
     };
     Ok(Carried { colliders, capsule })
 }
@@ -150,5 +143,16 @@ fn link_fit(name: &str, colliders: &[Collider], fitted: &[Fitted], capsule_radiu
         added_volume: volumes
             .map(|[mesh, fit]| if mesh > 0.0 { (fit / mesh - 1.0).max(0.0) } else { 0.0 }),
         capsule_radius,
+    }
+}
+
+/// The robot of `parts`, with the pairs of `other` and their rules.
+pub(super) fn with_pairs_of(parts: RobotParts<'static>, other: &RobotParts) -> RobotParts<'static> {
+    RobotParts {
+        pairs: other.pairs.clone(),
+        tight_pairs: other.tight_pairs.clone(),
+        self_only: other.self_only.clone(),
+        margins: other.margins.clone(),
+        ..parts
     }
 }

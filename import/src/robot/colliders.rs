@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use glam::{DAffine3, DMat3, DVec3};
-use standoff_core::{Error, Hull, Shape, Solid};
+use rayon::prelude::*;
+use standoff_core::{Error, Hull, Mesh, Shape, Solid};
 
 use super::package::Packages;
 use super::source::{Mirror, Source};
@@ -12,7 +13,7 @@ use super::urdf::{self, Collision, Urdf};
 use crate::error::at_most;
 use crate::hull::{self, THINNEST};
 use crate::limits::MAX_TRIANGLES;
-use crate::mesh::{Objects, read_assembly};
+use crate::mesh::{Assembly, Objects, read_assembly};
 use crate::{ImportError, Warning};
 
 /// URDF's round shapes lie along Z, and standoff's along Y.
@@ -51,8 +52,8 @@ pub(super) struct Colliders {
     pub sources: Vec<Source>,
     pub files: Vec<PathBuf>,
     pub warnings: Vec<Warning>,
-    /// By file and the bits of a scale that does not mirror: a source, and how the file mirrors it.
-    known: HashMap<(PathBuf, [u64; 3]), (usize, Mirror)>,
+    /// By file, the bits of a scale that does not mirror, and whether it is to be convex: a source, and how the file mirrors it.
+    known: HashMap<(PathBuf, [u64; 3], bool), (usize, Mirror)>,
 }
 
 impl Colliders {
@@ -73,6 +74,12 @@ impl Colliders {
         Ok(self.sources[image.source].mesh().clone().scaled(image.mirror.factors())?.into())
     }
 
+    /// Gives each mesh the inside that a fit would hold, for a model that has the meshes themselves.
+    pub fn fill(&mut self) {
+        let warnings: Vec<_> = self.sources.par_iter_mut().filter_map(Source::fill).collect();
+        self.warnings.extend(warnings);
+    }
+
     fn collider(
         &mut self,
         collision: &Collision,
@@ -91,8 +98,9 @@ impl Colliders {
             urdf::Geometry::Capsule { radius, length } => {
                 (Solid::capsule(positive(radius), positive(length / 2.0)), Y_TO_Z)
             }
-            urdf::Geometry::Mesh { ref filename, scale } => {
-                let (source, mirror) = self.source(packages.resolve(filename)?, scale.abs())?;
+            urdf::Geometry::Mesh { ref filename, scale, convex } => {
+                let (source, mirror) =
+                    self.source(packages.resolve(filename)?, scale.abs(), convex)?;
                 let image = self.image(source, mirror.then(Mirror::of_scale(scale)))?;
                 return Ok(Collider { geometry: Geometry::Mesh(image), origin: collision.origin });
             }
@@ -101,8 +109,13 @@ impl Colliders {
         Ok(Collider { geometry: Geometry::Solid(solid?), origin })
     }
 
-    fn source(&mut self, path: PathBuf, scale: DVec3) -> Result<(usize, Mirror), ImportError> {
-        let key = (path, scale.to_array().map(f64::to_bits));
+    fn source(
+        &mut self,
+        path: PathBuf,
+        scale: DVec3,
+        convex: bool,
+    ) -> Result<(usize, Mirror), ImportError> {
+        let key = (path, scale.to_array().map(f64::to_bits), convex);
         if let Some(&found) = self.known.get(&key) {
             return Ok(found);
         }
@@ -110,11 +123,17 @@ impl Colliders {
         let mut assembly = read_assembly(path, Objects::Together)?;
         self.files.push(path.clone());
         self.files.append(&mut assembly.files);
+        self.warnings.extend(two_readings(&assembly, scale).map(|warning| warning.in_file(path)));
         let data = assembly.into_mesh_data(path, DAffine3::from_scale(scale))?;
         let held: usize = self.sources.iter().map(|source| source.mesh().triangles().len()).sum();
         at_most(held + data.triangles().len(), MAX_TRIANGLES, "triangles in different meshes")?;
         self.warnings.extend_from_slice(data.warnings());
-        let mesh = data.into_mesh()?;
+        let mesh = if convex {
+            let hull = hull::around(data.vertices())?;
+            Mesh::new(hull.vertices().into(), hull.triangles().into())?
+        } else {
+            data.into_mesh()?
+        };
         let twin = (self.sources.iter().enumerate())
             .find_map(|(place, source)| Some((place, source.mirror_onto(&mesh)?)));
         if twin.is_none() {
@@ -140,4 +159,19 @@ impl Colliders {
         self.images.push(Image { source, mirror, hull });
         Ok(self.images.len() - 1)
     }
+}
+
+/// Names what the programs that read a URDF do not agree on.
+fn two_readings(mesh: &Assembly, scale: DVec3) -> Option<Warning> {
+    if mesh.is_y_up {
+        return Some(Warning::new(
+            "the mesh is taken as it is, as in Pinocchio; RViz and Drake turn glTF's Y up to Z, \
+             and rpy=\"1.5708 0 0\" does the same",
+        ));
+    }
+    let unit = mesh.unit.filter(|&unit| unit != 1.0 && scale != DVec3::ONE)?;
+    Some(Warning::new(format!(
+        "the file's unit of {unit} m and the URDF's scale are both applied, as in RViz; \
+         some programs ignore the unit, so look at the size and keep only one"
+    )))
 }

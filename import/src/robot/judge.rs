@@ -68,10 +68,11 @@ impl RobotModel {
         if let Some(&pair) = suspects.iter().find(is_true) {
             return Ok(Verdict::Within(pair));
         }
-        let robot = self.robot();
+        // The meshes are held to this margin alone, so the fit must be too.
+        let robot = self.parts.without_margins();
         let (mut storage, mut pairs) = (vec![Slot::EMPTY; robot.slots_needed()], Vec::new());
         Checker::new(&robot, &mut storage)?.all_within(
-            &sample.joints,
+            &sample.joints_for(&robot),
             margin,
             &Scope::itself(),
             |pair| {

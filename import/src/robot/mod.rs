@@ -23,14 +23,18 @@
 //! ```
 
 mod assembly;
+mod base;
 mod capsule;
 mod colliders;
+mod findings;
 mod fit;
+mod hollows;
 mod judge;
 mod model;
 mod package;
 mod pairs;
 mod poses;
+mod positions;
 mod reader;
 mod report;
 mod skeleton;
@@ -41,6 +45,10 @@ mod tree;
 mod truth;
 mod urdf;
 
+pub use base::BaseJoint;
+pub use findings::{LeftOut, LinkFit, Reason, Refusals, TightPair};
+pub use hollows::Hollows;
 pub use model::RobotModel;
+pub use positions::{Positions, Turn};
 pub use reader::RobotReader;
-pub use report::{LeftOut, LinkFit, Reason, Refusals, TightPair};
+pub use report::Report;

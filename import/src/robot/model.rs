@@ -4,24 +4,29 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use standoff_core::Error;
-use standoff_core::internal::baking;
+use standoff_core::internal::baking::RobotParts;
 use standoff_core::robot::{Checker, Robot, Scope, Slot};
 
-use super::assembly::Assembly;
+use super::assembly::{Assembly, with_pairs_of};
+use super::colliders::Colliders;
+use super::fit::Fitted;
 use super::skeleton::Skeleton;
-use super::truth::{Pair, Truth};
-use super::{LeftOut, LinkFit, TightPair};
-use crate::{ModelFile, SceneFile, Warning};
+use super::truth::Truth;
+use super::urdf::Urdf;
+use super::{BaseJoint, LeftOut, LinkFit, TightPair};
+use crate::{ImportError, ModelFile, SceneFile, Warning};
 
 /// A robot's kinematics, its fitted shapes, and the pairs of links to check.
 #[derive(Clone, Debug)]
 pub struct RobotModel {
+    /// With the base held still.
     pub(super) skeleton: Skeleton,
     pub(super) truth: Arc<Truth>,
-    pub(super) assembly: Assembly,
-    pub(super) pairs: Vec<Pair>,
-    /// The margins of `tight_pairs`, as core takes them.
-    pub(super) offered: Vec<baking::TightPair>,
+    pub(super) makings: Arc<Makings>,
+    pub(super) parts: RobotParts<'static>,
+    pub(super) fits: Vec<LinkFit>,
+    pub(super) is_exact: bool,
+    pub(super) bases: Vec<BaseJoint>,
     pub(super) tight_pairs: Vec<TightPair>,
     pub(super) left_out: Vec<LeftOut>,
     pub(super) files: Vec<PathBuf>,
@@ -29,15 +34,48 @@ pub struct RobotModel {
     pub(super) file: ModelFile,
 }
 
+/// What it takes to put the robot together again on another base.
+pub(super) struct Makings {
+    pub urdf: Urdf,
+    pub colliders: Colliders,
+    pub fitted: Vec<Fitted>,
+}
+
+impl std::fmt::Debug for Makings {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("..")
+    }
+}
+
 impl RobotModel {
     /// The robot, for a [`Checker`]. It gives the same bits as the baked one.
     pub fn robot(&self) -> Robot<'_> {
-        self.assembly.robot(&self.pairs, &self.offered)
+        self.parts.robot()
+    }
+
+    /// The joints at the root that could take positions: the URDF's, and then the SRDF's.
+    pub fn base_joints(&self) -> &[BaseJoint] {
+        &self.bases
+    }
+
+    /// The same fit and pairs, with one of [`Self::base_joints`] taking positions.
+    pub fn on_base(&self, base: &BaseJoint) -> Result<Self, ImportError> {
+        if !self.bases.contains(&BaseJoint { slerps: false, ..base.clone() }) {
+            return Err(ImportError::new(format!("there is no base joint {:?}", base.name)));
+        }
+        let Makings { urdf, colliders, fitted } = &*self.makings;
+        let skeleton = Skeleton::new(urdf, Some(base), &mut Vec::new())?;
+        let parts = Assembly::new(urdf, &skeleton, colliders, Some(fitted))?.parts;
+        let parts = with_pairs_of(parts, &self.parts);
+        let file = ModelFile::of_robot(&parts.robot(), &urdf.name)?;
+        let mut model = Self { parts, file, ..self.clone() };
+        model.warnings.extend(base.doubt.clone().filter(|doubt| !self.warnings.contains(doubt)));
+        Ok(model)
     }
 
     /// What fitting added to each link that has collision shapes.
     pub fn fits(&self) -> &[LinkFit] {
-        &self.assembly.fits
+        &self.fits
     }
 
     /// The pairs that are not checked, and why.
@@ -72,7 +110,7 @@ impl RobotModel {
         let mut checker = Checker::new(&robot, &mut storage)?;
         for (link, name) in robot.links() {
             let pose = checker.link_pose(joints, link, &Scope::itself())?;
-            if let Some(body) = self.truth.body(link.index(), pose) {
+            if let Some(body) = self.truth.body(link.index(), pose)? {
                 scene.add(Some(name), body)?;
             }
         }

@@ -1,12 +1,12 @@
 //! Chooses the pairs of links to check.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
 use super::poses::Sample;
 use super::skeleton::Skeleton;
-use super::srdf::Rule;
+use super::srdf::{self, Rule};
 use super::truth::{HAIRLINE, Level, Pair, Truth};
 use super::urdf::Urdf;
 use super::{LeftOut, Reason, tree};
@@ -14,6 +14,9 @@ use crate::ImportError;
 
 /// Poses sampled: a pair that touches in one pose of 500 is then seen 98 times in 100.
 pub(super) const POSES: usize = 2000;
+
+/// Further poses at the joints' limits, for a pair that is left out and touches in none of the others.
+pub(super) const EXTREME_POSES: usize = 40;
 
 /// A pair's sampling ends early after this many poses in which its hulls touch, since each of those
 /// takes a test of the meshes. Its share is then known to within 3%.
@@ -44,6 +47,7 @@ pub(super) struct Chooser<'c> {
     pub skeleton: &'c Skeleton,
     pub truth: &'c Truth,
     pub samples: &'c [Sample],
+    pub extremes: &'c [Sample],
 }
 
 impl Chooser<'_> {
@@ -54,10 +58,7 @@ impl Chooser<'_> {
         overrides: &[([String; 2], bool)],
     ) -> Result<Chosen, ImportError> {
         let links = &self.urdf.links;
-        // The names in rules are trimmed, so a link also goes by its trimmed name unless that is taken.
-        let names = || links.iter().map(|link| link.name.as_str()).zip(0u16..);
-        let places: HashMap<_, _> =
-            names().map(|(name, place)| (name.trim(), place)).chain(names()).collect();
+        let places = srdf::places(self.urdf);
         let first = if srdf.is_some() { Choice::Check } else { Choice::Open };
         let mut choices: BTreeMap<_, _> = self.movable().map(|pair| (pair, first)).collect();
         // Says whether the pair is one that could be checked.
@@ -70,14 +71,9 @@ impl Chooser<'_> {
                 set(a as u16, b as u16, false, Reason::Adjacent);
             }
         }
-        for Rule { link, partner, check, .. } in srdf.unwrap_or_default() {
-            // An SRDF often serves several variants of a robot, so it may name links that this one lacks.
-            let Some(&a) = places.get(link.as_str()) else { continue };
-            let partners = partner.as_ref().map_or(0..links.len() as u16, |name| {
-                places.get(name.as_str()).map_or(0..0, |&b| b..b + 1)
-            });
-            for b in partners {
-                set(a, b, *check, Reason::Srdf);
+        for &Rule { link, partner, check } in srdf.unwrap_or_default() {
+            for other in partner.map_or(0..links.len() as u16, |partner| partner..partner + 1) {
+                set(link, other, check, Reason::Srdf);
             }
         }
         for ([a, b], check) in overrides {
@@ -117,22 +113,34 @@ impl Chooser<'_> {
     fn left_out(&self, pair: Pair, choice: Choice) -> Option<LeftOut> {
         let (reason, touching) = match choice {
             Choice::Check => return None,
-            Choice::LeaveOut(reason) => (reason, self.share_within(0.0, pair, |_, _| false)),
+            Choice::LeaveOut(reason) => (reason, self.share_touching(pair)),
             Choice::Open => {
                 let is_apart = |touching: f32, poses: f32| {
                     poses - touching > CLEARLY_APART + 2.0 * (1.0 - NEARLY_ALWAYS) * poses
                 };
                 let usual = |share: &f32| *share >= NEARLY_ALWAYS;
-                let near = Some(self.share_within(HAIRLINE, pair, is_apart)).filter(usual)?;
-                // Links that are built a hair apart are as good as touching, as long as leaving them
-                // out hides no real collision.
-                let touching = self.share_within(0.0, pair, |_, _| false);
-                let share = if touching == 0.0 { near } else { Some(touching).filter(usual)? };
-                (Reason::AlwaysTouching, share)
+                Some(self.share_within(HAIRLINE, pair, is_apart)).filter(usual)?;
+                // Links that are built a hair apart could never be proven clear. They are left out, unless
+                // that is seen to hide real collisions.
+                match self.share_within(0.0, pair, |_, _| false) {
+                    0.0 => (Reason::HairApart, self.share_touching(pair)),
+                    touching => (Reason::AlwaysTouching, Some(touching).filter(usual)?),
+                }
             }
         };
         let links = pair.map(|link| self.urdf.links[usize::from(link)].name.clone());
         Some(LeftOut { links, reason, touching })
+    }
+
+    /// The share of the poses in which the meshes touch, with those at the limits if it would be none.
+    fn share_touching(&self, pair: Pair) -> f32 {
+        let touches = |sample: &&Sample| self.truth.is_within(pair, sample, 0.0, Level::Meshes);
+        match self.share_within(0.0, pair, |_, _| false) {
+            0.0 => {
+                self.extremes.iter().filter(touches).count() as f32 / (POSES + EXTREME_POSES) as f32
+            }
+            share => share,
+        }
     }
 
     /// The share of the sampled poses in which the meshes are within `margin`. It stops early if

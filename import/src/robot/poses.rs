@@ -4,9 +4,10 @@ use std::f32::consts::PI;
 
 use glam::{DAffine3, DQuat, DVec3};
 use rayon::prelude::*;
+use standoff_core::robot::Robot;
 use standoff_core::{Error, Pose, Quat};
 
-use super::skeleton::{Joint, Skeleton};
+use super::skeleton::{Joint, Skeleton, widened};
 use crate::precision::narrow;
 
 /// Where a slide has no limit, it is sampled this far each way, in metres.
@@ -22,9 +23,16 @@ pub(super) enum Purpose {
 }
 
 pub(super) struct Sample {
-    pub joints: Vec<f32>,
+    joints: Vec<f32>,
     /// Where each link's own frame is.
     pub links: Vec<Pose>,
+}
+
+impl Sample {
+    /// The pose for the fitted robot, with any base that takes positions at home.
+    pub fn joints_for(&self, robot: &Robot) -> Vec<f32> {
+        [&vec![0.0; robot.joint_count() - self.joints.len()][..], &self.joints].concat()
+    }
 }
 
 /// Gives poses spread evenly within the joints' limits.
@@ -39,8 +47,23 @@ impl<'s> Sampler<'s> {
     }
 
     pub fn take(&mut self, count: usize) -> Result<Vec<Sample>, Error> {
+        self.take_by(count, fastrand::Rng::f32)
+    }
+
+    /// Poses in which most joints are at one of their limits, where end stops are.
+    pub fn take_extreme(&mut self, count: usize) -> Result<Vec<Sample>, Error> {
+        self.take_by(count, |random| (5.0 * random.f32() - 2.0).clamp(0.0, 1.0))
+    }
+
+    /// `share` draws how far through its range a joint is.
+    fn take_by(
+        &mut self,
+        count: usize,
+        share: fn(&mut fastrand::Rng) -> f32,
+    ) -> Result<Vec<Sample>, Error> {
         let (skeleton, ranges) = (self.skeleton, self.skeleton.joints.iter().map(sampled_range));
-        let draw = |_| ranges.clone().map(|(low, width)| low + width * self.random.f32()).collect();
+        let draw =
+            |_| ranges.clone().map(|(low, width)| low + width * share(&mut self.random)).collect();
         let all: Vec<Vec<f32>> = (0..count).map(draw).collect();
         all.into_par_iter()
             .map(|joints| Ok(Sample { links: link_poses(skeleton, &joints)?, joints }))
@@ -71,15 +94,14 @@ fn sampled_range(joint: &Joint) -> (f32, f32) {
 fn link_poses(skeleton: &Skeleton, joints: &[f32]) -> Result<Vec<Pose>, Error> {
     let mut frames = vec![DAffine3::IDENTITY];
     for frame in &skeleton.frames {
-        let [multiplier, offset] = frame.gearing.map(f64::from);
+        let [multiplier, offset] = [frame.multiplier, frame.offset].map(f64::from);
         let position = multiplier * f64::from(joints[usize::from(frame.joint)]) + offset;
-        let motion = if frame.slides {
+        let motion = if frame.sliding != 0 {
             DAffine3::from_translation(DVec3::Z * position)
         } else {
             DAffine3::from_rotation_z(position)
         };
-        let rest = DAffine3::from_cols_array_2d(&frame.rest.map(|column| column.map(f64::from)));
-        frames.push(frames[usize::from(frame.parent)] * rest * motion);
+        frames.push(frames[usize::from(frame.parent)] * widened(&frame.rest) * motion);
     }
     skeleton.links.iter().map(|&(frame, place)| rigid(frames[usize::from(frame)] * place)).collect()
 }

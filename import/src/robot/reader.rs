@@ -6,16 +6,17 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use standoff_core::internal::baking;
 
-use super::assembly::Assembly;
+use super::assembly::{Assembly, with_pairs_of};
 use super::colliders::Colliders;
 use super::fit::{self, Aim};
+use super::model::Makings;
 use super::package::Packages;
 use super::pairs::{self, Chooser, Chosen};
 use super::poses::{Purpose, Sampler};
 use super::skeleton::Skeleton;
 use super::truth::{Pair, Truth};
 use super::urdf::Urdf;
-use super::{RobotModel, TightPair, srdf, tight};
+use super::{BaseJoint, RobotModel, TightPair, srdf, tight};
 use crate::{ImportError, ModelFile, xml};
 
 /// About how much of the work is done once the meshes are loaded, the pairs chosen, and the fit made.
@@ -34,6 +35,7 @@ pub struct RobotReader {
     max_vertices: Option<usize>,
     aim: Aim,
     use_visuals: bool,
+    has_mobile_base: bool,
     /// Two links, and whether to check them; later entries win.
     overrides: Vec<([String; 2], bool)>,
 }
@@ -74,8 +76,8 @@ impl RobotReader {
         Self { aim: Aim::Tolerance(distance), ..self }
     }
 
-    /// Fits nothing: the model has the meshes themselves, filled where they are closed. It replaces a
-    /// limit on flash or a tolerance.
+    /// Fits nothing: the model has the meshes themselves, filled where they are closed but for a
+    /// stray, repeated or missing triangle. It replaces a limit on flash or a tolerance.
     pub fn exact(self) -> Self {
         Self { aim: Aim::Exact, ..self }
     }
@@ -83,6 +85,12 @@ impl RobotReader {
     /// Checks a link that has no collision shape by its visuals, in place of leaving it out.
     pub fn with_visuals(self) -> Self {
         Self { use_visuals: true, ..self }
+    }
+
+    /// Lets the [planar or floating joint at the root](BaseJoint) take positions, which come first in
+    /// a pose. A robot that has none is then an error.
+    pub fn with_mobile_base(self) -> Self {
+        Self { has_mobile_base: true, ..self }
     }
 
     /// Checks this pair of links, whatever the SRDF or the rules say.
@@ -149,58 +157,78 @@ impl RobotReader {
         self.check_options()?;
         let urdf = Urdf::parse(urdf, self.use_visuals)?;
         let mut warnings = urdf.warnings.clone();
-        let skeleton = Skeleton::new(&urdf, &mut warnings)?;
-        let srdf = self.srdf.as_deref().map(srdf::read).transpose()?;
-        if let (Some(path), Some(rules)) = (&self.srdf, &srdf) {
-            warnings.extend(srdf::unknown_links(rules, &urdf).map(|warning| warning.in_file(path)));
+        // Pairs and fits do not depend on where the base is, so they are made with it held still.
+        let skeleton = Skeleton::new(&urdf, None, &mut warnings)?;
+        let srdf = self.srdf.as_deref().map(|path| srdf::read(path, &urdf)).transpose()?;
+        let rules = srdf.as_ref().map(|srdf| &srdf.rules[..]);
+        warnings.extend(srdf.iter().flat_map(|srdf| srdf.warnings.clone()));
+        let bases = urdf.joints.iter().filter_map(BaseJoint::of);
+        let bases: Vec<_> = bases.chain(srdf.iter().flat_map(|srdf| srdf.bases.clone())).collect();
+        let base = bases.first().filter(|_| self.has_mobile_base);
+        if self.has_mobile_base && base.is_none() {
+            return Err(ImportError::new(
+                "the base cannot move: there is no planar or floating joint at the root, and no such virtual_joint in an SRDF",
+            ));
         }
-        let colliders = Colliders::load(&urdf, &Packages::new(folder, &self.package_paths)?)?;
+        warnings.extend(base.and_then(|base| base.doubt.clone()));
+        let mounted = Skeleton::new(&urdf, base, &mut Vec::new())?;
+        let mut colliders = Colliders::load(&urdf, &Packages::new(folder, &self.package_paths)?)?;
+        if self.aim == Aim::Exact {
+            colliders.fill();
+        }
         // This also names the link of a shape whose place is out of range.
-        let bare = Assembly::new(&urdf, &skeleton, &colliders, None)?;
+        let mut bare = Assembly::new(&urdf, &mounted, &colliders, None)?.parts;
         progress(LOADED);
 
         let truth = Truth::new(&colliders)?;
-        let samples = Sampler::new(&skeleton, Purpose::ChoosingPairs).take(pairs::POSES)?;
+        let mut sampler = Sampler::new(&skeleton, Purpose::ChoosingPairs);
+        let samples = &sampler.take(pairs::POSES)?;
+        let extremes = &sampler.take_extreme(pairs::EXTREME_POSES)?;
         let chooser =
-            Chooser { urdf: &urdf, skeleton: &skeleton, truth: &truth, samples: &samples };
-        let Chosen { checked: pairs, left_out } =
-            chooser.choose(srdf.as_deref(), &self.overrides)?;
-        let tight = tight::find(&pairs, &truth, &samples);
+            Chooser { urdf: &urdf, skeleton: &skeleton, truth: &truth, samples, extremes };
+        let Chosen { checked, left_out } = chooser.choose(rules, &self.overrides)?;
+        let tight = tight::find(&checked, &truth, samples);
         progress(CHOSEN);
 
-        let bare_file = ModelFile::of_robot(&bare.robot(&pairs, &[]), &urdf.name)?;
+        let srdf = srdf.unwrap_or_default();
+        (bare.pairs, bare.self_only, bare.margins) = (checked, srdf.self_only, srdf.margins);
+        let bare_file = ModelFile::of_robot(&bare.robot(), &urdf.name)?;
         let job = fit::Job {
             aim: self.aim,
             max_vertices: self.max_vertices,
             colliders: &colliders,
             skeleton: &skeleton,
             truth: &truth,
-            pairs: &pairs,
+            pairs: &bare.pairs,
             bare_bytes: bare_file.bytes().len() + tight.len() * size_of::<baking::TightPair>(),
         };
         let fitted = job.run(&mut |share| progress(CHOSEN + (FITTED - CHOSEN) * share.min(1.0)))?;
-        let assembly = Assembly::new(&urdf, &skeleton, &colliders, Some(&fitted))?;
+        let Assembly { parts, fits } = Assembly::new(&urdf, &mounted, &colliders, Some(&fitted))?;
 
         let offer = |&(links, _): &(Pair, f32)| {
-            let margin = tight::offered_margin(&assembly.robot(&[links], &[]), &samples)?;
+            let margin = tight::offered_margin(&parts.checking(&[links]), samples)?;
             Ok(baking::TightPair { links, margin })
         };
-        let offered = tight.par_iter().map(offer).collect::<Result<Vec<_>, ImportError>>()?;
-        let named = tight.iter().zip(&offered).map(|(&(links, largest_gap), offered)| TightPair {
-            links: links.map(|link| urdf.links[usize::from(link)].name.clone()),
-            largest_gap,
-            margin: offered.margin,
-        });
+        bare.tight_pairs = tight.par_iter().map(offer).collect::<Result<Vec<_>, ImportError>>()?;
+        let named =
+            tight.iter().zip(&bare.tight_pairs).map(|(&(links, largest_gap), offered)| TightPair {
+                links: links.map(|link| urdf.links[usize::from(link)].name.clone()),
+                largest_gap,
+                margin: offered.margin,
+            });
+        let parts = with_pairs_of(parts, &bare);
         let model = RobotModel {
-            file: ModelFile::of_robot(&assembly.robot(&pairs, &offered), &urdf.name)?,
+            file: ModelFile::of_robot(&parts.robot(), &urdf.name)?,
             tight_pairs: named.collect(),
-            files: colliders.files.into_iter().chain(self.srdf.clone()).collect(),
-            warnings: warnings.into_iter().chain(colliders.warnings).collect(),
+            files: colliders.files.iter().cloned().chain(self.srdf.clone()).collect(),
+            warnings: warnings.into_iter().chain(colliders.warnings.clone()).collect(),
+            is_exact: self.aim == Aim::Exact,
             truth: Arc::new(truth),
+            makings: Arc::new(Makings { urdf, colliders, fitted }),
             skeleton,
-            assembly,
-            pairs,
-            offered,
+            parts,
+            fits,
+            bases,
             left_out,
         };
         progress(1.0);

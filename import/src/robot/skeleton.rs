@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
-use glam::{DAffine3, DMat3, DQuat};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+use standoff_core::internal::Transform;
+use standoff_core::internal::baking::Frame;
 
-use super::tree;
 use super::urdf::{self, JointKind, Mimic, Motion, Urdf};
+use super::{BaseJoint, tree};
+use crate::precision::{narrow, wide};
 use crate::{ImportError, Warning};
 
 /// A joint that takes a position.
@@ -14,16 +17,8 @@ pub(super) struct Joint {
     pub name: String,
     pub limits: [f32; 2],
     pub slides: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Frame {
-    pub parent: u16,
-    pub rest: Numbers,
-    pub slides: bool,
-    pub joint: u16,
-    /// The multiplier and the offset.
-    pub gearing: [f32; 2],
+    /// As a URDF joint's, and low enough for every mimic of it to keep its own.
+    pub rates: [f64; 3],
 }
 
 #[derive(Clone, Debug)]
@@ -33,72 +28,102 @@ pub(super) struct Skeleton {
     pub frames: Vec<Frame>,
     /// For each link of the URDF: its frame, and where it is in it.
     pub links: Vec<(u16, DAffine3)>,
+    /// Each mimic joint's name, and its place in `frames`.
+    pub mimics: Vec<(String, usize)>,
 }
 
-/// A transform as `standoff_core::baked::v1` takes it.
-pub(super) type Numbers = [[f32; 3]; 4];
+/// A frame, and a place in it.
+type Place = (u16, DAffine3);
 
-pub(super) fn numbers(transform: DAffine3) -> Result<Numbers, ImportError> {
-    let numbers = transform.to_cols_array_2d().map(|column| column.map(|value| value as f32));
-    if numbers.as_flattened().iter().all(|value| value.is_finite()) {
-        Ok(numbers)
+pub(super) fn rounded(transform: DAffine3) -> Result<Transform, ImportError> {
+    let [x, y, z, origin] = transform.to_cols_array_2d().map(|column| narrow(column.into()));
+    if [x, y, z, origin].iter().all(|column| column.is_finite()) {
+        Ok(Transform { axes: [x, y, z], origin })
     } else {
         Err(standoff_core::Error::NotFinite.into())
     }
 }
 
+pub(super) fn widened(&Transform { axes: [x, y, z], origin }: &Transform) -> DAffine3 {
+    DAffine3::from_cols(wide(x), wide(y), wide(z), wide(origin))
+}
+
 impl Skeleton {
-    pub fn new(urdf: &Urdf, warnings: &mut Vec<Warning>) -> Result<Self, ImportError> {
+    /// A `base` takes positions, which come before the others.
+    pub fn new(
+        urdf: &Urdf,
+        base: Option<&BaseJoint>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self, ImportError> {
         let edges = tree::from_root(urdf)?;
         let mimics = Mimics::new(urdf, warnings)?;
+        let of_base = base.iter().flat_map(|base| base.joints().into_iter().zip(base.steps()));
+        let (limits, rates) = ([f32::NEG_INFINITY, f32::INFINITY], [f64::INFINITY; 3]);
+        let of_base = of_base.map(|(name, (.., slides))| Joint { name, limits, slides, rates });
+        if let Some(twin) = of_base.clone().find_map(|joint| mimics.by_name.get(&*joint.name)) {
+            return Err(twin.fault("a position of the base has this name too"));
+        }
         let driven = urdf.joints.iter().filter(|joint| mimics.of(joint).is_none());
         let joints = driven.filter_map(|joint| {
             let &Motion { slides, limits, .. } = joint.motion()?;
-            Some(Joint { name: joint.name.clone(), limits: limits.map(|end| end as f32), slides })
+            Some(Joint {
+                name: joint.name.clone(),
+                limits: limits.map(|end| end as f32),
+                slides,
+                rates,
+            })
         });
         let mut skeleton = Self {
-            joints: joints.collect(),
+            joints: of_base.chain(joints).collect(),
             frames: Vec::new(),
-            links: vec![(0, DAffine3::IDENTITY); urdf.links.len()],
+            links: Vec::new(),
+            mimics: Vec::new(),
         };
+        let mut root = (0, DAffine3::IDENTITY);
+        if let Some(base) = base.filter(|base| base.is_virtual) {
+            root = skeleton.add_base(base, root)?;
+        }
+        skeleton.links = vec![root; urdf.links.len()];
+        // The links that no moving joint lies above.
+        let mut is_still = vec![true; urdf.links.len()];
         for (index, &tree::Edge { joint, parent, child }) in edges.iter().enumerate() {
             let (frame, place) = skeleton.links[parent];
-            let place = place * joint.origin;
+            let place = (frame, place * joint.origin);
+            is_still[child] = is_still[parent] && joint.motion().is_none();
             skeleton.links[child] = match &joint.kind {
-                JointKind::Fixed => (frame, place),
-                // It only gives the base's pose, which is not one of a pose's joint positions.
-                JointKind::Free(_)
-                    if frame == 0 && tree::carries_every_shape(urdf, &edges, index) =>
-                {
-                    (frame, place)
+                JointKind::Fixed => place,
+                JointKind::Moving(motion) => skeleton.add_joint(joint, motion, place, &mimics)?,
+                _ if is_still[parent] && tree::carries_every_shape(urdf, &edges, index) => {
+                    match base.filter(|base| !base.is_virtual && base.name == joint.name) {
+                        Some(base) => skeleton.add_base(base, place)?,
+                        None => place,
+                    }
                 }
-                JointKind::Free(kind) => {
+                free => {
+                    let kind = if let JointKind::Floating = free { "floating" } else { "planar" };
                     return Err(joint.fault(format!(
                         "{kind} joints are not supported, except at the root with every shape below \
                          them: use a fixed joint, or a chain of revolute and prismatic ones"
                     )));
-                }
-                JointKind::Moving(motion) => {
-                    skeleton.add_frame(joint, motion, (frame, place), &mimics)?
                 }
             };
         }
         Ok(skeleton)
     }
 
-    /// Adds the frame of a moving joint that stands at `place` in the frame `parent`. Gives the new
-    /// frame, and where the child link is in it.
-    fn add_frame(
+    fn add_base(&mut self, base: &BaseJoint, place: Place) -> Result<Place, ImportError> {
+        base.steps().into_iter().zip(0..).try_fold(place, |place, ((_, axis, slides), joint)| {
+            self.add_frame(place, (axis, slides), joint, [1.0, 0.0])
+        })
+    }
+
+    fn add_joint(
         &mut self,
         joint: &urdf::Joint,
-        &Motion { slides, axis, .. }: &Motion,
-        (parent, place): (u16, DAffine3),
+        &Motion { slides, axis, rates, .. }: &Motion,
+        place: Place,
         mimics: &Mimics,
-    ) -> Result<(u16, DAffine3), ImportError> {
-        // Built from two unit vectors, the basis is as exact for -Z as for any other axis.
-        let (x, y) = axis.any_orthonormal_pair();
-        let basis =
-            DAffine3::from_quat(DQuat::from_mat3(&DMat3::from_cols(x, y, axis)).normalize());
+    ) -> Result<Place, ImportError> {
         let (driver, gearing) = mimics.driver(joint);
         let index = self.joints.iter().position(|joint| joint.name == driver.name);
         let index =
@@ -106,8 +131,31 @@ impl Skeleton {
         if !gearing.iter().all(|value| value.is_finite()) {
             return Err(joint.fault(standoff_core::Error::NotFinite));
         }
-        let rest = numbers(place * basis).map_err(|error| joint.fault(error))?;
-        self.frames.push(Frame { parent, rest, slides, joint: index as u16, gearing });
+        for (least, own) in self.joints[index].rates.iter_mut().zip(rates) {
+            *least = least.min(own / f64::from(gearing[0].abs()));
+        }
+        if driver.name != joint.name {
+            self.mimics.push((joint.name.clone(), self.frames.len()));
+        }
+        self.add_frame(place, (axis, slides), index as u16, gearing)
+            .map_err(|error| joint.fault(error))
+    }
+
+    /// Adds the frame of a moving joint that stands at `place` in the frame `parent`. Gives the new
+    /// frame, and where the child link is in it.
+    fn add_frame(
+        &mut self,
+        (parent, place): Place,
+        (axis, slides): (DVec3, bool),
+        joint: u16,
+        [multiplier, offset]: [f32; 2],
+    ) -> Result<Place, ImportError> {
+        // Built from two unit vectors, the basis is as exact for -Z as for any other axis.
+        let (x, y) = axis.any_orthonormal_pair();
+        let basis =
+            DAffine3::from_quat(DQuat::from_mat3(&DMat3::from_cols(x, y, axis)).normalize());
+        let (rest, sliding) = (rounded(place * basis)?, slides.into());
+        self.frames.push(Frame { rest, multiplier, offset, parent, joint, sliding });
         Ok((self.frames.len() as u16, basis.inverse()))
     }
 }

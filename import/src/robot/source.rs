@@ -6,8 +6,8 @@ use glam::DVec3;
 use standoff_core::{ClosestPoint, Error, Hull, Mesh, Pose, Ray, Shape, Vec3};
 
 use super::capsule::spiral;
-use crate::hull;
 use crate::precision::narrow;
+use crate::{Warning, fill, hull};
 
 /// A mesh that is not closed has no inside, but it shuts a point in if fewer than `ESCAPES` of this
 /// many rays get out. No ray gets out of a shell that is closed, and few through a small hole.
@@ -24,6 +24,8 @@ pub(super) struct Source {
     mesh: Mesh<'static>,
     shape: Shape<'static>,
     hull: Hull<'static>,
+    /// See [`Self::fill`].
+    filled: Option<Mesh<'static>>,
 }
 
 /// Which axes a mesh is mirrored along: each factor is 1 or -1.
@@ -54,11 +56,23 @@ impl Source {
     pub fn new(mesh: Mesh<'static>, file: &Path) -> Result<Self, Error> {
         let hull = hull::around(mesh.vertices())?;
         let mesh = mesh.clone().into_solid().unwrap_or(mesh);
-        Ok(Self { file: file.into(), shape: mesh.clone().into(), mesh, hull })
+        Ok(Self { file: file.into(), shape: mesh.clone().into(), mesh, hull, filled: None })
     }
 
     pub fn mesh(&self) -> &Mesh<'static> {
         &self.mesh
+    }
+
+    /// Works out [`Self::filled`], and says if that took a guess or left it hollow.
+    pub fn fill(&mut self) -> Option<Warning> {
+        let (filled, warning) = fill::mesh(&self.mesh);
+        self.filled = filled;
+        warning.map(|warning| warning.in_file(&self.file))
+    }
+
+    /// The mesh with an inside despite small faults, once [`Self::fill`] has been called.
+    pub fn filled(&self) -> &Mesh<'static> {
+        self.filled.as_ref().unwrap_or(&self.mesh)
     }
 
     pub fn file(&self) -> &Path {

@@ -42,7 +42,7 @@ pub(super) fn offered_margin(robot: &Robot, samples: &[Sample]) -> Result<f32, E
     let mut checker = Checker::new(robot, &mut storage)?;
     let mut gaps = Vec::new();
     for sample in samples.iter().take(POSES) {
-        let nearest = checker.clearance(&sample.joints, &Scope::itself())?;
+        let nearest = checker.clearance(&sample.joints_for(robot), &Scope::itself())?;
         gaps.extend(nearest.map(|nearest| nearest.separation.lower).filter(|&gap| gap > 0.0));
     }
     gaps.sort_by(f32::total_cmp);

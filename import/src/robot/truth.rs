@@ -4,6 +4,7 @@ use standoff_core::{Body, Compound, Error, Part, Pose, Posed, Shape, Vec3};
 
 use super::colliders::{Collider, Colliders, Geometry, Image};
 use super::poses::{Sample, rigid};
+use crate::model_file::link_body;
 
 /// A gap of this many metres is about what a query allows for rounding, so none could prove it.
 pub(super) const HAIRLINE: f32 = 1e-4;
@@ -68,9 +69,9 @@ impl Truth {
     }
 
     /// A link's meshes and solids, with the link at `pose`.
-    pub fn body(&self, link: usize, pose: Pose) -> Option<Body<'static>> {
-        let part = self.links[link].as_ref()?.part(Level::Meshes);
-        Some(Body::new(part.shape().clone(), pose * part.pose()))
+    pub fn body(&self, link: usize, pose: Pose) -> Result<Option<Body<'static>>, Error> {
+        let body = |solids: &Solids| link_body(vec![solids.part(Level::Meshes).clone()], pose);
+        self.links[link].as_ref().map(body).transpose()
     }
 
     fn placed(&self, pair: Pair, sample: &Sample) -> Option<[(&Solids, Pose); 2]> {

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
-use standoff_core::internal::baking::showing_scaled_vertices;
 use standoff_core::{Error, Mesh};
 
 use super::inputs::Inputs;
@@ -145,7 +144,7 @@ fn can_share(scale: DVec3) -> bool {
 }
 
 fn scaled(mesh: &Mesh<'static>, scale: DVec3) -> Result<Mesh<'static>, Error> {
-    Ok(showing_scaled_vertices(mesh.clone().scaled(narrow(scale))?))
+    mesh.clone().scaled(narrow(scale))
 }
 
 /// The factors of a stretch that has no shear. Those that are one but for rounding are exactly one.

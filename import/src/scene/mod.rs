@@ -14,7 +14,7 @@ use std::path::Path;
 use standoff_core::{Body, BodyHandle, World};
 
 pub use self::read::SceneReader;
-use crate::{ImportError, ModelFile};
+use crate::{Filler, ImportError, ModelFile, Warning, is_hollow};
 
 /// The version of the format that is read and written.
 const VERSION: u32 = 1;
@@ -46,6 +46,29 @@ impl SceneFile {
     /// A scene with no bodies.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A scene with no bodies, whose coordinates are measured from this point of the world.
+    pub fn with_origin(origin: [f64; 3]) -> Self {
+        Self { origin, ..Self::default() }
+    }
+
+    /// The point of the world that the bodies are measured from.
+    pub fn origin(&self) -> [f64; 3] {
+        self.origin
+    }
+
+    /// Makes each closed mesh solid, as [`Filler`] does. It says which took a guess, or stay hollow.
+    pub fn fill(&mut self) -> Result<Vec<Warning>, standoff_core::Error> {
+        let (mut filler, mut warnings) = (Filler::default(), Vec::new());
+        let hollow = self.world.bodies().filter(|(_, body)| is_hollow(body.shape()));
+        for handle in hollow.map(|(handle, _)| handle).collect::<Vec<_>>() {
+            let filled = filler.filled(self.world.body(handle)?.shape())?;
+            self.world.set_shape(handle, filled)?;
+            let named = |Warning(cause)| Warning(cause.at(format_args!("body {}", handle.index())));
+            warnings.extend(filler.take_warnings().into_iter().map(named));
+        }
+        Ok(warnings)
     }
 
     /// Adds a body after the others, with its place as its id. An empty name is no name.

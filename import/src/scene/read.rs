@@ -1,9 +1,11 @@
 //! Scene files and mesh files into bodies.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use glam::{DQuat, DVec3};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use standoff_core::internal::baking::ShapeCopier;
 use standoff_core::{Body, Cloud, Compound, Layers, Mesh, Part, Pose, Shape, Solid, Vec3};
@@ -17,7 +19,7 @@ use crate::error::at_most;
 use crate::limits::{MAX_BODIES, MAX_NESTING};
 use crate::mesh::{ENDINGS, is_mesh_file};
 use crate::precision::{Extent, anchor, narrow, rounding_of, rounding_warning, wide};
-use crate::{ImportError, ModelFile, Warning, hull, text};
+use crate::{ImportError, ModelFile, Warning, hull, solid_mesh, text};
 
 type Keys = super::keys::Keys<f64>;
 
@@ -44,6 +46,9 @@ struct Outline<'a> {
     #[serde(borrow)]
     bodies: Option<Vec<&'a RawValue>>,
 }
+
+/// The keys that editors and people add to any JSON file, and that say nothing about its bodies.
+const REMARKS: [&str; 4] = ["$schema", "comment", "description", "name"];
 
 impl SceneReader {
     /// A reader that looks for mesh files relative to `folder`.
@@ -118,6 +123,12 @@ impl SceneReader {
         };
         let baked = file.model().scene().ok_or_else(holds_a_robot)?;
         at_most(baked.len(), MAX_BODIES, "bodies")?;
+        if self.origin.is_none() && file.origin() != [0.0; 3] {
+            let [x, y, z] = file.origin();
+            self.inputs.warn_of_rounding(Some(Warning::new(format!(
+                "the scene was baked round an origin, and is now measured from zero, where a robot stands too: give --origin {x},{y},{z}"
+            ))));
+        }
         let shift = DVec3::from(file.origin()) - self.origin.unwrap_or_default();
         let (mut scene, mut copier) = (self.empty_scene(), ShapeCopier::default());
         for (handle, body) in baked.bodies() {
@@ -146,7 +157,7 @@ impl SceneReader {
     }
 
     fn empty_scene(&self) -> SceneFile {
-        SceneFile { origin: self.origin.unwrap_or_default().into(), ..SceneFile::new() }
+        SceneFile::with_origin(self.origin.unwrap_or_default().into())
     }
 
     fn read_mesh_file(&mut self, path: &Path) -> Result<SceneFile, ImportError> {
@@ -178,6 +189,13 @@ impl SceneReader {
         }
         let texts = bodies.ok_or_else(|| ImportError::new("missing field `bodies`"))?;
         at_most(texts.len(), MAX_BODIES, "bodies")?;
+        let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(json).unwrap_or_default();
+        let is_read = |key: &str| ["version", "bodies"].contains(&key) || REMARKS.contains(&key);
+        self.inputs.warnings.extend(keys.keys().filter(|key| !is_read(key)).map(|key| {
+            Warning::new(format!(
+                "the key {key:?} is not read: a scene has only `version` and `bodies`"
+            ))
+        }));
         self.bodies = 0;
         let mut scene = self.empty_scene();
         for (index, text) in texts.into_iter().map(RawValue::get).enumerate() {
@@ -261,12 +279,13 @@ impl SceneReader {
             "wedge" => Solid::wedge(take!(width), take!(height), take!(depth)),
             "torus" => Solid::torus(take!(major_radius), take!(minor_radius)),
             "hull" => {
-                let (points, anchor) = self.round(&take!(points), origin);
+                let (points, anchor) = self.round(&take!(points), 0.0, origin);
                 return Ok((hull::around(&points)?.into(), anchor));
             }
             "cloud" => {
-                let (points, anchor) = self.round(&take!(points), origin);
-                return Ok((Cloud::new(points, take!(radius))?.into(), anchor));
+                let (points, radius) = (take!(points), take!(radius));
+                let (points, anchor) = self.round(&points, radius, origin);
+                return Ok((Cloud::new(points, radius)?.into(), anchor));
             }
             "compound" => return Ok((self.compound(take!(parts), origin, depth)?.into(), origin)),
             "mesh" => {
@@ -279,9 +298,9 @@ impl SceneReader {
                     let path = self.folder.join(file);
                     self.meshes.whole(&path, scale, solid, origin, &mut self.inputs)?
                 } else {
-                    let (vertices, anchor) = self.round(&take!(vertices), origin);
-                    let mesh = Mesh::new(vertices, take!(triangles))?;
-                    (if solid { mesh.into_solid()? } else { mesh }, anchor)
+                    let (vertices, anchor) = self.round(&take!(vertices), 0.0, origin);
+                    let make = if solid { solid_mesh } else { Mesh::new };
+                    (make(vertices, take!(triangles))?, anchor)
                 };
                 return Ok((mesh.into(), anchor));
             }
@@ -294,12 +313,19 @@ impl SceneReader {
         Ok((solid?.into(), None))
     }
 
-    /// Points that are written in the scene itself, as `f32`.
-    fn round(&mut self, points: &[[f64; 3]], origin: Option<DVec3>) -> Anchored<Vec<Vec3>> {
+    /// Points that are written in the scene itself, as `f32`. Each is the centre of a ball of `radius`.
+    fn round(
+        &mut self,
+        points: &[[f64; 3]],
+        radius: f32,
+        origin: Option<DVec3>,
+    ) -> Anchored<Vec<Vec3>> {
         let points = points.iter().map(|&point| DVec3::from(point));
         let anchor = anchor(Extent::of(points.clone()).center(), origin);
         let points = points.map(|point| point - anchor.unwrap_or_default());
-        self.inputs.warn_of_rounding(Extent::of(points.clone()).warning().map(Warning));
+        self.inputs.warn_of_rounding(
+            Extent::of(points.clone()).grown(radius.into()).warning().map(Warning),
+        );
         (points.map(narrow).collect(), anchor)
     }
 

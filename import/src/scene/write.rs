@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use standoff_core::internal::baking::showing_scaled_vertices;
 use standoff_core::{Layers, Pose, Quat, Shape, SolidKind, Vec3};
 
 use super::keys::Keys;
@@ -70,9 +69,13 @@ fn keys(shape: &Shape, pose: Pose) -> io::Result<Keys<f32>> {
             "cloud"
         }
         Shape::Mesh(mesh) => {
-            let mesh = showing_scaled_vertices(mesh.clone());
-            keys.vertices = arrays(mesh.vertices());
-            keys.triangles = Some(mesh.triangles().to_vec());
+            let (scale, triangles) = (mesh.scale(), mesh.triangles().iter());
+            // A mirror image is wound the other way, so that its outside stays outside.
+            let is_mirrored =
+                scale.to_array().iter().filter(|factor| **factor < 0.0).count() % 2 == 1;
+            let wound = |&[a, b, c]: &[u32; 3]| if is_mirrored { [a, c, b] } else { [a, b, c] };
+            keys.vertices = Some(mesh.vertices().iter().map(|&at| (at * scale).into()).collect());
+            keys.triangles = Some(triangles.map(wound).collect());
             keys.solid = mesh.is_solid().then_some(true);
             "mesh"
         }

@@ -136,7 +136,6 @@ fn what_is_not_read_is_refused_by_name() {
     };
     refuses(&undeclared, "KHR_draco_mesh_compression");
     refuses(&|file| file["nodes"][0]["skin"] = 0.into(), "skins");
-    refuses(&|file| file["meshes"][0]["weights"] = json!([0.5]), "morphs");
     refuses(&|file| file["nodes"][0]["mesh"] = 7.into(), "node 0: there is no mesh 7");
     refuses(&|file| file["accessors"][0]["count"] = 3.into(), "index 3 is out of range");
     refuses(&|file| file["accessors"][0]["count"] = u64::MAX.into(), "past the end");
@@ -146,4 +145,19 @@ fn what_is_not_read_is_refused_by_name() {
     };
     refuses(&endless, "too many levels");
     assert!(refusal("a.glb", &edited(|_| {})[..100]).contains("cut short"));
+}
+
+#[test]
+fn each_node_has_its_own_weights_for_shape_keys() {
+    let file = edited(|file| {
+        // The key adds the positions to themselves, and the second key has no data.
+        file["accessors"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!({"componentType": 5126, "count": 4, "type": "VEC3"}));
+        file["meshes"][0]["primitives"][0]["targets"] = json!([{"POSITION": 0}, {"POSITION": 2}]);
+        file["meshes"][0]["weights"] = json!([1, 1]);
+        file["nodes"] = json!([{"mesh": 0}, {"mesh": 0, "weights": [-4, 0]}]);
+    });
+    assert_spans(&read("a.glb", file).unwrap(), [-3.0, -3.0, 0.0], [2.0, 2.0, 0.0], 0.0);
 }

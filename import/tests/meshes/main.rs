@@ -43,8 +43,8 @@ fn mesh_of(scene: &SceneFile, index: usize) -> &Mesh<'static> {
 fn assert_same_triangles(scene: &SceneFile, whole: &MeshData) {
     let posed = scene.world().bodies().enumerate().flat_map(|(index, (_, body))| {
         let mesh = mesh_of(scene, index);
-        let corners = mesh.triangles().as_flattened().iter();
-        corners.map(|&corner| body.pose().transform_point(mesh.vertices()[corner as usize]))
+        let corners = (0..).map_while(|index| mesh.triangle(index)).flat_map(|it| it.corners());
+        corners.map(|corner| body.pose().transform_point(corner))
     });
     let posed: Vec<_> = posed.collect();
     assert_eq!(posed.len(), 3 * whole.triangles().len());

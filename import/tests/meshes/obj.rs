@@ -47,7 +47,7 @@ fn obj_faults_name_their_line() {
     assert!(refusal("a.obj", "# one\nv 0 0\n").starts_with("line 2: a vertex"));
     let long = format!("{SQUARE}{}f 1 2 9\n{SQUARE}", "f 1 2 3\n".repeat(70_000));
     assert!(refusal("a.obj", long).starts_with("line 70007: the face names"));
-    assert!(refusal("a.obj", SQUARE.replace("v 0 1", "v 0 nan")).starts_with("line 6: a vertex"));
+    assert!(refusal("a.obj", SQUARE.replace("v 0 1", "v 0 1e60")).starts_with("line 6: a vertex"));
     assert!(refusal("a.obj", "").contains("no triangles"));
     assert!(refusal("a.step", SQUARE).contains(".obj, .stl, .ply"));
     assert!(
@@ -73,4 +73,18 @@ fn what_is_left_out_or_moved_is_warned_of() {
     );
     assert!(warning(SQUARE.replace(" 0\n", " 5400000.1\n")).contains("--origin"));
     assert_eq!(read("a.obj", SQUARE.replace(" 0\n", " 100.1\n")).unwrap().warnings(), []);
+}
+
+#[test]
+fn what_is_left_out_is_named() {
+    for (from, to, expected) in [
+        ("v 0 1", "v 0 nan", "NaN"),
+        ("v 0 1", "v 0 -nan(ind)", "NaN"),
+        ("v 0 1", "v 0 1.#QNAN", "NaN"),
+        ("f 1 3", "F 1 3", "line 6: the statement \"F\""),
+    ] {
+        let mesh = read("a.obj", SQUARE.replace(from, to)).unwrap();
+        assert_eq!(mesh.triangles(), [[0, 1, 2]]);
+        assert!(mesh.warnings()[0].to_string().contains(expected), "{:?}", mesh.warnings());
+    }
 }

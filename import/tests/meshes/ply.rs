@@ -62,3 +62,14 @@ fn ply_faults_are_named() {
     }
     assert!(refusal("a.ply", binary(false).split_last().unwrap().1).starts_with("face 0: "));
 }
+
+#[test]
+fn strips_are_read_and_an_uncounted_face_is_refused() {
+    let strips = ascii().replace("face", "tristrips").replace("4 0 1 2 3", "5 1 2 0 3 -1");
+    let areas: Vec<_> = crate::areas(&read("a.ply", strips).unwrap()).map(|area| area.z).collect();
+    assert_eq!(areas, [0.5, 0.5]);
+    let bytes = binary(false);
+    assert!(
+        refusal("a.ply", [&bytes[..], &bytes[bytes.len() - 18..]].concat()).contains("more rows")
+    );
+}

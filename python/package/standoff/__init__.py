@@ -6,19 +6,20 @@ matrix. Angles are in radians. Bad input raises ``ValueError``, ``TypeError`` or
 nothing.
 """
 
-from ._files import FileWarning
 from ._results import Clearance, Contacts, Separation, Surfaces
 from ._robot import Attached, Robot
 from ._scene import Scene
 from ._sensor import Sensor
 from ._shape import Shape
 from ._threads import set_threads
+from ._warnings import FileWarning, InputWarning
 
 __all__ = [
     "Attached",
     "Clearance",
     "Contacts",
     "FileWarning",
+    "InputWarning",
     "Robot",
     "Scene",
     "Sensor",

@@ -8,6 +8,8 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._warnings import InputWarning, warn
+
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int32]
 Flags = NDArray[np.bool_]
@@ -17,6 +19,13 @@ IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 # A matrix that was printed with four digits is still a rotation.
 _MOST_SKEW = 1e-3
+
+# Rounding is warned of if it moves a place by a millimetre, and by more than this share of the places' spread.
+_VISIBLE_DISTANCE = 1e-3
+_UNAVOIDABLE_SHARE = 1e-6
+
+# Nearer to zero than this, float32 rounds by less than that distance.
+_FAR = 2.0**15
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,22 @@ def vectors(name: str, value: ArrayLike, width: int = 3) -> Rows:
     return _with_width(name, _floats(name, value), width)
 
 
+def places(name: str, value: ArrayLike) -> Rows:
+    """Points of the world."""
+    rows = vectors(name, value)
+    _warn_of_rounding(name, rows.values)
+    return rows
+
+
+def _warn_of_rounding(name: str, points: NDArray[Any]) -> None:
+    if points.dtype.itemsize <= 4 or points.size == 0 or not _FAR < max(points.max(), -points.min()) < 1e38:
+        return
+    moved = np.abs(points - points.astype(np.float32)).max()
+    if moved > max(_VISIBLE_DISTANCE, _UNAVOIDABLE_SHARE * np.ptp(points.reshape(-1, 3), axis=0).max()):
+        advice = "subtract a point near them first, and give it to Scene.load as origin="
+        warn([f"{name}: the coordinates are too large for float32, and rounding moves them: {advice}"], InputWarning)
+
+
 def numbers(name: str, value: ArrayLike) -> Rows:
     return Rows(name, _floats(name, value)[..., None])
 
@@ -97,11 +122,13 @@ def poses(name: str, value: ArrayLike | None) -> Rows:
     """Seven numbers in each row. ``None`` is the origin."""
     array = _floats(name, IDENTITY if value is None else value)
     if array.shape[-2:] == (4, 4):
-        return Rows(name, _from_matrices(name, array))
-    if array.shape[-1:] == (3,):
-        return Rows(name, np.concatenate([array, np.broadcast_to(IDENTITY[3:], (*array.shape[:-1], 4))], axis=-1))
-    if array.shape[-1:] != (7,):
+        array = _from_matrices(name, array)
+    elif array.shape[-1:] == (3,):
+        array = np.concatenate([array, np.broadcast_to(IDENTITY[3:], (*array.shape[:-1], 4))], axis=-1)
+    elif array.shape[-1:] != (7,):
         raise ValueError(f"{name}: a pose is 3 or 7 numbers or a 4 x 4 matrix, and the shape is {array.shape}")
+    if value is not None:
+        _warn_of_rounding(name, array[..., :3])
     return Rows(name, array)
 
 

@@ -1,17 +1,15 @@
-"""Paths, warnings and baked files."""
+"""Paths and baked files."""
 
 import errno
 import os
-import warnings
+import shutil
+import stat
+import tempfile
 from pathlib import Path
 
 from . import _native
 
 PathLike = str | os.PathLike[str]
-
-
-class FileWarning(UserWarning):
-    """Something in a file was left out, moved or guessed at."""
 
 
 def existing(path: PathLike) -> Path:
@@ -21,17 +19,30 @@ def existing(path: PathLike) -> Path:
     return found
 
 
-def warn(messages: list[str]) -> None:
-    for message in messages:
-        warnings.warn(message, FileWarning, stacklevel=3)
-
-
 def write_model(model: bytes, path: PathLike) -> None:
     path = Path(path)
     ending = path.suffix.lower()
-    if ending == ".standoff":
-        path.write_bytes(model)
-    elif ending in (".rs", ".h"):
-        path.write_text(_native.source(model, path.stem if ending == ".h" else None), encoding="utf-8")
-    else:
+    if ending in (".rs", ".h"):
+        model = _native.source(model, path.stem if ending == ".h" else None).encode()
+    elif ending != ".standoff":
         raise ValueError(f"path: {path} must end in .standoff, .rs or .h")
+    try:
+        _replace(path.resolve(), model)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    """Leaves an existing file as it was, unless all of the new one has been written."""
+    if target.exists() and not target.is_file():
+        target.write_bytes(data)
+        return
+    if target.exists() and not target.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+        raise PermissionError(errno.EACCES, "the file is read-only")
+    # A file in a folder of its own gets the usual permissions, and not the private ones of a temporary file.
+    with tempfile.TemporaryDirectory(prefix=".standoff", dir=target.parent) as folder:
+        draft = Path(folder, "draft")
+        draft.write_bytes(data)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)

@@ -102,7 +102,11 @@ class Contacts(Separation):
 
 
 class Clearance(Separation):
-    """The nearest pair in each of a robot's poses. Its distances are infinite if there are no pairs."""
+    """The nearest pair in each of a robot's poses. Its distances are infinite if there are no pairs.
+
+    The bounds are those of the fitted shapes. Those hold the meshes, so ``lower`` is never above the meshes' clearance
+    either, but ``upper`` may be below it unless the robot was loaded with ``exact``.
+    """
 
     items: Indices
     """Three numbers in each row: a link, and then either another link or a body of the scene, with -1 for the other.

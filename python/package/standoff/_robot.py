@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+import os
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,7 @@ from ._arrays import Dimensions, Flags, Floats
 from ._results import Clearance
 from ._scene import Scene
 from ._shape import Shape, native_shape
+from ._warnings import FileWarning, InputWarning, warn, with_keywords
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -22,10 +24,12 @@ if TYPE_CHECKING:
 # The kinds of item, as the native part numbers them.
 _LINK, _ATTACHMENT, _BODY = range(3)
 
+Turn = Literal["short", "direct"]
+
 
 @dataclass(frozen=True, eq=False)
 class Attached:
-    """A tool or a payload, at a pose in the frame of the link with this name."""
+    """A tool or a payload, at a pose in the frame of the link with this name. A closed mesh is filled."""
 
     link: str
     shape: Shape
@@ -38,7 +42,7 @@ class Surroundings(TypedDict, total=False):
     scene: Scene | None
     base: ArrayLike | None
     itself: bool
-    attached: Sequence[Attached]
+    attached: Iterable[Attached]
     excuse: Iterable[tuple[str | Attached, str | int | Attached]]
 
 
@@ -53,6 +57,9 @@ class Robot:
     - ``attached``: tools and payloads.
     - ``excuse``: pairs to leave out. The first of each is a link's name or one of ``attached``. The second is one of
       those too, or a body's name or index.
+
+    A path also takes ``continuous``, for a continuous joint that steps by more than half a turn: ``"short"`` as planners
+    take it, or ``"direct"`` through the numbers between. Without it, such a step gets a warning.
     """
 
     __slots__ = ("_native",)
@@ -76,9 +83,10 @@ class Robot:
         tolerance: float | None = None,
         exact: bool = False,
         visuals: bool = False,
+        mobile_base: bool = False,
     ) -> Robot:
         """Reads a URDF and fits its meshes, or opens a model file. The options are those of ``standoff robot bake``."""
-        folders = [package_paths] if isinstance(package_paths, str) else package_paths
+        folders = [package_paths] if isinstance(package_paths, str | os.PathLike) else package_paths
         fitting = {
             "srdf": None if srdf is None else _files.existing(srdf),
             "package_paths": [_files.existing(folder) for folder in folders],
@@ -91,6 +99,7 @@ class Robot:
             "tolerance": tolerance,
             "exact": bool(exact),
             "visuals": bool(visuals),
+            "mobile_base": bool(mobile_base),
         }
         found = _files.existing(path)
         if found.suffix.lower() == ".standoff" and any(
@@ -99,8 +108,11 @@ class Robot:
             raise ValueError("a model file's shapes and pairs are fixed: to change them, give the URDF")
         if sum([flash is not None, tolerance is not None, bool(exact)]) > 1:
             raise ValueError("give only one of flash, tolerance and exact")
-        native, messages = _native.Robot.load(found, fitting)
-        _files.warn(messages)
+        try:
+            native, messages = _native.Robot.load(found, fitting)
+        except ValueError as error:
+            raise ValueError(with_keywords(str(error))) from None
+        warn(messages, FileWarning)
         return cls(native)
 
     def bake(self, path: _files.PathLike) -> None:
@@ -140,32 +152,35 @@ class Robot:
         """The nearest pair in each pose. Its ``lower`` is the proven clearance."""
         rows = self._poses("joints", joints)
         found, count = Clearance(rows.leading, fields), math.prod(rows.leading)
-        self._native.clearance(rows.flat(), count, self._around(**around), found._outputs(), *found._flat("items"))
+        outputs, (items,) = found._outputs(), found._flat("items")
+        warn(self._native.clearance(rows.flat(), count, self._around(**around), outputs, items), InputWarning)
         return found
 
     def is_clear(self, joints: ArrayLike, margin: float = 0.0, **around: Unpack[Surroundings]) -> Flags:
         """Whether every pair is proven more than ``margin`` apart in each pose. It is far quicker than ``clearance``."""
         rows = self._poses("joints", joints)
         clear = np.empty(rows.leading, np.bool_)
-        self._native.poses_clear(rows.flat(), margin, self._around(**around), clear.reshape(-1))
+        warn(self._native.poses_clear(rows.flat(), margin, self._around(**around), clear.reshape(-1)), InputWarning)
         return clear
 
     def is_motion_clear(
-        self, start: ArrayLike, end: ArrayLike, margin: float = 0.0, **around: Unpack[Surroundings]
+        self, start: ArrayLike, end: ArrayLike, margin: float = 0.0, *, continuous: Turn | None = None, **around: Unpack[Surroundings]
     ) -> Flags:
         """Whether each straight path in joint space is proven to keep ``margin`` throughout. It is not sampled."""
         leading, ends = self._paths(start, end)
         clear = np.empty(leading, np.bool_)
-        self._native.motions_clear(ends[0], ends[1], margin, self._around(**around), clear.reshape(-1))
+        paths = ends[0], ends[1], continuous
+        warn(self._native.motions_clear(paths, margin, self._around(**around), clear.reshape(-1)), InputWarning)
         return clear
 
     def clear_until(
-        self, start: ArrayLike, end: ArrayLike, margin: float = 0.0, **around: Unpack[Surroundings]
+        self, start: ArrayLike, end: ArrayLike, margin: float = 0.0, *, continuous: Turn | None = None, **around: Unpack[Surroundings]
     ) -> Floats:
         """The share of each straight path that the robot may move along. A pair that starts within ``margin`` may back out."""
         leading, ends = self._paths(start, end)
         shares = np.empty(leading, np.float32)
-        self._native.clear_until(ends[0], ends[1], margin, self._around(**around), shares.reshape(-1))
+        paths = ends[0], ends[1], continuous
+        warn(self._native.clear_until(paths, margin, self._around(**around), shares.reshape(-1)), InputWarning)
         return shares
 
     def link_pose(self, joints: ArrayLike, link: str, *, base: ArrayLike | None = None) -> Floats:
@@ -176,7 +191,7 @@ class Robot:
         return poses
 
     def scene(self, joints: ArrayLike) -> Scene:
-        """The links' shapes in one pose, as a named body for each."""
+        """The links' shapes in one pose, as a named body for each whose pose is the ``link_pose``."""
         return Scene._of(self._native.posed(self._poses("joints", joints).flat()))
 
     def _poses(self, name: str, value: ArrayLike) -> _arrays.Rows:
@@ -197,11 +212,13 @@ class Robot:
         scene: Scene | None = None,
         base: ArrayLike | None = None,
         itself: bool = True,
-        attached: Sequence[Attached] = (),
+        attached: Iterable[Attached] = (),
         excuse: Iterable[tuple[str | Attached, str | int | Attached]] = (),
     ) -> dict[str, Any]:
         if not isinstance(scene, Scene | None):
             raise TypeError(f"scene: expected a Scene, and got {type(scene).__name__}")
+        # A generator can be read only once.
+        attached = list(attached)
         if not all(isinstance(held, Attached) for held in attached):
             raise TypeError("attached: expected a sequence of Attached")
 

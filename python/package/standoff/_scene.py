@@ -7,13 +7,14 @@ from collections.abc import Collection
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _files, _native
 from ._arrays import Dimensions, Flags, Floats, Indices
 from ._results import Contacts, Separation, Surfaces
 from ._sensor import Sensor
 from ._shape import Shape, native_shape
+from ._warnings import FileWarning, warn
 
 Backend = Literal["simd", "scalar", "gpu"]
 
@@ -46,22 +47,23 @@ class Scene:
         return scene
 
     @classmethod
-    def load(cls, path: _files.PathLike, *, split: bool = False, origin: ArrayLike = (0.0, 0.0, 0.0)) -> Scene:
+    def load(cls, path: _files.PathLike, *, split: bool = False, solid: bool = False, origin: ArrayLike = (0.0, 0.0, 0.0)) -> Scene:
         """Reads a mesh, a scene file or a model file.
 
-        With ``split``, each named node or object is a body of its own. ``origin`` is subtracted before rounding to
-        ``float32``, for map coordinates; queries and their answers are then measured from it.
+        With ``split``, each named node or object is a body of its own. With ``solid``, each closed mesh is filled.
+        ``origin`` is subtracted before rounding to ``float32``, for map coordinates; queries and their answers are then
+        measured from it.
         """
         point = _arrays.vectors("origin", origin).values
         if point.ndim != 1 or not np.isfinite(point).all():
             raise ValueError("origin: expected three finite numbers")
-        native, messages = _native.Scene.load(_files.existing(path), bool(split), point.tolist())
-        _files.warn(messages)
+        native, messages = _native.Scene.load(_files.existing(path), bool(split), bool(solid), point.tolist())
+        warn(messages, FileWarning)
         return cls._of(native)
 
     def bake(self, path: _files.PathLike) -> None:
         """Writes a ``.standoff`` model file, or Rust (``.rs``) or C (``.h``) that embeds it."""
-        _files.write_model(self._native.bake(False), path)
+        _files.write_model(self._native.bake(False)[0], path)
 
     def __len__(self) -> int:
         return self._native.count()
@@ -70,8 +72,12 @@ class Scene:
         return f"Scene({len(self)} bodies)"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        removed = [index for index, (exists, _) in enumerate(self._native.names()) if not exists]
-        return _from_model, (self._native.bake(True), removed)
+        return _from_model, self._native.bake(True)
+
+    @property
+    def origin(self) -> NDArray[np.float64]:
+        """The point of the world that coordinates are measured from. ``bake`` and pickling keep it."""
+        return np.array(self._native.origin())
 
     @property
     def names(self) -> list[str | None]:
@@ -87,7 +93,7 @@ class Scene:
         layers: int = 1,
         environment: ArrayLike | None = None,
     ) -> Indices:
-        """Adds a body at each pose, and returns their indices. Only scans of its ``environment`` see a body that has one."""
+        """Adds a body at each pose, and returns their indices. Only queries in its ``environment`` see a body that has one."""
         poses, environments = _arrays.poses("pose", pose), _arrays.indices("environment", environment)
         leading, layers = _arrays.broadcast(poses, environments), _arrays.mask_bits("layers", layers)
         added = self._native.add(
@@ -213,20 +219,23 @@ class Scene:
 
         With ``winding``, a mesh that is not solid gets an inside too, by its winding number. That is not a proof.
         """
-        rows = _arrays.vectors("points", points)
+        rows = _arrays.places("points", points)
         near = Surfaces(rows.leading, fields)
         _native.closest(self._native, rows.flat(), _arrays.mask_bits("mask", mask), bool(winding), near._outputs())
         return near
 
     def contains(self, points: ArrayLike, *, mask: int = 0, winding: bool = False) -> Flags:
         """Whether each point is inside a body; ``winding`` is as in ``closest``."""
-        rows = _arrays.vectors("points", points)
+        rows = _arrays.places("points", points)
         inside = np.empty(rows.leading, np.bool_)
         _native.contains(self._native, rows.flat(), _arrays.mask_bits("mask", mask), bool(winding), inside.reshape(-1))
         return inside
 
     def pairs(self, margin: float = 0.0, *, backend: Backend = "simd") -> Indices:
-        """The pairs of bodies that share a layer and whose boxes are within ``margin``, two indices in each row."""
+        """The pairs of bodies that share a layer and whose boxes are within ``margin``, two indices in each row.
+
+        Bodies of two environments never pair.
+        """
         return self._native.pairs(margin, backend).reshape(-1, 2)
 
     def contacts(self, margin: float = 0.0, *, backend: Backend = "simd") -> Contacts:
@@ -242,7 +251,7 @@ def _rays(
     origins: ArrayLike, directions: ArrayLike, near: ArrayLike, reach: ArrayLike
 ) -> tuple[Dimensions, tuple[Floats, ...]]:
     parts = (
-        _arrays.vectors("origins", origins),
+        _arrays.places("origins", origins),
         _arrays.vectors("directions", directions),
         _arrays.numbers("near", near),
         _arrays.numbers("reach", reach),

@@ -3,12 +3,25 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _files, _native
+
+# A sensor file's words and degrees, and what stands for them in the arguments here.
+_ARGUMENTS = [
+    (r"-90 up to 90 degrees", "-pi/2 up to pi/2"),
+    (r"below 180", "below pi"),
+    (r"(at most|within) 360", r"\1 2 pi"),
+    (r"within 720", "within 4 pi"),
+    (r"\bfov\b", "field_of_view"),
+    (r"\brange\b", "reach"),
+    (r"all of `fx`, `fy`, `cx` and `cy`", "`intrinsics`"),
+    (r" at line \d+ column \d+", ""),
+]
 
 
 class Sensor:
@@ -35,10 +48,17 @@ class Sensor:
     def _of(cls, kind: str, near: float, reach: float, **keys: Any) -> Sensor:
         keys = {**keys, "near": near, "range": None if reach == np.inf else reach}
         given = {key: np.asarray(value) for key, value in keys.items() if value is not None}
-        for key, value in given.items():
-            if not np.isfinite(value).all():
-                raise ValueError(f"{key}: a number is NaN or infinite")
-        return cls(json.dumps({"version": 1, "sensor": kind, **{key: value.tolist() for key, value in given.items()}}))
+        try:
+            for key, value in given.items():
+                if not np.isfinite(value).all():
+                    raise ValueError(f"{key}: a number is NaN or infinite")
+            lists = {key: value.tolist() for key, value in given.items()}
+            return cls(json.dumps({"version": 1, "sensor": kind, **lists}))
+        except ValueError as error:
+            message = str(error)
+            for of_file, of_argument in _ARGUMENTS:
+                message = re.sub(of_file, of_argument, message)
+            raise ValueError(message) from None
 
     @classmethod
     def lidar(

@@ -73,17 +73,17 @@ class Shape:
     @classmethod
     def hull(cls, points: ArrayLike) -> Shape:
         """The convex hull of some points."""
-        return cls(_native.Shape.hull(_arrays.vectors("points", points).flat()))
+        return cls(_native.Shape.hull(_arrays.places("points", points).flat()))
 
     @classmethod
     def cloud(cls, points: ArrayLike, radius: float) -> Shape:
         """A ball around each point."""
-        return cls(_native.Shape.cloud(_arrays.vectors("points", points).flat(), radius))
+        return cls(_native.Shape.cloud(_arrays.places("points", points).flat(), radius))
 
     @classmethod
     def mesh(cls, vertices: ArrayLike, faces: ArrayLike, *, solid: bool = False) -> Shape:
         """Triangles, as a trimesh's ``vertices`` and ``faces``. A closed mesh can be ``solid``: it then has an inside."""
-        vertices, faces = _arrays.vectors("vertices", vertices).flat(), _arrays.triangles("faces", faces).flat()
+        vertices, faces = _arrays.places("vertices", vertices).flat(), _arrays.triangles("faces", faces).flat()
         return cls(_native.Shape.mesh(vertices, faces, bool(solid)))
 
     @classmethod
@@ -114,7 +114,7 @@ class Shape:
     def __reduce__(self) -> tuple[Any, ...]:
         scene = _native.Scene()
         scene.add(self._native, _arrays.one_pose("pose", None), 1, None, 1, _arrays.indices("", None).flat())
-        return _from_model, (scene.bake(False),)
+        return _from_model, (scene.bake(False)[0],)
 
 
 def _from_model(model: bytes) -> Shape:

@@ -50,7 +50,7 @@ def scan(
 
 def clearance(robot: Robot, joints: ArrayLike | da.Array, *, chunk: int = _POSES_PER_CHUNK, **around: Any) -> da.Array:
     """``Robot.clearance(...).lower`` for one pose in each row. The other keywords are those of ``Robot``."""
-    around = {key: list(value) if key == "excuse" else value for key, value in around.items()}
+    around = {key: list(value) if key in ("excuse", "attached") else value for key, value in around.items()}
     rows = _chunked("joints", joints, chunk)
     robot.clearance(np.empty((0, *rows.shape[1:])), **around)
     return _mapped(_clearance, _shared((robot, around)), [rows], ())

@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use standoff_core::bulk::{BulkError, PairFinder};
 use standoff_core::internal::{ROUNDING, SAFE_SQUARES, contact};
-use standoff_core::{Body, BodyHandle, Contact, Error, Pose, Scene, Shape, Solid, SolidKind, Vec3};
+use standoff_core::{Body, BodyHandle, Contact, Pose, Scene, Shape, Solid, SolidKind, Vec3};
 
 use crate::threads;
 
@@ -99,11 +99,7 @@ pub fn contacts(
         balls.push(Ball::new(body, margin));
         proxies.push(proxy);
     }
-    let mut pairs = Vec::new();
-    finder.pairs(&proxies, &mut pairs)?;
-    if pairs.iter().any(|pair| pair.a.max(pair.b) as usize >= members.len()) {
-        return Err(Error::BadIndex.into());
-    }
+    let mut pairs = super::bodies::among(scene, &proxies, finder)?;
     let mut kept = 0;
     for index in 0..pairs.len() {
         let pair = pairs[index];

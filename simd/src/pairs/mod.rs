@@ -1,5 +1,6 @@
 //! The broad and the narrow phase on every core.
 
+mod bodies;
 mod contacts;
 mod join;
 mod order;
@@ -12,6 +13,7 @@ use standoff_core::internal::MAX_ITEMS;
 use standoff_core::{Error, Pair, Proxy};
 
 use crate::lanes::{ByWidth, Lanes, choose_width};
+pub use bodies::pairs;
 pub use contacts::contacts;
 use pyramid::Pyramid;
 

@@ -3,7 +3,7 @@
 use standoff_core::internal::baking::seal;
 use standoff_core::model::Model;
 use standoff_core::robot::{Checker, Scope, Slot};
-use standoff_core::{Body, Error, Hull, Mask, Pose, Shape, Solid, Vec3};
+use standoff_core::{Body, Error, Filter, Hull, Mask, Pose, Shape, Solid, Vec3};
 use standoff_import::robot::RobotReader;
 use standoff_import::{ModelFile, SceneFile, SceneReader};
 use standoff_tests::{Rng, shapes};
@@ -183,13 +183,13 @@ fn a_forged_scene_is_refused_or_hides_nothing() {
         let Ok(Some(scene)) = open(&forged).map(|model| model.scene()) else { continue };
         opened += 1;
         scene.cast(&shapes::ray(5.0, 3.0, rng), Mask::ALL);
-        for point in
-            scene.bodies().flat_map(|(_, body)| own_points(body.shape(), body.pose())).step_by(3)
-        {
-            assert!(
-                scene.nearest(&ball.at(Pose::at(point).unwrap()), Mask::ALL).unwrap().result.lower
-                    <= 0.0
-            );
+        for (_, body) in scene.bodies() {
+            let filter =
+                body.environment().into_iter().fold(Filter::default(), Filter::in_environment);
+            for point in own_points(body.shape(), body.pose()).into_iter().step_by(3) {
+                let nearest = scene.nearest(&ball.at(Pose::at(point).unwrap()), filter);
+                assert!(nearest.unwrap().result.lower <= 0.0);
+            }
         }
     }
     assert_mixed(opened, 3000);

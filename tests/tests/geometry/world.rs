@@ -214,3 +214,32 @@ fn picks_stay_cheap_among_many_bodies_and_after_many_moves() {
     let (fresh, moved) = (cost(10_000, 0, f32::INFINITY), cost(10_000, 100_000, f32::INFINITY));
     assert!(moved <= fresh + fresh / 10, "{fresh}, {moved}");
 }
+
+#[test]
+fn bodies_of_two_environments_never_meet() {
+    let (rng, mut world) = (&mut Rng(7), World::new());
+    for index in 0..400 {
+        // Environments 0 and 1 are large enough for a finder, and the others are not.
+        let own = [None, Some(0), Some(1), Some(2 + index % 7)][rng.below(4)];
+        let own = own.map(|index| standoff_core::Environment::new(index).unwrap());
+        let ball = Body::new(Solid::sphere(0.5).unwrap(), rng.pose(3.0));
+        world.add(own.into_iter().fold(ball, Body::with_environment)).unwrap();
+    }
+    let meet =
+        |a: &Body, b: &Body| a.environment().zip(b.environment()).is_none_or(|(a, b)| a == b);
+    let mut right = Vec::new();
+    for (a, first) in world.bodies() {
+        let later = world.bodies().filter(|(b, second)| a < *b && meet(first, second));
+        right.extend(later.filter_map(|(b, _)| world.contact(a, b, 0.0).unwrap()));
+    }
+    let (finder, mut found) = (&mut standoff_simd::SimdPairFinder::new(), Vec::new());
+    world.contacts(0.0, |contact| found.push(contact)).unwrap();
+    found.sort_by_key(|contact| (contact.a, contact.b));
+    assert!(right.len() > 100 && found == right);
+    assert_eq!(standoff_simd::contacts(&world, finder, 0.0).unwrap(), right);
+
+    let everything = standoff_core::Shape::from(Solid::sphere(9.0).unwrap());
+    world.overlaps(&everything.at(Pose::IDENTITY), Mask::ALL, |body, _| {
+        assert_eq!(world.body(body).unwrap().environment(), None);
+    });
+}

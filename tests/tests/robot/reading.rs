@@ -222,6 +222,6 @@ fn links_built_a_hair_apart_are_left_out_unless_they_really_collide() {
         ];
         left_out(&RobotReader::new().read_str(&urdf(&elements), ".").unwrap())
     };
-    assert_eq!(reasons(0.0), [("a+b".into(), Reason::AlwaysTouching)]);
+    assert_eq!(reasons(0.0), [("a+b".into(), Reason::HairApart)]);
     assert_eq!(reasons(6e-5), []);
 }

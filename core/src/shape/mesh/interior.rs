@@ -25,7 +25,8 @@ pub(super) const PARALLEL: f32 = 0.99999;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Interior<'a> {
-    /// Each triangle's sense; empty if they all have `common_sense`.
+    /// Each triangle's sense. It is empty only if they all have `common_sense`, and no shells are
+    /// known to touch each other.
     pub senses: Slice<'a, i8>,
     pub common_sense: i8,
     /// False if the winding was too muddled to be sure of the volume. The inside test then errs
@@ -37,7 +38,11 @@ impl Interior<'_> {
     /// Works out the inside of a mesh from its stored triangles.
     #[cfg(feature = "alloc")]
     pub fn of(mesh: &Mesh) -> Result<Self, Error> {
-        super::nesting::interior(mesh, super::shells::find(mesh)?)
+        let closed = super::Closure::of(mesh.stored_triangles().map(|(_, triangle)| triangle));
+        let whole = closed.winding().and_then(|_| {
+            super::nesting::interior(mesh, super::shells::find(mesh, &super::shells::welded(mesh))?)
+        });
+        whole.or_else(|error| super::strays::interior(mesh, false).map_err(|_| error))
     }
 
     /// Accepts a mesh that can be taken as it is wound. Telling shells apart would take memory.

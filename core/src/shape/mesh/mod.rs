@@ -6,10 +6,10 @@ mod interior;
 mod nesting;
 #[cfg(feature = "alloc")]
 mod refit;
-#[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
-mod scaled_copy;
 #[cfg(feature = "alloc")]
 mod shells;
+#[cfg(feature = "alloc")]
+mod strays;
 
 use core::ops::RangeInclusive;
 
@@ -36,8 +36,6 @@ pub struct Mesh<'a> {
     pub(crate) order: &'a [u32],
     pub(crate) scale: Vec3,
     pub(crate) interior: Option<Interior<'a>>,
-    #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
-    scaled_copy: Option<scaled_copy::ScaledCopy>,
     pub(super) piecewise: Piecewise,
 }
 
@@ -83,14 +81,27 @@ impl<'a> Mesh<'a> {
     /// Marks a closed mesh as filled: shapes, points and rays inside it then overlap it.
     ///
     /// Inside means inside any of its shells, whichever way each is wound. A shell that lies wholly
-    /// within another and is wound against it is a cavity. A mesh whose inside cannot be known is
+    /// within another and is wound against it is a cavity. Triangles may be repeated. A mesh whose inside cannot be known is
     /// refused with [`Error::MixedWinding`]. Telling shells apart takes memory, so without `alloc`
-    /// that also goes for a mesh with mirrored or double-sided shells: bake it to a model file.
+    /// that also goes for a mesh with mirrored, double-sided or repeated faces: bake it to a model file.
     pub fn into_solid(self) -> Result<Self, Error> {
         if self.is_solid() {
             return Ok(self);
         }
         Ok(Self { interior: Some(Interior::of(&self)?), ..self })
+    }
+
+    /// The same, but loose sheets of triangles may lie beside the shells. They stay as surfaces.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn into_solid_despite_strays(self) -> Result<Self, Error> {
+        let interior = Interior::of(&self).or_else(|_| strays::interior(&self, true))?;
+        Ok(Self { interior: Some(interior), ..self })
+    }
+
+    /// Whether some faces may lie within the material, where parts of a solid abut or overlap.
+    #[inline]
+    pub(crate) fn may_bury_faces(&self) -> bool {
+        self.interior.as_ref().is_some_and(|interior| !interior.senses.is_empty())
     }
 
     /// The mesh stretched along its own axes. It shares its data and its tree with the original.
@@ -105,21 +116,12 @@ impl<'a> Mesh<'a> {
         if let Some(root) = self.nodes.first() {
             (root.bounds().extent() * scale).finite()?;
         }
-        Ok(Self {
-            scale,
-            #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
-            scaled_copy: self.scaled_copy.as_ref().map(|_| Default::default()),
-            ..self
-        })
+        Ok(Self { scale, ..self })
     }
 
     /// What [`Self::vertices`] are multiplied by, on each axis.
     #[inline]
     pub fn scale(&self) -> Vec3 {
-        #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
-        if self.scaled_copy.is_some() {
-            return Self::UNSCALED;
-        }
         self.scale
     }
 
@@ -132,20 +134,12 @@ impl<'a> Mesh<'a> {
     /// The vertices as given, before [`Self::scale`].
     #[inline]
     pub fn vertices(&self) -> &[Vec3] {
-        #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
-        if let Some(copy) = &self.scaled_copy {
-            return copy.vertices(self);
-        }
         &self.vertices
     }
 
     /// The triangles as given; a hit names a triangle by its place here.
     #[inline]
     pub fn triangles(&self) -> &[[u32; 3]] {
-        #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
-        if let Some(copy) = &self.scaled_copy {
-            return copy.triangles(self);
-        }
         &self.triangles
     }
 
@@ -171,8 +165,6 @@ impl<'a> Mesh<'a> {
             order: &[],
             scale: Self::UNSCALED,
             interior: None,
-            #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
-            scaled_copy: None,
             piecewise,
         }
     }
@@ -191,12 +183,7 @@ impl<'a> Mesh<'a> {
     /// The mesh as it is stored, with no scale.
     #[cfg(feature = "alloc")]
     pub(crate) fn unscaled(&self) -> Self {
-        Self {
-            scale: Self::UNSCALED,
-            #[cfg(target_has_atomic = "ptr")]
-            scaled_copy: None,
-            ..self.clone()
-        }
+        Self { scale: Self::UNSCALED, ..self.clone() }
     }
 
     /// The corners of one triangle as they are stored, before `scale`.

@@ -76,11 +76,27 @@ pub(super) fn interior<'a>(mesh: &Mesh, shells: Vec<Shell>) -> Result<Interior<'
     let uniform = mesh.stored_triangles().all(|(index, Triangle { corners: [a, b, c] })| {
         senses[index as usize] == common_sense || a == b || b == c || c == a
     });
-    let senses = if uniform { Slice::Borrowed(&[]) } else { senses.into() };
+    let senses =
+        if uniform && !may_touch(mesh, &shells) { Slice::Borrowed(&[]) } else { senses.into() };
     let interior = Interior { senses, common_sense, has_volume };
     let in_doubt = shells.iter().filter(|placement| !placement.shell.manifold);
     interior.confirm(mesh, in_doubt.flat_map(|it| it.shell.faces.iter().map(|face| face.index)))?;
     Ok(interior)
+}
+
+/// Whether the boxes of two shells touch, or one shell may be several that do.
+fn may_touch(mesh: &Mesh, shells: &[Placement]) -> bool {
+    /// With more shells than this, comparing each pair would cost more than assuming that some touch.
+    const MOST_COMPARED: usize = 256;
+
+    let boxes: Vec<_> = shells.iter().map(|placement| bounds(mesh, &placement.shell)).collect();
+    let touches_later = |(place, own): (usize, &Aabb)| {
+        let own = own.padded(own.extent() * ROUNDING);
+        boxes[place + 1..].iter().any(|other| own.touches(other))
+    };
+    shells.len() > MOST_COMPARED
+        || shells.iter().any(|placement| !placement.shell.manifold)
+        || boxes.iter().enumerate().any(touches_later)
 }
 
 fn measured(mesh: &Mesh, shell: Shell) -> Placement {

@@ -13,13 +13,9 @@ impl Mesh<'_> {
     /// [`Self::new`]. Answers stay right however far the vertices go, but queries slow down once
     /// triangles that were neighbours have drifted apart. A solid mesh must stay closed, and no shell
     /// of it may turn inside out while another does not.
-    pub fn with_vertices(&self, mut vertices: Vec<Vec3>) -> Result<Self, Error> {
+    pub fn with_vertices(&self, vertices: Vec<Vec3>) -> Result<Self, Error> {
         if vertices.len() != self.vertices.len() {
             return Err(Error::VertexCount { expected: self.vertices.len() });
-        }
-        // A mesh from a scene file shows its vertices with the scale applied.
-        if self.scale() != self.scale {
-            vertices.iter_mut().for_each(|vertex| *vertex = *vertex / self.scale);
         }
         if !vertices.iter().fold(true, |finite, vertex| finite & vertex.is_finite()) {
             return Err(Error::NotFinite);
@@ -31,7 +27,7 @@ impl Mesh<'_> {
             moved.interior = None;
             moved.interior = Some(Interior::of(&moved)?);
         }
-        // This checks the new size, and drops any copy of the old vertices.
+        // This checks the new size.
         moved.scaled(Self::UNSCALED)
     }
 }

@@ -21,7 +21,7 @@ const WARPED: f32 = 0.866;
 pub(super) struct Face {
     pub index: u32,
     /// Numbered so that equal positions have equal numbers.
-    corners: [u32; 3],
+    pub corners: [u32; 3],
     /// 1 to take it as it is wound, or -1 to reverse it.
     pub sense: i8,
 }
@@ -37,12 +37,11 @@ pub(super) struct Shell {
     pub manifold: bool,
 }
 
-/// The shells of the stored mesh. A triangle that is in none has no area or repeats another.
-pub(super) fn find(mesh: &Mesh) -> Result<Vec<Shell>, Error> {
-    Closure::of(mesh.stored_triangles().map(|(_, triangle)| triangle)).winding()?;
-    let faces = welded(mesh);
+/// The shells that some faces make. A face that is in none has no area or repeats another.
+pub(super) fn find(mesh: &Mesh, faces: &[Face]) -> Result<Vec<Shell>, Error> {
+    closure(mesh, faces).winding()?;
     let mut shells = Vec::new();
-    for group in connected(&faces, |_| true) {
+    for group in connected(faces, |_| true) {
         let parts = closed_runs(mesh, group);
         // A flat shell that is only repeated is no polygon of some larger shell.
         let may_be_warped = parts.windows(2).any(|pair| corners(&pair[0]) != corners(&pair[1]));
@@ -78,7 +77,7 @@ impl Face {
     }
 
     /// Equal for faces with the same corners, in any order.
-    fn key(&self) -> [u32; 3] {
+    pub fn key(&self) -> [u32; 3] {
         let mut corners = self.corners;
         corners.sort_unstable();
         corners
@@ -91,7 +90,8 @@ impl Face {
     }
 }
 
-fn welded(mesh: &Mesh) -> Vec<Face> {
+/// The faces of the stored mesh.
+pub(super) fn welded(mesh: &Mesh) -> Vec<Face> {
     let mut sorted: Vec<_> =
         mesh.vertices.iter().map(|&at| position_hash(at)).zip(0u32..).collect();
     sorted.sort_unstable();

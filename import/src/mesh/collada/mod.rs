@@ -16,7 +16,7 @@ use crate::error::at_most;
 use crate::limits::{MAX_BODIES, MAX_NESTING, MAX_TRIANGLES};
 use crate::text::number;
 use crate::xml::Element;
-use crate::{ImportError, xml};
+use crate::{ImportError, Warning, xml};
 
 pub(super) fn read(path: &Path) -> Result<Assembly, ImportError> {
     let text = xml::read(path)?;
@@ -32,13 +32,30 @@ pub(super) fn read(path: &Path) -> Result<Assembly, ImportError> {
             .and_then(|library| library.child("visual_scene"))
             .ok_or_else(|| fault(root, "there is no <visual_scene>"))?,
     };
-    let to_metres = DAffine3::from_scale(DVec3::splat(metres_in_unit(root)?));
+    let unit = metres_in_unit(root)?;
+    let to_metres = DAffine3::from_scale(DVec3::splat(unit));
     let (branches, geometries, surfaces) = Default::default();
     let mut tree = Tree { ids, branches, geometries, surfaces };
     tree.load(scene, &mut Vec::new())?;
     let mut instances = Vec::new();
     tree.place(scene, to_metres, None, false, &mut instances);
-    Ok(Assembly { surfaces: tree.surfaces, instances, ..Assembly::default() })
+    let warnings = Vec::from_iter(other_unit(root, unit));
+    Ok(Assembly {
+        surfaces: tree.surfaces,
+        instances,
+        warnings,
+        unit: Some(unit),
+        ..Assembly::default()
+    })
+}
+
+/// Warns of a node or a geometry with a unit of its own. The format allows that, and programs ignore it.
+fn other_unit(node: Node, unit: f64) -> Option<Warning> {
+    let own = node.child("asset").and_then(|asset| asset.child("unit"));
+    match own.filter(|_| metres_in_unit(node) != Ok(unit)) {
+        Some(own) => Some(Warning(fault(own, "it is not read: only the whole file's unit counts"))),
+        None => node.children.iter().find_map(|child| other_unit(child, unit)),
+    }
 }
 
 fn metres_in_unit(root: Node) -> Result<f64, ImportError> {

@@ -65,6 +65,14 @@ impl<'a> Buffers<'a> {
         self.loaded.into_iter().filter_map(|buffer| buffer.into_inner()?.file).collect()
     }
 
+    /// Whether an accessor has no data, so that all its numbers are zero.
+    pub fn is_zero(&self, index: usize) -> bool {
+        self.root
+            .accessors
+            .get(index)
+            .is_some_and(|it| it.buffer_view.is_none() && it.sparse.is_none())
+    }
+
     pub fn accessor<const N: usize>(&self, index: usize) -> Result<Accessor<'_, N>, ImportError> {
         let accessor = item(&self.root.accessors, index, "accessor")?;
         let read = || {
@@ -78,7 +86,8 @@ impl<'a> Buffers<'a> {
             let count = accessor.count.0 as usize;
             let layout = Layout { count, kind: kind.0, normalized: accessor.normalized };
             let offset = accessor.byte_offset.map_or(0, |offset| offset.0);
-            let base = accessor.buffer_view.map(|view| self.items(view.value(), offset, layout));
+            let view = accessor.buffer_view.filter(|_| count > 0);
+            let base = view.map(|view| self.items(view.value(), offset, layout));
             let replaced = accessor.sparse.as_ref().map(|sparse| {
                 let (count, indices, values) =
                     (sparse.count.0 as usize, &sparse.indices, &sparse.values);
@@ -90,7 +99,7 @@ impl<'a> Buffers<'a> {
                     self.items(values.buffer_view.value(), values.byte_offset.0, of_values)?,
                 ))
             });
-            if base.is_none() && replaced.is_none() {
+            if base.is_none() && replaced.is_none() && count > 0 {
                 // The data is then in an extension that the file should have called required.
                 refuse_unknown(&self.root.extensions_used)?;
                 return Err(ImportError::new("it has no data"));

@@ -1,11 +1,15 @@
 //! The parts of a glTF's JSON that bear on geometry. A fault in a material then does not matter.
 
+use std::collections::BTreeMap;
+
 use glam::{DAffine3, DMat4, DQuat, DVec3};
+use gltf::json::Accessor;
 use gltf::json::buffer::{Buffer, View};
-use gltf::json::{Accessor, Mesh};
+use gltf::json::mesh::Mode;
+use gltf::json::validation::Checked;
 use serde::Deserialize;
 
-use crate::ImportError;
+use crate::{ImportError, Warning};
 
 /// The extensions that are read, and how the names start of those that change only the look.
 const KNOWN_EXTENSIONS: [&str; 11] = [
@@ -42,6 +46,31 @@ pub(super) struct Scene {
     pub nodes: Vec<usize>,
 }
 
+/// The library's own mesh refuses one that is empty, as exporters write for a part with no faces.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Mesh {
+    pub name: Option<String>,
+    pub primitives: Vec<Primitive>,
+    pub weights: Option<Vec<f64>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Primitive {
+    pub attributes: Attributes,
+    pub indices: Option<usize>,
+    pub mode: Checked<Mode>,
+    /// What each shape key adds, at a weight of one.
+    pub targets: Vec<Attributes>,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Attributes {
+    #[serde(rename = "POSITION")]
+    pub positions: Option<usize>,
+}
+
 /// The library's own node rounds its transform to `f32`, which would lose map coordinates.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -50,7 +79,7 @@ pub(super) struct Node {
     pub children: Vec<usize>,
     pub mesh: Option<usize>,
     pub skin: Option<usize>,
-    pub weights: Option<Vec<f32>>,
+    pub weights: Option<Vec<f64>>,
     pub extensions: NodeExtensions,
     matrix: Option<[f64; 16]>,
     translation: [f64; 3],
@@ -67,7 +96,7 @@ pub(super) struct NodeExtensions {
 /// Copies of a node's mesh: the index of an accessor for each attribute, such as `TRANSLATION`.
 #[derive(Deserialize)]
 pub(super) struct Instancing {
-    pub attributes: std::collections::BTreeMap<String, usize>,
+    pub attributes: BTreeMap<String, usize>,
 }
 
 impl Root {
@@ -77,11 +106,28 @@ impl Root {
         refuse_unknown(&root.extensions_required)?;
         Ok(root)
     }
+
+    /// Names what the file holds that is not read, and could be or move geometry.
+    pub fn warnings(&self) -> Vec<Warning> {
+        // These two only compress, and a file that does not require them has the plain data too.
+        let is_copy = |name: &str| name.ends_with("_compression");
+        let unknown = self.extensions_used.iter().filter(|name| !is_known(name) && !is_copy(name));
+        let unknown = unknown.map(|name| {
+            format!("the extension {name:?} is not read, and may move or add geometry")
+        });
+        let scenes = self.scenes.iter().filter(|scene| !scene.nodes.is_empty()).count();
+        let others =
+            (scenes > 1).then(|| format!("of its {scenes} scenes, only the default one is read"));
+        unknown.chain(others).map(Warning::new).collect()
+    }
+}
+
+fn is_known(extension: &str) -> bool {
+    KNOWN_EXTENSIONS.iter().any(|known| extension.starts_with(known))
 }
 
 /// Refuses the first of these extensions that may change geometry and is not read.
 pub(super) fn refuse_unknown(extensions: &[String]) -> Result<(), ImportError> {
-    let is_known = |name: &str| KNOWN_EXTENSIONS.iter().any(|known| name.starts_with(known));
     match extensions.iter().find(|name| !is_known(name)) {
         Some(name) => Err(ImportError::new(format!(
             "the extension {name:?} is not read: export the file without it"

@@ -3,17 +3,17 @@
 mod buffers;
 mod json;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use glam::DAffine3;
 use gltf::Glb;
-use gltf::json::mesh::{Mode, Primitive, Semantic};
+use gltf::json::mesh::Mode;
 use gltf::json::validation::Checked::{Invalid, Valid};
 
 use self::buffers::{Accessor, Buffers};
-use self::json::{Instancing, Node, Root, compose, item};
+use self::json::{Instancing, Node, Primitive, Root, compose, item};
 use super::surface::{Surface, SurfaceBuilder, fan_corners, strip_corners};
 use super::{Assembly, Instance};
 use crate::ImportError;
@@ -32,7 +32,8 @@ pub(super) fn read(path: &Path) -> Result<Assembly, ImportError> {
     let mut tree = Tree {
         root: &root,
         buffers: &buffers,
-        mesh_triangles: vec![None; root.meshes.len()],
+        forms: Vec::new(),
+        known: HashMap::new(),
         instances: Vec::new(),
         nodes: 0,
         triangles: 0,
@@ -40,14 +41,14 @@ pub(super) fn read(path: &Path) -> Result<Assembly, ImportError> {
     for node in top_nodes(&root)? {
         tree.visit(node, DAffine3::IDENTITY, None, 1)?;
     }
-    let Tree { mesh_triangles, instances, .. } = tree;
-    // Only the meshes that some node uses are read.
-    let surface = |(index, triangles): (usize, &Option<usize>)| {
-        let primitives = triangles.map_or(&[][..], |_| &root.meshes[index].primitives);
-        surface(primitives, &buffers).map_err(|error| error.at(format!("mesh {index}")))
+    let Tree { forms, instances, .. } = tree;
+    let surface = |form: &Form| {
+        surface(&root.meshes[form.mesh].primitives, form.weights, &buffers)
+            .map_err(|error| error.at(format!("mesh {}", form.mesh)))
     };
-    let surfaces = mesh_triangles.iter().enumerate().map(surface).collect::<Result<_, _>>()?;
-    Ok(Assembly { surfaces, instances, files: buffers.into_files(), warnings: Vec::new() })
+    let surfaces = forms.iter().map(surface).collect::<Result<_, _>>()?;
+    let (files, warnings) = (buffers.into_files(), root.warnings());
+    Ok(Assembly { surfaces, instances, files, warnings, unit: None, is_y_up: true })
 }
 
 fn split_glb(bytes: &[u8]) -> Result<Glb<'_>, ImportError> {
@@ -73,14 +74,23 @@ fn top_nodes(root: &Root) -> Result<Vec<usize>, ImportError> {
 struct Tree<'a, 'file> {
     root: &'a Root,
     buffers: &'a Buffers<'file>,
-    /// The number of triangles in each mesh that has been used.
-    mesh_triangles: Vec<Option<usize>>,
+    /// Only the meshes that some node uses are read, once for each set of weights.
+    forms: Vec<Form<'a>>,
+    /// The place in `forms` of each mesh, with the bits of its weights.
+    known: HashMap<(usize, Vec<u64>), usize>,
     instances: Vec<Instance>,
     nodes: usize,
     triangles: usize,
 }
 
-impl Tree<'_, '_> {
+/// A mesh with the weights of its shape keys.
+struct Form<'a> {
+    mesh: usize,
+    weights: &'a [f64],
+    triangles: usize,
+}
+
+impl<'a> Tree<'a, '_> {
     /// A node with no name of its own takes `outer_name`, that of the nearest named node above it.
     fn visit(
         &mut self,
@@ -105,24 +115,26 @@ impl Tree<'_, '_> {
 
     fn place(
         &mut self,
-        node: &Node,
+        node: &'a Node,
         index: usize,
         transform: DAffine3,
         name: Option<&Arc<str>>,
     ) -> Result<(), ImportError> {
         let mesh = item(&self.root.meshes, index, "mesh")?;
-        let weights = node.weights.as_ref().or(mesh.weights.as_ref());
-        if node.skin.is_some() || weights.is_some_and(|all| all.iter().any(|&one| one != 0.0)) {
-            return Err(ImportError::new("skins and morphs are not read: export a static mesh"));
+        if node.skin.is_some() {
+            return Err(ImportError::new("skins are not read: export a static mesh"));
         }
-        let triangles = match self.mesh_triangles[index] {
-            Some(known) => known,
-            None => mesh.primitives.iter().try_fold(0usize, |sum, primitive| {
-                let faces = Faces::of(primitive, self.buffers)?;
+        let weights = node.weights.as_deref().or(mesh.weights.as_deref()).unwrap_or_default();
+        let bits = weights.iter().map(|weight| weight.to_bits()).collect();
+        let form = *self.known.entry((index, bits)).or_insert(self.forms.len());
+        if form == self.forms.len() {
+            let triangles = mesh.primitives.iter().try_fold(0usize, |sum, primitive| {
+                let faces = Faces::of(primitive, weights, self.buffers)?;
                 Ok::<_, ImportError>(sum.saturating_add(faces.map_or(0, |faces| faces.count)))
-            })?,
-        };
-        self.mesh_triangles[index] = Some(triangles);
+            })?;
+            self.forms.push(Form { mesh: index, weights, triangles });
+        }
+        let triangles = self.forms[form].triangles;
         let copies = match &node.extensions.instancing {
             Some(instancing) => self.copies(instancing)?,
             None => vec![DAffine3::IDENTITY],
@@ -132,7 +144,7 @@ impl Tree<'_, '_> {
         self.triangles = self.triangles.saturating_add(added);
         at_most(self.triangles, MAX_TRIANGLES, "triangles")?;
         let name = name.cloned().or_else(|| mesh.name.as_deref().map(Arc::from));
-        let surfaces: Arc<[usize]> = [index].into();
+        let surfaces: Arc<[usize]> = [form].into();
         self.instances.extend(copies.into_iter().map(|copy| Instance {
             name: name.clone(),
             surfaces: surfaces.clone(),
@@ -170,14 +182,20 @@ impl Tree<'_, '_> {
 struct Faces<'a> {
     count: usize,
     positions: Accessor<'a, 3>,
+    /// What each shape key adds to the positions, and its weight.
+    shifts: Vec<(Accessor<'a, 3>, f64)>,
     indices: Option<Accessor<'a, 1>>,
     /// The places in the list of corners of one triangle's three.
     corners: fn(usize) -> [usize; 3],
 }
 
 impl<'a> Faces<'a> {
-    /// `None` for points and lines.
-    fn of(primitive: &Primitive, buffers: &'a Buffers) -> Result<Option<Self>, ImportError> {
+    /// `None` for points and lines, and for a primitive with no positions, which glTF says to skip.
+    fn of(
+        primitive: &Primitive,
+        weights: &[f64],
+        buffers: &'a Buffers,
+    ) -> Result<Option<Self>, ImportError> {
         let corners: fn(usize) -> [usize; 3] = match primitive.mode {
             Valid(Mode::Triangles) => |index| [3 * index, 3 * index + 1, 3 * index + 2],
             Valid(Mode::TriangleStrip) => strip_corners,
@@ -185,17 +203,21 @@ impl<'a> Faces<'a> {
             Valid(_) => return Ok(None),
             Invalid => return Err(ImportError::new("a primitive has an unknown mode")),
         };
-        let positions = primitive.attributes.get(&Valid(Semantic::Positions));
-        let positions = positions.ok_or_else(|| ImportError::new("a primitive has no POSITION"))?;
-        let positions = buffers.accessor(positions.value())?;
-        let indices = primitive.indices.map(|index| buffers.accessor(index.value())).transpose()?;
+        let Some(positions) = primitive.attributes.positions else { return Ok(None) };
+        let positions = buffers.accessor(positions)?;
+        let keys = primitive.targets.iter().zip(weights).filter_map(|(key, &weight)| {
+            let shift = key.positions.filter(|&shift| weight != 0.0 && !buffers.is_zero(shift))?;
+            Some(buffers.accessor(shift).map(|shift| (shift, weight)))
+        });
+        let shifts = keys.collect::<Result<_, _>>()?;
+        let indices = primitive.indices.map(|index| buffers.accessor(index)).transpose()?;
         let length = indices.as_ref().map_or(positions.count, |indices| indices.count);
         let count = match primitive.mode {
             Valid(Mode::Triangles) if length.is_multiple_of(3) => length / 3,
             Valid(Mode::Triangles) => return Err(ImportError::new("a triangle lacks a corner")),
             _ => length.saturating_sub(2),
         };
-        Ok(Some(Self { count, positions, indices, corners }))
+        Ok(Some(Self { count, positions, shifts, indices, corners }))
     }
 
     fn corner(&self, place: usize) -> Result<glam::DVec3, ImportError> {
@@ -203,14 +225,20 @@ impl<'a> Faces<'a> {
             Some(indices) => indices.get(place)?[0] as usize,
             None => place,
         };
-        Ok(self.positions.get(index)?.into())
+        self.shifts.iter().try_fold(self.positions.get(index)?.into(), |sum, (shift, weight)| {
+            Ok(sum + glam::DVec3::from(shift.get(index)?) * weight)
+        })
     }
 }
 
-fn surface(primitives: &[Primitive], buffers: &Buffers) -> Result<Surface, ImportError> {
+fn surface(
+    primitives: &[Primitive],
+    weights: &[f64],
+    buffers: &Buffers,
+) -> Result<Surface, ImportError> {
     let mut surface = SurfaceBuilder::default();
     for primitive in primitives {
-        let Some(faces) = Faces::of(primitive, buffers)? else { continue };
+        let Some(faces) = Faces::of(primitive, weights, buffers)? else { continue };
         for [a, b, c] in (0..faces.count).map(faces.corners) {
             surface.triangle([faces.corner(a)?, faces.corner(b)?, faces.corner(c)?])?;
         }

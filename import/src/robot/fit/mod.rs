@@ -108,10 +108,10 @@ impl Job<'_> {
     }
 
     fn exact(&self, image: &Image) -> Result<Fitted, Error> {
-        let mesh = self.colliders.sources[image.source].mesh();
+        let mesh = self.colliders.sources[image.source].filled();
         let volume = self.colliders.sources[image.source].volume();
         Ok(Fitted {
-            shape: self.colliders.mesh(image)?,
+            shape: mesh.clone().scaled(image.mirror.factors())?.into(),
             offset: DVec3::ZERO,
             outline: corners(&image.hull),
             pieces: mesh.triangles().len(),

@@ -1,5 +1,6 @@
 //! Reading a URDF's elements and attributes, with messages that name the line and the link or joint.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
@@ -11,17 +12,20 @@ use crate::{ImportError, Warning};
 /// The xacro elements that only define something, and so hide nothing unless it is used.
 const XACRO_DEFINITIONS: [&str; 3] = ["property", "arg", "macro"];
 
-/// `rpy` and `quat_xyzw` agree if no entry of their matrices differs by more: four decimals' worth.
+/// Two ways to give a rotation agree if no entry of their matrices differs by more: four decimals' worth.
 const SAME_ROTATION: f64 = 1e-3;
 
 pub(super) struct Context<'a> {
     /// The major and minor version of the format.
     pub version: (u32, u32),
     pub warnings: Vec<Warning>,
+    /// Whether Tesseract takes each collision mesh as its convex hull, unless the mesh says otherwise.
+    pub makes_convex: bool,
     xacro_prefixes: Vec<&'a str>,
     /// The link or joint that is being read, such as `link "base"`.
     owner: Option<String>,
-    has_warned_of_quaternions: bool,
+    /// The causes that are given only once.
+    said: HashSet<String>,
 }
 
 impl<'a> Context<'a> {
@@ -37,7 +41,8 @@ impl<'a> Context<'a> {
             warnings: Vec::new(),
             xacro_prefixes: declared.chain(["xacro"]).collect(),
             owner: None,
-            has_warned_of_quaternions: false,
+            makes_convex: root.attribute("tesseract:make_convex").is_some_and(is_true),
+            said: HashSet::new(),
         }
     }
 
@@ -47,6 +52,7 @@ impl<'a> Context<'a> {
         let name = self.text(element, "name")?;
         self.owner = Some(format!("{} {name:?}", element.tag));
         self.refuse_xacro_in(element)?;
+        super::unknown::name_all(element, self);
         Ok(name.into())
     }
 
@@ -58,12 +64,22 @@ impl<'a> Context<'a> {
         self.warnings.push(Warning(self.fault(element, cause)));
     }
 
+    /// Warns only at the first place, since a macro repeats its fault in every link that it makes.
+    pub fn warn_once(&mut self, element: &Element, cause: String) {
+        if self.said.insert(cause.clone()) {
+            self.warn(element, cause);
+        }
+    }
+
+    pub fn is_xacro(&self, element: &Element) -> bool {
+        element.tag.split_once(':').is_some_and(|(prefix, _)| self.xacro_prefixes.contains(&prefix))
+    }
+
     /// Refuses a child of `parent` that xacro should have replaced, perhaps by shapes or links.
     pub fn refuse_xacro_in(&self, parent: &Element) -> Result<(), ImportError> {
         let is_unexpanded = |child: &&Element| {
-            child.tag.split_once(':').is_some_and(|(prefix, name)| {
-                self.xacro_prefixes.contains(&prefix) && !XACRO_DEFINITIONS.contains(&name)
-            })
+            let name = child.tag.split_once(':').unwrap_or_default().1;
+            self.is_xacro(child) && !XACRO_DEFINITIONS.contains(&name)
         };
         parent.children.iter().find(is_unexpanded).map_or(Ok(()), |child| Err(self.xacro(child)))
     }
@@ -151,25 +167,40 @@ impl<'a> Context<'a> {
                 * DMat3::from_rotation_y(pitch)
                 * DMat3::from_rotation_x(roll)
         });
-        let rotation = match (self.quaternion(origin)?, angles) {
-            (Some(a), Some(b)) if !a.abs_diff_eq(b, SAME_ROTATION) => {
-                return Err(self.fault(origin, "`rpy` and `quat_xyzw` disagree: give only one"));
-            }
-            (quaternion, angles) => quaternion.or(angles).unwrap_or(DMat3::IDENTITY),
-        };
+        if origin.attribute("quat_xyzw").is_some() && self.version < (1, 1) {
+            let cause = "`quat_xyzw` is used here, but ROS needs <robot version=\"1.1\"> for it";
+            self.warn_once(origin, cause.into());
+        }
+        let xyzw = self.quaternion(origin, "quat_xyzw", |numbers| numbers)?;
+        let wxyz = self.quaternion(origin, "wxyz", |[w, x, y, z]| [x, y, z, w])?;
+        // Tesseract's files give an `rpy` of zero beside `wxyz`, and it lets `wxyz` win.
+        let angles = angles.filter(|angles| wxyz.is_none() || *angles != DMat3::IDENTITY);
+        let ways = [("rpy", angles), ("quat_xyzw", xyzw), ("wxyz", wxyz)];
+        let given: Vec<_> = ways.into_iter().filter_map(|(key, way)| Some((key, way?))).collect();
+        if let Some([a, b]) =
+            given.array_windows().find(|[a, b]| !a.1.abs_diff_eq(b.1, SAME_ROTATION))
+        {
+            return Err(
+                self.fault(origin, format!("`{}` and `{}` disagree: give only one", a.0, b.0))
+            );
+        }
+        let rotation = given.last().map_or(DMat3::IDENTITY, |way| way.1);
         Ok(DAffine3::from_mat3_translation(rotation, position))
     }
 
-    fn quaternion(&mut self, origin: &Element) -> Result<Option<DMat3>, ImportError> {
-        let Some(numbers) = self.optional(origin, "quat_xyzw")? else { return Ok(None) };
-        let unit = DVec4::from(numbers).try_normalize();
-        let unit = unit.ok_or_else(|| self.bad_value(origin, "quat_xyzw", "it has zero length"))?;
-        if self.version < (1, 1) && !std::mem::replace(&mut self.has_warned_of_quaternions, true) {
-            self.warn(
-                origin,
-                "`quat_xyzw` is used here, but ROS needs <robot version=\"1.1\"> for it",
-            );
-        }
+    fn quaternion(
+        &self,
+        origin: &Element,
+        key: &str,
+        to_xyzw: fn([f64; 4]) -> [f64; 4],
+    ) -> Result<Option<DMat3>, ImportError> {
+        let Some(numbers) = self.optional(origin, key)? else { return Ok(None) };
+        let unit = DVec4::from(to_xyzw(numbers)).try_normalize();
+        let unit = unit.ok_or_else(|| self.bad_value(origin, key, "it has zero length"))?;
         Ok(Some(DMat3::from_quat(DQuat::from_vec4(unit))))
     }
+}
+
+pub(super) fn is_true(text: &str) -> bool {
+    text.trim().eq_ignore_ascii_case("true") || text.trim() == "1"
 }

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use glam::{DAffine3, DVec3};
 
 use super::context::Context;
-use crate::ImportError;
 use crate::xml::Element;
+use crate::{ImportError, Warning};
 
 const UNLIMITED: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 
@@ -21,8 +21,9 @@ pub(in crate::robot) struct Joint {
 
 pub(in crate::robot) enum JointKind {
     Fixed,
-    /// A floating or a planar joint, with that word.
-    Free(&'static str),
+    Floating,
+    /// With the unit normal of its plane.
+    Planar(DVec3),
     Moving(Motion),
 }
 
@@ -33,6 +34,8 @@ pub(in crate::robot) struct Motion {
     pub axis: DVec3,
     /// In order, and infinite where there is none.
     pub limits: [f64; 2],
+    /// The limits on its speed, its acceleration and its braking; infinite where there is none.
+    pub rates: [f64; 3],
     pub mimic: Option<Mimic>,
 }
 
@@ -52,12 +55,21 @@ impl Joint {
         let (parent, child) = (link("parent")?, link("child")?);
         let kind = match context.text(element, "type")?.trim() {
             "fixed" => JointKind::Fixed,
-            "floating" => JointKind::Free("floating"),
-            "planar" => JointKind::Free("planar"),
+            "floating" => JointKind::Floating,
+            "planar" => {
+                // The axis matters only to a base that takes positions, so a bad one stops nothing else.
+                let normal = axis(element, DVec3::Z, context);
+                JointKind::Planar(
+                    normal
+                        .map_err(|error| context.warnings.push(Warning(error)))
+                        .unwrap_or(DVec3::Z),
+                )
+            }
             kind @ ("revolute" | "continuous" | "prismatic") => JointKind::Moving(Motion {
                 slides: kind == "prismatic",
-                axis: axis(element, context)?,
+                axis: axis(element, DVec3::X, context)?,
                 limits: if kind == "continuous" { UNLIMITED } else { limits(element, context)? },
+                rates: rates(element, context),
                 mimic: mimic(element, context)?,
             }),
             other => {
@@ -78,8 +90,8 @@ impl Joint {
     }
 }
 
-fn axis(joint: &Element, context: &mut Context) -> Result<DVec3, ImportError> {
-    let Some(axis) = context.first(joint.all("axis")) else { return Ok(DVec3::X) };
+fn axis(joint: &Element, usual: DVec3, context: &mut Context) -> Result<DVec3, ImportError> {
+    let Some(axis) = context.first(joint.all("axis")) else { return Ok(usual) };
     let unit = DVec3::from(context.numbers(axis, "xyz")?).try_normalize();
     unit.ok_or_else(|| context.fault(axis, "the axis must not be zero"))
 }
@@ -99,6 +111,21 @@ fn limits(joint: &Element, context: &mut Context) -> Result<[f64; 2], ImportErro
         return Ok(UNLIMITED);
     }
     Ok([lower, upper])
+}
+
+/// Exporters write zero for a limit that was not set. No pose depends on these, so a bad one is no error.
+fn rates(joint: &Element, context: &mut Context) -> [f64; 3] {
+    let mut rate = |keys: &[&str]| {
+        let limit = joint.child("limit")?;
+        let key = keys.iter().find(|key| limit.attribute(key).is_some())?;
+        let number =
+            context.any_numbers(limit, key).map_err(|error| context.warnings.push(Warning(error)));
+        number.ok().map(|[rate]| rate).filter(|&rate| rate > 0.0)
+    };
+    let (speed, acceleration) =
+        (rate(&["velocity"]), rate(&["acceleration", "drake:acceleration"]));
+    [speed, acceleration, rate(&["deceleration"]).or(acceleration)]
+        .map(|it| it.unwrap_or(f64::INFINITY))
 }
 
 fn mimic(joint: &Element, context: &mut Context) -> Result<Option<Mimic>, ImportError> {

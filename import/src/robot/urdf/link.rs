@@ -2,12 +2,21 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::context::Context;
+use super::context::{Context, is_true};
 use crate::ImportError;
 use crate::xml::Element;
 
-/// Drake wrote capsules under its own prefix before URDF had them, with the same attributes.
-const SHAPES: [&str; 6] = ["box", "sphere", "cylinder", "capsule", "drake:capsule", "mesh"];
+/// Drake and Tesseract have capsules under their own prefixes, with the same attributes.
+pub(super) const SHAPES: [&str; 8] = [
+    "box",
+    "sphere",
+    "cylinder",
+    "capsule",
+    "drake:capsule",
+    "tesseract:capsule",
+    "mesh",
+    "convex_mesh",
+];
 
 pub(in crate::robot) struct Link {
     pub name: String,
@@ -19,17 +28,33 @@ pub(in crate::robot) struct Link {
 
 pub(in crate::robot) struct Collision {
     pub line: usize,
+    name: String,
     pub origin: DAffine3,
     pub geometry: Geometry,
 }
 
 /// Sizes are finite and not negative. They may be zero.
 pub(in crate::robot) enum Geometry {
-    Box { size: [f64; 3] },
-    Sphere { radius: f64 },
-    Cylinder { radius: f64, length: f64 },
-    Capsule { radius: f64, length: f64 },
-    Mesh { filename: String, scale: DVec3 },
+    Box {
+        size: [f64; 3],
+    },
+    Sphere {
+        radius: f64,
+    },
+    Cylinder {
+        radius: f64,
+        length: f64,
+    },
+    Capsule {
+        radius: f64,
+        length: f64,
+    },
+    /// If it is `convex`, the file asks for its convex hull.
+    Mesh {
+        filename: String,
+        scale: DVec3,
+        convex: bool,
+    },
 }
 
 impl Link {
@@ -39,14 +64,18 @@ impl Link {
         context: &mut Context,
     ) -> Result<Self, ImportError> {
         let name = context.enter(element)?;
-        let mut shapes = |tag: &str| {
+        let shapes = |tag: &str, context: &mut Context| {
             let parsed = element.all(tag).map(|shape| Collision::parse(shape, context));
             parsed.filter_map(Result::transpose).collect::<Result<Vec<_>, _>>()
         };
-        let mut collisions = shapes("collision")?;
+        let mut collisions = shapes("collision", context)?;
+        for kind in element.all("collision_checking").flat_map(|kinds| &kinds.children) {
+            reshape(kind, &mut collisions, context)?;
+        }
         let is_bare = collisions.iter().all(|collision| collision.geometry.is_point());
         if is_bare && use_visuals {
-            collisions.extend(shapes("visual")?);
+            element.all("visual").for_each(|visual| super::unknown::name_all(visual, context));
+            collisions.extend(shapes("visual", context)?);
         }
         let mut visuals = element.all("visual").filter_map(|visual| visual.child("geometry"));
         let has_unused_visuals =
@@ -58,6 +87,36 @@ impl Link {
     pub fn fault(&self, line: usize, error: ImportError) -> ImportError {
         error.at(format_args!("link {:?}", self.name)).at_line(line)
     }
+}
+
+/// Obeys a child of Pinocchio's `<collision_checking>`, which says that a cylinder is a capsule or that
+/// a mesh is convex. As there, it means each collision whose name contains the one that it gives.
+fn reshape(
+    kind: &Element,
+    all: &mut [Collision],
+    context: &mut Context,
+) -> Result<(), ImportError> {
+    if !["capsule", "convex"].contains(&kind.tag) {
+        return Ok(());
+    }
+    let (name, mut is_used) = (context.text(kind, "name")?, false);
+    for Collision { geometry, .. } in all.iter_mut().filter(|it| it.name.contains(name)) {
+        match (kind.tag, &mut *geometry) {
+            ("capsule", &mut Geometry::Cylinder { radius, length }) => {
+                *geometry = Geometry::Capsule { radius, length };
+            }
+            ("capsule", Geometry::Capsule { .. }) => {}
+            ("convex", Geometry::Mesh { convex, .. }) => *convex = true,
+            _ => continue,
+        }
+        is_used = true;
+    }
+    if !is_used {
+        let cause =
+            format!("<collision_checking> names {name:?}, and no such shape can be <{}>", kind.tag);
+        context.warn(kind, cause);
+    }
+    Ok(())
 }
 
 impl Collision {
@@ -82,7 +141,8 @@ impl Collision {
             );
         };
         let (origin, geometry) = (context.origin(element)?, Geometry::parse(shape, context)?);
-        Ok(Some(Self { line: shape.line, origin, geometry }))
+        let name = element.attribute("name").unwrap_or_default().into();
+        Ok(Some(Self { line: shape.line, name, origin, geometry }))
     }
 }
 
@@ -93,12 +153,17 @@ impl Geometry {
             "box" => Self::Box { size: sizes(shape, "size", context)? },
             "sphere" => Self::Sphere { radius: length("radius")? },
             "cylinder" => Self::Cylinder { radius: length("radius")?, length: length("length")? },
-            "mesh" => {
+            "mesh" | "convex_mesh" => {
                 let scale = match context.optional(shape, "scale") {
                     Ok(Some([even])) => DVec3::splat(even),
                     _ => context.optional(shape, "scale")?.map_or(DVec3::ONE, DVec3::from),
                 };
-                Self::Mesh { filename: context.text(shape, "filename")?.into(), scale }
+                let convex = shape.tag == "convex_mesh"
+                    || shape.child("drake:declare_convex").is_some()
+                    || shape
+                        .attribute("tesseract:make_convex")
+                        .map_or(context.makes_convex, is_true);
+                Self::Mesh { filename: context.text(shape, "filename")?.into(), scale, convex }
             }
             _ => Self::Capsule { radius: length("radius")?, length: length("length")? },
         })

@@ -6,6 +6,7 @@
 mod context;
 mod joint;
 mod link;
+mod unknown;
 
 use self::context::Context;
 pub(super) use self::joint::{Joint, JointKind, Mimic, Motion};
@@ -30,6 +31,7 @@ impl Urdf {
         let root = robot_element(text)?;
         let mut context = Context::new(&root);
         context.refuse_xacro_in(&root)?;
+        unknown::name_extensions(&root, &mut context);
         let (mut links, mut shapes) = (Vec::new(), 0);
         for element in root.all("link") {
             let link = Link::parse(element, use_visuals, &mut context)?;
