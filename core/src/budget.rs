@@ -50,6 +50,10 @@ pub(crate) mod price {
     pub const ITEM_PAIR: u32 = 700;
     /// Reading two shapes, and getting ready to search their trees.
     pub const SHAPE_PAIR: u32 = 2000;
+    /// Opening a node of a grid, finding both its children and testing their boxes.
+    pub const GRID_NODE: u32 = 3000;
+    /// Making one block of a grid, and testing it against the planes around a piece.
+    pub const GRID_BLOCK: u32 = 2500;
     /// Starting on two convex pieces, and turning the result into bounds.
     pub const SOLVE: u32 = 1200;
     /// One step of a solver, without its two support points.

@@ -35,7 +35,7 @@ pub enum Error {
     MixedWinding,
     /// The faces given for a hull do not enclose all its vertices.
     NotConvex,
-    /// The shape has no faces to integrate over: a custom shape, a cloud, or a hull of bare points.
+    /// The shape has no faces to integrate over: a custom shape, a cloud, a grid, or a hull of bare points.
     NoFaces,
     /// A compound was given as a part of a compound.
     NestedCompound,
@@ -88,13 +88,20 @@ pub enum Error {
     Corrupt,
     /// A period, a delay, a deceleration or a speed is out of range.
     BadTiming,
+    /// A grid has no cells, or a cell size or a coordinate that is out of range.
+    BadGrid,
+    /// The number of heights, holes or readings does not fit the grid or the sensor.
+    ValueCount {
+        /// A number that would.
+        expected: usize,
+    },
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NotFinite => "a number is NaN or infinite",
-            Self::NegativeSize => "a size, reach or margin is negative",
+            Self::NegativeSize => "a size, reach, margin or reading is negative",
             Self::ZeroRotation => "the quaternion has zero length",
             Self::ZeroDirection => "the direction has zero length",
             Self::SkewAxes => "the axes are not perpendicular",
@@ -138,6 +145,12 @@ impl fmt::Display for Error {
             Self::Misaligned => "the model's bytes must start at a multiple of four",
             Self::CannotStore => "a custom shape cannot be stored in a model file",
             Self::Corrupt => "a tree is corrupt: its memory has been overwritten",
+            Self::BadGrid => {
+                "the grid must have at least one cell, of a positive size that f32 can resolve at its coordinates"
+            }
+            Self::ValueCount { expected } => {
+                return write!(f, "the values do not fill their rows or their picture: {expected} would");
+            }
             Self::BadTiming => "the period and decelerations must be positive, and the delay at least a period",
         })
     }

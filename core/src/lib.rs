@@ -26,6 +26,7 @@
 //! | test two bounding volumes | [`Sphere`], [`Aabb`], [`Capsule`], [`Obb`], [`Ray`] |
 //! | query one or two shapes | [`Shape::at`], then [`Posed`] |
 //! | query many bodies | [`FixedWorld`] or `World`, then [`Scene`] |
+//! | map what sensors see, or stand on terrain | [`VoxelMap`], [`HeightField`] |
 //! | check a robot | [`robot`] |
 //! | query a robot or a scene in flash | [`model`] |
 //! | cast or pair in bulk | `bulk` |
@@ -75,8 +76,10 @@ mod bvh;
 mod cast;
 mod digest;
 mod error;
+mod grid;
 mod interop;
 mod layers;
+mod mapping;
 mod math;
 mod proxy;
 mod sensor;
@@ -91,7 +94,9 @@ pub use budget::Budget;
 pub use bvh::Node;
 pub use cast::RayHit;
 pub use error::Error;
+pub use grid::{HeightField, Voxels};
 pub use layers::{Layers, Mask};
+pub use mapping::{Occupancy, Occupant, Readings, Sensing, Space, VoxelMap};
 pub use math::{Axis, MAX_ANGLE, Pose, Quat, SIN_COS_ERROR, Vec3, sin_cos};
 pub use proxy::{Pair, Proxy, pair_count};
 pub use sensor::{Sensor, View};

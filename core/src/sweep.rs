@@ -8,6 +8,7 @@ use crate::Error;
 use crate::budget::Work;
 use crate::bvh::RayProbe;
 use crate::math::{Transform, Vec3, max, min};
+use crate::separation::grid::is_buried;
 use crate::separation::{self, Goal, PairSearch, Separation, convex_pair, is_enclosed};
 use crate::shape::{Core, Piece, Placed, Posed};
 use crate::volume::{Aabb, Ray};
@@ -76,8 +77,9 @@ pub(crate) fn box_contact(path: &RayProbe, moving: &Aabb, fixed: &Aabb) -> f32 {
 fn first_contact(moving: &Placed, fixed: &Placed, path: &Ray) -> Option<(f32, Separation)> {
     let slop = SWEEP_SLOP * min(moving.shape.form().size(), fixed.shape.form().size());
     let start = separation::solve(moving, fixed, &Goal::up_to(slop));
-    // Inside a solid mesh there is no piece to get deeper into; only the way out is free.
-    if start.lower <= 0.0 && start.normal.dot(path.direction) > 0.0 && is_enclosed(moving, fixed) {
+    // Inside a solid mesh or a grid there is no piece to get deeper into; only the way out is free.
+    let is_inside = || is_enclosed(moving, fixed) || is_buried(moving, fixed);
+    if start.lower <= 0.0 && start.normal.dot(path.direction) > 0.0 && is_inside() {
         return Some((0.0, start));
     }
     // One level serves every piece, so that a sliding shape does not catch on the next triangle.

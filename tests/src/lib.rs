@@ -2,6 +2,7 @@
 
 pub mod data;
 pub mod layouts;
+pub mod maps;
 pub mod reference;
 pub mod shapes;
 

@@ -25,7 +25,7 @@ pub fn parry_ray(ray: &Ray) -> parry3d::query::Ray {
     parry3d::query::Ray::new(ray.origin().to_array().into(), ray.direction().to_array().into())
 }
 
-fn parry_body(body: &Body) -> Option<(ParryPose, SharedShape)> {
+pub fn parry_body(body: &Body) -> Option<(ParryPose, SharedShape)> {
     let shape = match body.shape() {
         Shape::Hull(hull) => SharedShape::convex_hull(
             &hull.vertices().iter().map(|vertex| vertex.to_array().into()).collect::<Vec<_>>(),

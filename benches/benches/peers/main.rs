@@ -9,6 +9,7 @@ mod meshes;
 mod rays;
 mod sensors;
 mod summary;
+mod terrain;
 
 /// How a row's times are shown.
 #[derive(Clone, Copy)]
@@ -53,6 +54,8 @@ fn main() {
     standoff_benches::threads(1).install(|| {
         rays::rows();
         sensors::rows();
+        terrain::ray_rows();
+        terrain::separation_rows();
         meshes::rows();
         bodies::separation_rows();
         bodies::sphere_rows();

@@ -95,10 +95,17 @@ fn through_mesh(
     }
 }
 
-/// For a convex shape, a torus or a cloud. `ray` is in its frame.
+/// For any shape but a mesh. `ray` is in its frame.
 #[inline(never)]
 fn through_convex(instance: &Instance, ray: &Ray, add: &mut dyn FnMut(Surface, bool)) {
     let shape = &instance.shape;
+    if let Some(grid) = shape.grid() {
+        return grid.crossings(ray, &mut |surface, enters| {
+            if !surface.inside {
+                add(surface, enters);
+            }
+        });
+    }
     match shape {
         Shape::Cloud(cloud) => {
             let Ok(ball) = Solid::sphere(cloud.radius()).map(Shape::from) else { return };

@@ -75,6 +75,12 @@ impl<'a> Instance<'a> {
 
     /// Visits the instances of one body, each with its box.
     pub(super) fn of_body(found: &Found<'_, 'a>, mut visit: impl FnMut(Self, Aabb)) {
+        // Rays and points do not see the walls around a voxel map, which make its body's box very large.
+        let mut visit = |instance: Self, aabb: Aabb| {
+            let cells =
+                instance.shape.grid().map(|grid| grid.cell_bounds().transformed(&instance.rigid));
+            visit(instance, cells.unwrap_or(aabb));
+        };
         let whole = found.body.posed().placed(Vec3::ZERO);
         let Some(parts) = found.body.shape().cloned_parts() else {
             return visit(

@@ -164,7 +164,7 @@ fn centered(instance: &Instance) -> Transform {
     Transform { origin: Vec3::ZERO, ..instance.rigid }
 }
 
-/// The answer for a convex shape or a cloud, measured from the instance's origin.
+/// The answer for any shape but a mesh, measured from the instance's origin.
 #[inline(never)]
 fn on_convex(instance: &Instance, point: Vec3, limit: f32) -> Option<ClosestPoint> {
     let placed = Placed { shape: &instance.shape, frame: centered(instance), magnitude: 0.0 };

@@ -5,6 +5,7 @@ mod solid;
 mod span;
 mod torus;
 
+use crate::budget::Halt;
 use crate::math::{Transform, Vec3};
 use crate::shape::{Convex, Core, Form, PartId, Piece, Pieces, Posed, Shape};
 use crate::sweep::advance;
@@ -143,6 +144,9 @@ pub fn cast_part(shape: &Shape, ray: &Ray, want: Want) -> Option<Surface> {
         Form::Pieces(Pieces::Triangles(mesh)) => pieces::cast_mesh(mesh, ray, want),
         Form::Pieces(Pieces::Balls(cloud)) => pieces::cast_cloud(cloud, ray, want),
         Form::Pieces(Pieces::Hulls(tree)) => pieces::cast_hulls(tree, ray, want),
+        Form::Pieces(Pieces::Grid(_)) => {
+            shape.grid().map(|grid| grid.cast(ray)).ok_or(Halt::Corrupt)
+        }
         Form::Parts(_) => return blocked(ray),
     };
     found.unwrap_or_else(|_| blocked(ray))

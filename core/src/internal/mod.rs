@@ -7,6 +7,8 @@
 pub mod baking;
 pub mod counting;
 #[cfg(feature = "alloc")]
+pub mod grids;
+#[cfg(feature = "alloc")]
 pub mod hull_trees;
 #[cfg(feature = "alloc")]
 pub mod robots;

@@ -6,13 +6,14 @@ use core::cell::Cell;
 use bytemuck::Pod;
 
 use super::Model;
+use super::check_grid::check_grids;
 use super::check_hull_tree::check_hull_tree;
 use super::check_robot::check_robot;
 use super::layout::{BodyRecord, name};
 use crate::bvh::{Node, Tree};
 use crate::shape::stored::{
-    CloudRecord, CompoundRecord, HullRecord, HullTreeRecord, List, MeshRecord, PartRecord,
-    ShapeRecord, kind,
+    CloudRecord, CompoundRecord, GridRecord, HullRecord, HullTreeRecord, List, MeshRecord,
+    PartRecord, ShapeRecord, kind,
 };
 use crate::shape::{BakedCompound, Closure, Form, Winding, validate_triangles};
 use crate::{Aabb, Mesh, Part, Pose, Quat, Shape, Solid, Vec3};
@@ -26,6 +27,7 @@ pub(super) fn check(model: &Model) -> Option<()> {
     check.claim(header.meshes)?.iter().try_for_each(|mesh| check.mesh(mesh))?;
     check.claim(header.clouds)?.iter().try_for_each(|cloud| check.cloud(cloud))?;
     check.claim(header.hull_trees)?.iter().try_for_each(|tree| check_hull_tree(&check, tree))?;
+    check_grids(&check)?;
     check.claim(header.compounds)?.iter().try_for_each(|compound| check.compound(compound))?;
     match model.scene_record() {
         Some(scene) => check.scene(check.claim(scene.bodies)?, check.claim(scene.nodes)?),
@@ -60,6 +62,9 @@ impl<'a> Check<'_, 'a> {
             kind::MESH => is_entry::<MeshRecord>(header.meshes, record.data),
             kind::CLOUD => is_entry::<CloudRecord>(header.clouds, record.data),
             kind::COMPOUND => is_entry::<CompoundRecord>(header.compounds, record.data),
+            kind::VOXELS | kind::HEIGHT_FIELD => {
+                is_entry::<GridRecord>(header.grids(self.model.file.words), record.data)
+            }
             kind::HULL_TREE => {
                 is_entry::<HullTreeRecord>(header.hull_trees, record.data)
                     && record.size.abs() == Vec3::splat(1.0)

@@ -89,7 +89,7 @@ fn check_held(part: &Placed, capsule: &Capsule) -> Searched {
         Form::Pieces(Pieces::Hulls(tree)) => {
             tree.pieces().all(|piece| piece.vertices().all(|vertex| holds(vertex, piece.radius())))
         }
-        Form::Parts(_) => false,
+        Form::Pieces(Pieces::Grid(_)) | Form::Parts(_) => false,
     };
     if held { Ok(()) } else { Err(Halt::Corrupt) }
 }

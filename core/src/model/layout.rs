@@ -8,8 +8,11 @@ use crate::shape::stored::{List, PartRecord, ShapeRecord};
 
 pub(super) const MAGIC: [u8; 8] = *b"STANDOFF";
 
-/// The version that is written, and the newest that is read.
-pub(super) const VERSION: u32 = 1;
+/// The newest version. It adds a list of grids, which its last two words name.
+pub(super) const VERSION: u32 = 2;
+
+/// A file that needs nothing newer is written as this, so that older firmware still opens it.
+pub(super) const FIRST_VERSION: u32 = 1;
 
 pub(super) const HEADER_WORDS: usize = size_of::<Header>() / 4;
 
@@ -53,6 +56,14 @@ impl Header {
             || self.clouds.len > 0
             || self.compounds.len > 0
             || self.hull_trees.len > 0
+    }
+
+    /// The list of grids in the file that has these words.
+    pub(super) const fn grids(&self, words: &[u32]) -> List {
+        match *words {
+            [.., start, len] if self.version > FIRST_VERSION => List { start, len },
+            _ => List { start: 0, len: 0 },
+        }
     }
 
     /// A list of the one record, or an empty list if the file holds something else.

@@ -16,6 +16,7 @@
 //! ```
 
 mod check;
+mod check_grid;
 mod check_hull_tree;
 mod check_robot;
 pub(crate) mod layout;
@@ -27,11 +28,13 @@ pub(crate) mod write;
 #[cfg(feature = "alloc")]
 mod write_shapes;
 
-use self::layout::{HEADER_WORDS, Header, MAGIC, VERSION, checksum, content, name, take};
+use self::layout::{
+    FIRST_VERSION, HEADER_WORDS, Header, MAGIC, VERSION, checksum, content, name, take,
+};
 use crate::robot::Robot;
 use crate::robot::model::Colliders;
 use crate::separation::Piecewise;
-use crate::shape::stored::{File, List};
+use crate::shape::stored::{File, GridReader, List};
 use crate::{BakedScene, Error};
 
 /// Makes bytes start at a multiple of four, as [`Model::open`] needs. Wrap `include_bytes!` in it.
@@ -102,7 +105,7 @@ impl<'a> Model<'a> {
         }
         match Self::unchecked(words) {
             Some(model)
-                if model.header.version == VERSION
+                if model.header.version >= FIRST_VERSION
                     && model.header.checksum == checksum(model.file.words) =>
             {
                 Ok(model)
@@ -118,10 +121,11 @@ impl<'a> Model<'a> {
         };
         let Some((words, _)) = words.split_at_checked(header.words as usize) else { return None };
         let piecewise = if header.has_pieces() { Some(Piecewise::SOLVER) } else { None };
+        let grids = if header.grids(words).len > 0 { Some(GridReader::READER) } else { None };
         if words.len() < HEADER_WORDS {
             None
         } else {
-            Some(Self { header, file: File { words, piecewise } })
+            Some(Self { header, file: File { words, piecewise, grids } })
         }
     }
 

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use super::write_shapes::{Key, key};
 use crate::separation::Piecewise;
 use crate::shape::{Interior, Slice};
-use crate::{Cloud, Compound, Error, Hull, HullTree, Mesh, Part, Shape};
+use crate::{Cloud, Compound, Error, HeightField, Hull, HullTree, Mesh, Part, Shape, Voxels};
 
 /// Copies shapes to the heap. Shapes that shared their data still do.
 #[derive(Debug, Default)]
@@ -40,6 +40,9 @@ impl ShapeCopier {
             (Shape::Mesh(copy), Shape::Mesh(mesh)) => copy.scaled(mesh.scale)?.into(),
             (Shape::HullTree(copy), Shape::HullTree(tree)) => {
                 HullTree { mirror: tree.mirror, ..copy }.into()
+            }
+            (Shape::Voxels(copy), Shape::Voxels(voxels)) => {
+                Voxels { is_walled: voxels.is_walled, ..copy }.into()
             }
             (copy, _) => copy,
         })
@@ -88,6 +91,14 @@ fn unshared(shape: &Shape) -> Result<Shape<'static>, Error> {
             mirror: tree.mirror,
             piecewise: Piecewise::SOLVER,
         }),
+        Shape::Voxels(voxels) => {
+            Voxels::new(owned(&voxels.words), voxels.lattice, voxels.digest).into()
+        }
+        Shape::HeightField(field) => {
+            let HeightField { sides, spacing, floor, digest, as_grid, .. } = *field;
+            let (heights, words) = (owned(&field.heights), owned(&field.words));
+            HeightField { heights, words, sides, spacing, floor, digest, as_grid }.into()
+        }
         Shape::Compound(_) | Shape::BakedCompound(_) => return Err(Error::NestedCompound),
         Shape::Custom(_) => return Err(Error::CannotStore),
     })

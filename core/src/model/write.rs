@@ -7,8 +7,8 @@ use bytemuck::Pod;
 
 use super::Model;
 use super::layout::{
-    BodyRecord, ColliderRecord, HEADER_WORDS, Header, MAGIC, RobotRecord, SceneRecord, VERSION,
-    checksum, content,
+    BodyRecord, ColliderRecord, FIRST_VERSION, HEADER_WORDS, Header, MAGIC, RobotRecord,
+    SceneRecord, VERSION, checksum, content,
 };
 use super::write_shapes::Shapes;
 use crate::robot::Robot;
@@ -49,7 +49,7 @@ pub fn write_scene<'n>(
         origin,
         ..shapes.header
     };
-    words.finish(header, &names)
+    words.finish(header, &names, shapes.grids)
 }
 
 /// The words of the model file of a robot.
@@ -80,7 +80,7 @@ pub fn write_robot(robot: &Robot, name: &str) -> Result<Vec<u32>, Error> {
     };
     let header =
         Header { content: content::ROBOT, record: words.add(&[record])?.start, ..shapes.header };
-    words.finish(header, &names)
+    words.finish(header, &names, shapes.grids)
 }
 
 fn without_faces<'a>(shape: &Shape<'a>) -> Result<Shape<'a>, Error> {
@@ -121,10 +121,13 @@ impl Words {
     }
 
     /// Fills in the header, and opens the file, so that none is ever written that would be refused.
-    fn finish(mut self, header: Header, names: &str) -> Result<Vec<u32>, Error> {
+    fn finish(mut self, header: Header, names: &str, grids: List) -> Result<Vec<u32>, Error> {
         let names = self.add(names.as_bytes())?;
-        let header =
-            Header { magic: MAGIC, version: VERSION, words: self.0.len() as u32, names, ..header };
+        let version = if grids.len > 0 { VERSION } else { FIRST_VERSION };
+        if version > FIRST_VERSION {
+            self.add(&[grids])?;
+        }
+        let header = Header { magic: MAGIC, version, words: self.0.len() as u32, names, ..header };
         self.0[..HEADER_WORDS].copy_from_slice(bytemuck::cast_slice(&[header]));
         seal(&mut self.0);
         Model::open(bytemuck::cast_slice(&self.0))?;

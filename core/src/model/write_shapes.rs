@@ -9,10 +9,12 @@ use super::layout::Header;
 use super::write::Words;
 use crate::bvh::{self, LONGEST_RUN, Node};
 use crate::shape::stored::{
-    CloudRecord, CompoundRecord, HullRecord, HullTreeRecord, List, MeshRecord, PartRecord,
-    ShapeRecord, kind,
+    CloudRecord, CompoundRecord, GridRecord, HullRecord, HullTreeRecord, List, MeshRecord,
+    PartRecord, ShapeRecord, kind,
 };
-use crate::{Cloud, Error, Hull, HullTree, Mesh, Part, Pose, Shape, SolidKind, Vec3};
+use crate::{
+    Cloud, Error, HeightField, Hull, HullTree, Mesh, Part, Pose, Shape, SolidKind, Vec3, Voxels,
+};
 
 /// A mesh's leaves are made as short as this allows: its vertices, triangles and tree together.
 const BYTES_PER_TRIANGLE: usize = 36;
@@ -38,6 +40,9 @@ pub(super) fn key(shape: &Shape) -> Result<Option<Key>, Error> {
         Shape::Mesh(mesh) => at(kind::MESH, &mesh.nodes, mesh.is_solid()),
         Shape::Cloud(cloud) => at(kind::CLOUD, cloud.tree().nodes, true),
         Shape::HullTree(tree) => at(kind::HULL_TREE, &tree.nodes, true),
+        Shape::Voxels(voxels) => at(kind::VOXELS, &voxels.words, true),
+        // A clone that has been edited has an index of its own, even if it still shares its heights.
+        Shape::HeightField(field) => at(kind::HEIGHT_FIELD, &field.words, true),
         Shape::Compound(compound) => at(kind::COMPOUND, compound.parts(), true),
         Shape::BakedCompound(compound) => at(kind::COMPOUND, compound.tree().nodes, true),
         Shape::Custom(_) => return Err(Error::CannotStore),
@@ -48,6 +53,7 @@ pub(super) fn key(shape: &Shape) -> Result<Option<Key>, Error> {
 pub(super) struct Shapes {
     /// Only its lists of shapes are filled in.
     pub header: Header,
+    pub grids: List,
     /// The word at which each shape's record starts.
     starts: BTreeMap<Key, u32>,
 }
@@ -60,9 +66,11 @@ impl Shapes {
         shapes: impl Iterator<Item = &'s Shape<'a>>,
         words: &mut Words,
     ) -> Result<Self, Error> {
-        let mut written = Self { header: Header::zeroed(), starts: BTreeMap::new() };
+        let mut written =
+            Self { header: Header::zeroed(), grids: List::default(), starts: BTreeMap::new() };
         let (mut hulls, mut meshes, mut clouds, mut hull_trees, mut compounds) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut grids = Vec::new();
         for shape in shapes {
             let mut waiting = alloc::vec![shape.clone()];
             while let Some(shape) = waiting.pop() {
@@ -75,6 +83,10 @@ impl Shapes {
                     Shape::Mesh(mesh) => meshes.push((key, write_mesh(mesh, words)?)),
                     Shape::Cloud(cloud) => clouds.push((key, write_cloud(cloud, words)?)),
                     Shape::HullTree(tree) => hull_trees.push((key, write_hull_tree(tree, words)?)),
+                    Shape::Voxels(voxels) => grids.push((key, write_voxels(voxels, words)?)),
+                    Shape::HeightField(field) => {
+                        grids.push((key, write_height_field(field, words)?))
+                    }
                     Shape::Compound(_) | Shape::BakedCompound(_) => {
                         let parts = shape.cloned_parts().unwrap_or_default();
                         waiting.extend(parts.iter().rev().map(|part| part.shape.clone()));
@@ -88,6 +100,7 @@ impl Shapes {
         written.header.meshes = written.add(meshes, words)?;
         written.header.clouds = written.add(clouds, words)?;
         written.header.hull_trees = written.add(hull_trees, words)?;
+        written.grids = written.add(grids, words)?;
         // A compound's parts name the records above, so it comes last.
         let compounds = compounds
             .iter()
@@ -113,6 +126,7 @@ impl Shapes {
         let size = match shape {
             Shape::Mesh(mesh) => mesh.scale,
             Shape::HullTree(tree) => tree.mirror,
+            Shape::Voxels(voxels) if voxels.is_walled => Vec3::X,
             _ => Vec3::ZERO,
         };
         Ok(ShapeRecord {
@@ -212,5 +226,28 @@ fn write_hull_tree(tree: &HullTree, words: &mut Words) -> Result<HullTreeRecord,
         hulls: words.add(&tree.hulls)?,
         vertices: words.add(&tree.vertices)?,
         step: tree.step,
+    })
+}
+
+fn write_voxels(voxels: &Voxels, words: &mut Words) -> Result<GridRecord, Error> {
+    Ok(GridRecord {
+        kind: kind::VOXELS,
+        sides: voxels.lattice.sides.cells(),
+        origin: voxels.lattice.origin,
+        spacing: [voxels.lattice.cell; 2],
+        words: words.add(&voxels.words)?,
+        heights: List::default(),
+    })
+}
+
+fn write_height_field(field: &HeightField, words: &mut Words) -> Result<GridRecord, Error> {
+    let [columns, rows] = field.sides.cells();
+    Ok(GridRecord {
+        kind: kind::HEIGHT_FIELD,
+        sides: [columns, rows, 1],
+        origin: Vec3::new(0.0, 0.0, field.floor),
+        spacing: field.spacing,
+        words: words.add(&field.words)?,
+        heights: words.add(&field.heights)?,
     })
 }

@@ -4,6 +4,7 @@ mod optics;
 mod view;
 
 pub use optics::Pattern;
+pub(crate) use optics::Pinhole;
 pub use view::{Sweep, View};
 
 use core::f32::consts::{FRAC_PI_2, PI, TAU};
@@ -146,6 +147,11 @@ impl<'a> Sensor<'a> {
     pub fn rows(&self, rows: Range<u32>) -> Result<Self, Error> {
         require(!rows.is_empty() && rows.end <= self.height)?;
         Ok(Self { first_row: self.first_row + rows.start, height: rows.end - rows.start, ..*self })
+    }
+
+    /// Every ray's near limit and reach.
+    pub const fn range(&self) -> [f32; 2] {
+        [self.near, self.reach]
     }
 
     /// The number of columns.

@@ -51,6 +51,20 @@ impl<'a> Optics<'a> {
     }
 }
 
+/// All that there is to know of a camera.
+#[derive(Clone, Copy)]
+pub(crate) struct Pinhole {
+    /// Its columns and rows.
+    pub size: [u32; 2],
+    /// A pixel's width and height on a plane one unit ahead.
+    pub pitch: [f32; 2],
+    /// Where the axis is, with the middle of the top left pixel at (0, 0).
+    pub center: [f32; 2],
+    pub near: f32,
+    pub reach: f32,
+    pub measures_depth: bool,
+}
+
 /// How a sensor's rays are made.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pattern<'a> {
@@ -129,14 +143,28 @@ impl<'a> Sensor<'a> {
     /// The column of `row` that looks where column 0 would with no azimuth offset.
     #[doc(hidden)]
     pub fn stagger(&self, row: u32) -> u32 {
-        let Optics::Lidar { azimuths, offsets, .. } = self.optics else { return 0 };
-        let step = match azimuths {
-            Azimuths::Centered { field_of_view } => -field_of_view / self.width as f32,
-            Azimuths::Stepped { step, .. } => step,
+        let (Optics::Lidar { offsets, .. }, Some(step)) = (self.optics, self.azimuth_step()) else {
+            return 0;
         };
         let columns =
             offsets.get((self.first_row + row) as usize).map_or(0.0, |angle| -angle / step);
         ((columns + 0.5f32.copysign(columns)) as i32).rem_euclid(self.width.max(1) as i32) as u32
+    }
+
+    /// The angle from each of a lidar's columns to the next, anticlockwise.
+    pub(crate) fn azimuth_step(&self) -> Option<f32> {
+        let Optics::Lidar { azimuths, .. } = self.optics else { return None };
+        Some(match azimuths {
+            Azimuths::Centered { field_of_view } => -field_of_view / self.width as f32,
+            Azimuths::Stepped { step, .. } => step,
+        })
+    }
+
+    pub(crate) fn pinhole(&self) -> Option<Pinhole> {
+        let Optics::Pinhole { pitch, middle, depth } = self.optics else { return None };
+        let Self { width, height, near, reach, .. } = *self;
+        let center = [middle[0] - 0.5, middle[1] - 0.5 - self.first_row as f32];
+        Some(Pinhole { size: [width, height], pitch, center, near, reach, measures_depth: depth })
     }
 
     /// Whether time runs down the rows, and not along the columns.

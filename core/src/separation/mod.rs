@@ -14,6 +14,7 @@ mod enclosed;
 mod epa;
 mod facing;
 mod gjk;
+pub(crate) mod grid;
 mod mesh_point;
 mod pairs;
 mod piecewise;
@@ -31,13 +32,16 @@ pub use point::ClosestPoint;
 #[cfg(feature = "alloc")]
 pub(crate) use {mesh_point::nearest_triangle, point::on_part, point::on_triangle};
 
-use crate::Vec3;
 use crate::budget::{Budget, Work};
 use crate::shape::{Form, Placed, Posed};
+use crate::{Shape, Solid, SolidKind, Vec3};
+
+/// A point, as a shape.
+pub(crate) static POINT: Shape = Shape::Solid(Solid(SolidKind::Sphere { radius: 0.0 }));
 
 /// How far apart two shapes are, or how deeply they overlap.
 ///
-/// Between shapes made of pieces, it is the least over their triangles, points and parts.
+/// Between shapes made of pieces, it is the least over their triangles, points, cells and parts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]

@@ -4,6 +4,7 @@
 
 use core::cell::Cell;
 
+use super::grid::GridPair;
 use crate::budget::{Halt, Next, Searched, Work, price};
 use crate::bvh::{self, Branches, MAX_DEPTH, Tree};
 use crate::math::{Transform, Vec3, max, min};
@@ -68,6 +69,9 @@ impl<'s> PairSearch<'s> {
         limit: f32,
         visit: &mut PieceVisit,
     ) -> Next {
+        if let Some(pair) = GridPair::of(a, b) {
+            return pair.pieces(self, limit, visit);
+        }
         let sides = [Side::of_pieces(a), Side::of_pieces(b)];
         self.run(&sides, limit, &mut |[item_a, item_b], limit| {
             let (mut kept_a, mut kept_b) = (None, None);
@@ -176,7 +180,8 @@ impl<'p> Side<'p> {
             Form::Pieces(Pieces::Hulls(tree)) => {
                 Some(self.placed.piece(kept.insert(Kept::Hull(tree.hull_at(place)?)).convex()))
             }
-            Form::Pieces(Pieces::Triangles(_) | Pieces::Balls(_)) | Form::Parts(_) => None,
+            Form::Pieces(Pieces::Triangles(_) | Pieces::Balls(_) | Pieces::Grid(_))
+            | Form::Parts(_) => None,
         }
     }
 

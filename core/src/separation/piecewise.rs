@@ -2,6 +2,7 @@
 
 use super::convex_pair::paid_pair;
 use super::enclosed::enclosed;
+use super::grid::GridPair;
 use super::pairs::{PairSearch, box_gap};
 use super::{Goal, Separation, facing};
 use crate::budget::{Halt, Next};
@@ -70,6 +71,9 @@ fn measure_pieces(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> 
     };
     let search = PairSearch { of_covers: Some(&of_covers), ..PairSearch::by_gap(goal.work) };
     search.parts(a, b, goal.above, &mut |a, b, mut limit| {
+        if let Some(pair) = GridPair::of(a, b) {
+            return pair.measure(&Goal { above: limit, ..*goal }, visit);
+        }
         // The shortcut pays only where a gap is measured, and it keeps no account of its work.
         if goal.below < goal.above && goal.work.left().is_none() {
             let mut measure = |a: &Piece, b: &Piece, limit: f32| {

@@ -1,8 +1,9 @@
 //! The point of any shape's surface that is nearest to a given point.
 
+use super::grid::GridPair;
 use super::mesh_point::{PointProbe, nearest_on_triangle, nearest_triangle};
 use super::pairs::box_gap;
-use super::{Goal, Separation, convex_pair};
+use super::{Goal, POINT, Separation, convex_pair};
 use crate::budget::{Halt, Work};
 use crate::math::{Transform, min};
 use crate::shape::{Form, Mesh, PartId, Piece, Pieces, Placed, Posed};
@@ -18,7 +19,8 @@ pub struct ClosestPoint {
     pub distance: f32,
     /// The nearest point of the surface.
     pub point: Vec3,
-    /// The outward unit normal there. On a mesh that is not solid, it faces the given point.
+    /// The outward unit normal there. On a mesh that is not solid, it faces the given point, or is
+    /// its front if the point is on it.
     pub normal: Vec3,
     /// On a mesh, the triangle's place in [`Mesh::triangles`].
     pub triangle: Option<u32>,
@@ -91,8 +93,19 @@ pub(crate) fn on_part(
                 Ok(Some(on_piece(&pieces.piece(item, part, &mut None)?)))
             })
         }
+        Form::Pieces(Pieces::Grid(_)) => on_grid(part, point, limit),
         Form::Parts(_) => Err(Halt::Corrupt),
     }
+}
+
+fn on_grid(grid: &Placed, point: Vec3, limit: f32) -> Result<Option<ClosestPoint>, Halt> {
+    let Piece { frame, magnitude, .. } = Piece::point(point);
+    let (point, mut least) = (Placed { shape: &POINT, frame, magnitude }, None::<Separation>);
+    let pair = GridPair::of(grid, &point).ok_or(Halt::Corrupt)?.without_walls();
+    pair.measure(&Goal::up_to(limit), &mut |_, found, limit| {
+        Ok(min(least.insert(least.map_or(found, |least| least.least(found))).value, limit))
+    })?;
+    Ok(least.map(ClosestPoint::new))
 }
 
 fn on_mesh(

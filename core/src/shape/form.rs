@@ -13,7 +13,8 @@ use super::{
 use crate::budget::Halt;
 use crate::bvh::Tree;
 use crate::digest::Digest;
-use crate::math::{Transform, Vec3};
+use crate::grid::{Grid, HeightField, Voxels};
+use crate::math::Vec3;
 use crate::separation::Piecewise;
 use crate::volume::{Aabb, Triangle};
 
@@ -30,6 +31,22 @@ pub(crate) enum Pieces<'s> {
     Triangles(&'s Mesh<'s>),
     Balls(&'s Cloud<'s>),
     Hulls(&'s HullTree<'s>),
+    /// A grid has searches of its own. To any other, it is one piece that fills its box.
+    Grid(Gridded<'s>),
+}
+
+/// A shape that is a grid.
+#[derive(Clone, Copy)]
+pub(crate) struct Gridded<'s>(&'s Shape<'s>);
+
+impl Gridded<'_> {
+    /// The box around its cells, and around its walls if `with_walls` and it has any.
+    #[inline(never)]
+    fn bounds(self, with_walls: bool) -> Aabb {
+        self.0.grid().map_or(Aabb::EVERYWHERE, |grid| {
+            if with_walls { grid.bounds() } else { grid.cell_bounds() }
+        })
+    }
 }
 
 /// What a piece borrows while it is in use, if its shape does not store it in that form.
@@ -65,8 +82,19 @@ impl Shape<'_> {
             Shape::Mesh(mesh) => Form::Pieces(Pieces::Triangles(mesh)),
             Shape::Cloud(cloud) => Form::Pieces(Pieces::Balls(cloud)),
             Shape::HullTree(tree) => Form::Pieces(Pieces::Hulls(tree)),
+            Shape::Voxels(_) | Shape::HeightField(_) => Form::Pieces(Pieces::Grid(Gridded(self))),
             Shape::Compound(compound) => Form::Parts(Parts::Listed(compound)),
             Shape::BakedCompound(compound) => Form::Parts(Parts::Baked(compound)),
+        }
+    }
+
+    /// The grid, if it is one.
+    #[inline(always)]
+    pub(crate) fn grid(&self) -> Option<&dyn Grid> {
+        match self {
+            Shape::Voxels(Voxels { as_grid, .. })
+            | Shape::HeightField(HeightField { as_grid, .. }) => as_grid.0(self),
+            _ => None,
         }
     }
 
@@ -80,7 +108,6 @@ impl Shape<'_> {
     }
 
     /// Takes in everything that a query's answer depends on.
-    #[allow(dead_code)]
     pub(crate) fn digest(&self, digest: &mut Digest) {
         match self.parts() {
             Some(Parts::Listed(compound)) => compound.parts().iter().for_each(|part| {
@@ -113,6 +140,9 @@ impl Shape<'_> {
                 digest.words(&[tree.mirror * tree.step]);
                 tree.vertices.as_flattened().iter().for_each(|&at| digest.write_i16(at));
             }
+            Form::Pieces(Pieces::Grid(_)) => {
+                self.grid().into_iter().for_each(|grid| grid.digest(digest))
+            }
             Form::Parts(Parts::Baked(compound)) => {
                 compound.file.digest(digest);
                 digest.write_usize(compound.tree().nodes.as_ptr().addr());
@@ -128,12 +158,7 @@ impl Shape<'_> {
         match self {
             Shape::Compound(compound) => Some(Parts::Listed(compound)),
             Shape::BakedCompound(compound) => Some(Parts::Baked(compound)),
-            Shape::Solid(_)
-            | Shape::Hull(_)
-            | Shape::Custom(_)
-            | Shape::Mesh(_)
-            | Shape::Cloud(_)
-            | Shape::HullTree(_) => None,
+            _ => None,
         }
     }
 }
@@ -145,12 +170,7 @@ impl<'a> Shape<'a> {
         match self {
             Shape::Compound(compound) => Some(compound.parts().to_vec()),
             Shape::BakedCompound(compound) => Some(compound.parts().collect()),
-            Shape::Solid(_)
-            | Shape::Hull(_)
-            | Shape::Custom(_)
-            | Shape::Mesh(_)
-            | Shape::Cloud(_)
-            | Shape::HullTree(_) => None,
+            _ => None,
         }
     }
 }
@@ -186,6 +206,7 @@ impl<'s> Form<'s> {
     pub fn size(&self) -> f32 {
         match self {
             Self::Convex(convex) => convex.size(),
+            Self::Pieces(Pieces::Grid(grid)) => grid.bounds(false).half_extents().max_element(),
             Self::Pieces(pieces) => pieces.bounds().half_extents().max_element(),
             Self::Parts(parts) => parts.summary().size,
         }
@@ -199,6 +220,7 @@ impl<'s> Form<'s> {
             Self::Pieces(Pieces::Triangles(mesh)) => Some(mesh.piecewise),
             Self::Pieces(Pieces::Balls(cloud)) => Some(cloud.piecewise),
             Self::Pieces(Pieces::Hulls(tree)) => Some(tree.piecewise),
+            Self::Pieces(Pieces::Grid(grid)) => grid.0.grid().map(|grid| grid.solvers().piecewise),
             Self::Parts(Parts::Listed(compound)) => Some(compound.piecewise),
             Self::Parts(Parts::Baked(compound)) => Some(compound.piecewise),
         }
@@ -213,6 +235,7 @@ impl<'s> Pieces<'s> {
             Self::Triangles(mesh) => mesh.tree(),
             Self::Balls(cloud) => cloud.tree(),
             Self::Hulls(tree) => tree.tree(),
+            Self::Grid(_) => Tree::SINGLE,
         }
     }
 
@@ -221,12 +244,15 @@ impl<'s> Pieces<'s> {
     pub fn scaled(self, stored: &Aabb) -> Aabb {
         match self {
             Self::Triangles(mesh) => stored.scaled(mesh.scale),
-            Self::Balls(_) => *stored,
+            Self::Balls(_) | Self::Grid(_) => *stored,
             Self::Hulls(tree) => stored.scaled(tree.mirror),
         }
     }
 
     pub fn bounds(self) -> Aabb {
+        if let Self::Grid(grid) = self {
+            return grid.bounds(true);
+        }
         self.tree().nodes.first().map_or(Aabb::ORIGIN, |root| self.scaled(root.bounds()))
     }
 
@@ -236,6 +262,7 @@ impl<'s> Pieces<'s> {
             Self::Triangles(mesh) => mesh.triangle(item).map(|triangle| triangle.padded_aabb()),
             Self::Balls(cloud) => cloud.ball_bounds(item),
             Self::Hulls(tree) => tree.hull(item as usize).map(|piece| piece.bounds),
+            Self::Grid(grid) => Some(grid.bounds(true)),
         }
         .ok_or(Halt::Corrupt)
     }
@@ -258,13 +285,10 @@ impl<'s> Pieces<'s> {
                 let hull = Kept::Hull(tree.hull(item as usize).ok_or(Halt::Corrupt)?);
                 Piece { convex: kept.insert(hull).convex(), frame, magnitude }
             }
+            Self::Grid(grid) => whole.cuboid(&grid.bounds(true)),
             Self::Balls(cloud) => {
                 let center = *cloud.points().get(item as usize).ok_or(Halt::Corrupt)?;
-                Piece {
-                    convex: Convex { radius: cloud.radius(), ..Convex::POINT },
-                    frame: Transform { origin: frame.point(center), ..frame },
-                    magnitude: magnitude + 2.0 * center.abs_sum(),
-                }
+                whole.piece_at(Convex { radius: cloud.radius(), ..Convex::POINT }, center)
             }
         })
     }

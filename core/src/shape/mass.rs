@@ -111,7 +111,8 @@ impl Shape<'_> {
                         mesh.stored_triangles().flat_map(|(_, triangle)| triangle.corners);
                     farthest_of(corners.map(|corner| corner * mesh.scale), center)
                 }
-                Form::Pieces(Pieces::Balls(_) | Pieces::Hulls(_)) | Form::Parts(_) => {
+                Form::Pieces(Pieces::Balls(_) | Pieces::Hulls(_) | Pieces::Grid(_))
+                | Form::Parts(_) => {
                     return Err(Error::NoFaces);
                 }
             };
@@ -176,10 +177,8 @@ fn part_moments(shape: &Shape) -> Result<Moments, Error> {
             Some(interior) => mesh_moments(mesh, interior),
             None => mesh_moments(mesh, &Interior::of(mesh)?),
         },
-        Shape::Hull(_) | Shape::Custom(_) | Shape::Cloud(_) | Shape::HullTree(_) => {
-            Err(Error::NoFaces)
-        }
         Shape::Compound(_) | Shape::BakedCompound(_) => Err(Error::NestedCompound),
+        _ => Err(Error::NoFaces),
     }
 }
 

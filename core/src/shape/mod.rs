@@ -1,5 +1,5 @@
-//! What a body can be: a solid, a hull, a mesh, a cloud, a compound, or a convex shape of the user's
-//! own.
+//! What a body can be: a solid, a hull, a mesh, a cloud, a grid, a compound, or a convex shape of the
+//! user's own.
 
 mod baked_compound;
 mod cloud;
@@ -19,7 +19,7 @@ pub use baked_compound::BakedCompound;
 pub use cloud::Cloud;
 pub use compound::{Compound, Part, PartId};
 pub use convex::Support;
-pub(crate) use convex::{Convex, Core, SUPPORT_SQUARES, farthest};
+pub(crate) use convex::{Convex, Core, Flatness, SUPPORT_SQUARES, farthest};
 pub(crate) use form::{Form, Kept, Parts, Pieces, Summary};
 pub use hull::{Hull, Plane};
 pub use hull_tree::HullTree;
@@ -34,7 +34,7 @@ pub(crate) use posed::{Piece, Placed};
 pub(crate) use slice::Slice;
 pub use solid::{Solid, SolidKind};
 
-use crate::{Error, Pose};
+use crate::{Error, HeightField, Pose, Voxels};
 
 /// Any shape. Cloning is cheap: vertices and trees are borrowed or shared, never copied.
 #[derive(Clone, Debug)]
@@ -56,6 +56,10 @@ pub enum Shape<'a> {
     BakedCompound(BakedCompound<'a>),
     /// Convex pieces that were fitted around a mesh.
     HullTree(HullTree<'a>),
+    /// The cells of a voxel map that are obstacles.
+    Voxels(Voxels<'a>),
+    /// Terrain, which is solid below its surface.
+    HeightField(HeightField<'a>),
 }
 
 impl Shape<'_> {
@@ -104,5 +108,17 @@ impl<'a> From<Cloud<'a>> for Shape<'a> {
 impl<'a> From<HullTree<'a>> for Shape<'a> {
     fn from(tree: HullTree<'a>) -> Self {
         Self::HullTree(tree)
+    }
+}
+
+impl<'a> From<Voxels<'a>> for Shape<'a> {
+    fn from(voxels: Voxels<'a>) -> Self {
+        Self::Voxels(voxels)
+    }
+}
+
+impl<'a> From<HeightField<'a>> for Shape<'a> {
+    fn from(field: HeightField<'a>) -> Self {
+        Self::HeightField(field)
     }
 }

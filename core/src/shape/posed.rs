@@ -1,7 +1,8 @@
 //! A shape in its place.
 
-use super::{Convex, Form, Pieces, Shape};
+use super::{Convex, Core, Flatness, Form, Pieces, Shape};
 use crate::budget::{Searched, Work};
+use crate::grid::Search;
 use crate::math::{Pose, Transform, Vec3};
 use crate::volume::{Aabb, ROUNDING};
 
@@ -109,6 +110,21 @@ impl Placed<'_> {
         Piece { convex, frame: self.frame, magnitude: self.magnitude }
     }
 
+    /// `convex`, with its origin at the point `at` of this frame.
+    pub fn piece_at<'c>(&self, convex: Convex<'c>, at: Vec3) -> Piece<'c> {
+        Piece {
+            convex,
+            frame: Transform { origin: self.frame.point(at), ..self.frame },
+            magnitude: self.magnitude + 2.0 * at.abs_sum(),
+        }
+    }
+
+    /// A box of this frame.
+    pub fn cuboid(&self, aabb: &Aabb) -> Piece<'static> {
+        let (core, extent) = (Core::Cuboid(Flatness::Full), aabb.half_extents());
+        self.piece_at(Convex { core, radius: 0.0, extent }, aabb.center())
+    }
+
     /// Visits each part of a compound in order, or else the shape itself.
     #[inline]
     pub fn for_each_part(&self, visit: &mut dyn FnMut(&Placed) -> Searched) -> Searched {
@@ -163,10 +179,18 @@ impl Placed<'_> {
             let aabb = pieces.scaled(stored);
             -(aabb.min * local).max(aabb.max * local).dot(Vec3::splat(1.0))
         };
-        pieces.tree().search(f32::MAX, Work::UNLIMITED, cost, |item, limit| {
-            let point = pieces.piece(item, self, &mut None)?.support(direction);
+        let mut offer = |piece: &Piece, limit: f32| {
+            let point = piece.support(direction);
             visit(point);
             Ok(crate::math::min(-(point - self.frame.origin).dot(direction), limit))
+        };
+        if let Some(grid) = self.shape.grid() {
+            let search = Search { window: Aabb::EVERYWHERE, cost: &cost, work: Work::UNLIMITED };
+            return grid
+                .search(search, f32::MAX, &mut |block, limit| offer(&block.piece(self), limit));
+        }
+        pieces.tree().search(f32::MAX, Work::UNLIMITED, cost, |item, limit| {
+            offer(&pieces.piece(item, self, &mut None)?, limit)
         })
     }
 }

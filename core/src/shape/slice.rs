@@ -49,6 +49,27 @@ impl<T> From<Vec<T>> for Slice<'_, T> {
     }
 }
 
+#[cfg(feature = "alloc")]
+impl<T: Clone> Slice<'_, T> {
+    /// The items to change. They are copied first if they are borrowed, or shared with a clone.
+    pub fn make_mut(&mut self) -> &mut [T] {
+        if let Self::Borrowed(items) = self {
+            *self = items.to_vec().into();
+        }
+        match self {
+            Self::Borrowed(_) => &mut [],
+            #[cfg(target_has_atomic = "ptr")]
+            Self::Shared(items) => Counted::make_mut(items),
+            #[cfg(target_has_atomic = "ptr")]
+            Self::Large(items) => Counted::make_mut(items).as_mut_slice(),
+            #[cfg(not(target_has_atomic = "ptr"))]
+            Self::Shared(items) => items,
+            #[cfg(not(target_has_atomic = "ptr"))]
+            Self::Large(items) => items,
+        }
+    }
+}
+
 impl<T> Deref for Slice<'_, T> {
     type Target = [T];
 

@@ -7,8 +7,10 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{BakedCompound, Cloud, Hull, HullTree, Interior, Mesh, Shape, Slice, Solid, SolidKind};
 use crate::digest::Digest;
+use crate::grid::heights::index::Sides;
+use crate::grid::voxels::Lattice;
 use crate::separation::Piecewise;
-use crate::{Aabb, Pose, Quat, Vec3};
+use crate::{Aabb, HeightField, Pose, Quat, Vec3, Voxels};
 
 /// Where a list lies in the file.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -35,6 +37,8 @@ pub(crate) mod kind {
     pub const CLOUD: u32 = 11;
     pub const COMPOUND: u32 = 12;
     pub const HULL_TREE: u32 = 13;
+    pub const VOXELS: u32 = 14;
+    pub const HEIGHT_FIELD: u32 = 15;
 }
 
 /// One use of a shape. Many uses can share one hull, mesh, cloud or compound.
@@ -42,7 +46,7 @@ pub(crate) mod kind {
 #[repr(C)]
 pub(crate) struct ShapeRecord {
     pub kind: u32,
-    /// A solid's dimensions, a mesh's scale, or how a tree of hulls is mirrored.
+    /// A solid's dimensions, a mesh's scale, how a tree of hulls is mirrored, or whether a map has walls.
     pub size: Vec3,
     /// For a shape that is not a solid, the word at which its own record starts.
     pub data: u32,
@@ -99,6 +103,29 @@ pub(crate) struct CompoundRecord {
     pub size: f32,
 }
 
+/// A voxel map or a height field.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct GridRecord {
+    pub kind: u32,
+    /// The cells along each axis. A height field has 1 along Z.
+    pub sides: [u32; 3],
+    /// The lowest corner.
+    pub origin: Vec3,
+    /// A cell's size along X and Y.
+    pub spacing: [f32; 2],
+    pub words: List,
+    pub heights: List,
+}
+
+/// Reads a grid from a file. Only a file that has one carries this pointer.
+#[derive(Clone, Copy)]
+pub(crate) struct GridReader(for<'a> fn(File<'a>, &ShapeRecord) -> Option<Shape<'a>>);
+
+impl GridReader {
+    pub const READER: Self = Self(|file, record| file.grid(record));
+}
+
 /// A shape with a pose: a part of a compound, or what a body has.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -120,6 +147,8 @@ pub(crate) struct File<'a> {
     pub words: &'a [u32],
     /// `None` if every shape in the file is convex, so that firmware need not link the solver.
     pub piecewise: Option<Piecewise>,
+    /// `None` if the file has no grid, for the same reason.
+    pub grids: Option<GridReader>,
 }
 
 impl<'a> File<'a> {
@@ -177,9 +206,32 @@ impl<'a> File<'a> {
                     self.record(record.data)?,
                 )?));
             }
-            _ => return None,
+            _ => return self.grids?.0(self, record),
         };
         Some(Shape::Solid(Solid(solid)))
+    }
+
+    fn grid(self, used: &ShapeRecord) -> Option<Shape<'a>> {
+        let record: &GridRecord =
+            self.record(used.data).filter(|it: &&GridRecord| it.kind == used.kind)?;
+        let (words, digest) = (self.slice(record.words)?, self.digest_at(record.words));
+        Some(match record.kind {
+            kind::VOXELS => {
+                let lattice = Lattice::new(record.origin, record.spacing[0], record.sides).ok()?;
+                Voxels { is_walled: used.size.x != 0.0, ..Voxels::new(words, lattice, digest) }
+                    .into()
+            }
+            kind::HEIGHT_FIELD => Shape::HeightField(HeightField {
+                heights: self.slice(record.heights)?,
+                words,
+                sides: Sides([record.sides[0].try_into().ok()?, record.sides[1].try_into().ok()?]),
+                spacing: record.spacing,
+                floor: record.origin.z,
+                digest,
+                as_grid: HeightField::AS_GRID,
+            }),
+            _ => return None,
+        })
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use standoff_core::bulk::BulkError;
 use standoff_core::internal::Instance;
+use standoff_core::internal::grids::GridData;
 use standoff_core::{Aabb, Error, Shape, SolidKind, Vec3};
 
 use super::meshes::Meshes;
@@ -9,7 +10,7 @@ use super::nodes::{NONE, Word};
 use crate::error::device_error;
 
 /// The kind, layers, body and root; three axes, each ending with a coordinate of the origin; a
-/// solid's size or a mesh's high corner, ending with the part; and a mesh's low corner.
+/// solid's size or the high corner of a mesh or a grid, ending with the part; and its low corner.
 pub(super) const INSTANCE_WORDS: usize = 6;
 
 /// Within this, no difference or sum of coordinates in the shaders can overflow.
@@ -37,6 +38,8 @@ kinds! {
     HollowMesh "HOLLOW_MESH",
     SolidMesh "SOLID_MESH",
     Hull "HULL",
+    Voxels "VOXELS",
+    HeightField "HEIGHT_FIELD",
 }
 
 /// The record of an instance. One that rays do not see is in no tree that they walk, and is blank.
@@ -54,6 +57,10 @@ pub(super) fn record(
         (shape, Some(mesh)) => {
             check_range(&mesh.bounds)?;
             (mesh_kind(shape), mesh.root, mesh.bounds.max(), mesh.bounds.min())
+        }
+        (shape, None) if let Some(grid) = GridData::of(shape) => {
+            let kind = if grid.heights.is_empty() { Kind::Voxels } else { Kind::HeightField };
+            (kind, meshes.grids.start(&grid), grid.bounds.max(), grid.bounds.min())
         }
         (Shape::Hull(_), None) => return Err(Error::Degenerate.into()),
         _ => return Err(BulkError::CustomShape),

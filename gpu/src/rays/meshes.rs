@@ -1,11 +1,14 @@
 //! The meshes that are on the device. A hull is there as the filled mesh of its faces.
 
+mod grids;
+
 use standoff_core::bulk::BulkError;
 use standoff_core::internal::{
     FIRST_LEAF, Link, MeshId, NO_LINK, Snapshot, gather, mesh_bounds, mesh_nodes, triangle_sense,
 };
 use standoff_core::{Aabb, Mesh, Node};
 
+use self::grids::Grids;
 use super::nodes::{NODE_WORDS, NONE, TRIANGLE, WIDTH, Word, pack};
 use crate::buffer::Buffer;
 use crate::device::{Gpu, bytes_of};
@@ -33,7 +36,8 @@ struct Place {
 pub(super) struct Meshes {
     /// By the mesh's place in the snapshot. A mesh is uploaded when rays can first see it.
     residents: Vec<Option<Resident>>,
-    /// The meshes' nodes, and after them the top level.
+    pub(super) grids: Grids,
+    /// The meshes' nodes and the grids, and after them the top level.
     pub(super) words: Buffer,
     pub(super) word_count: usize,
     /// A buffer for each corner, so that three times as many triangles fit the limit of a binding.
@@ -47,6 +51,7 @@ impl Meshes {
     pub(super) fn new(gpu: &Gpu) -> Self {
         Self {
             residents: Vec::new(),
+            grids: Grids::default(),
             words: Buffer::storage(gpu),
             word_count: 0,
             corners: [(); 3].map(|()| Buffer::storage(gpu)),
@@ -59,14 +64,15 @@ impl Meshes {
         self.residents.get(mesh.0 as usize)?.as_ref()
     }
 
-    /// Whether room is still taken by meshes that have left.
+    /// Whether room is still taken by meshes or grids that have left.
     pub(super) fn has_waste(&self) -> bool {
-        self.live_triangles < self.triangle_count
+        self.live_triangles < self.triangle_count || self.grids.spare_words() > 0
     }
 
     /// Forgets every mesh, so that the next update packs those in use from the start.
     pub(super) fn clear(&mut self) {
         self.residents.clear();
+        self.grids = Grids::default();
         (self.word_count, self.triangle_count, self.live_triangles) = (0, 0, 0);
     }
 
@@ -81,15 +87,21 @@ impl Meshes {
             let left = self.residents.get_mut(mesh.0 as usize).and_then(Option::take);
             self.live_triangles -= left.map_or(0, |resident| resident.triangles);
         }
-        if 2 * self.live_triangles < self.triangle_count {
+        if 2 * self.live_triangles < self.triangle_count
+            || 2 * self.grids.spare_words() > self.word_count
+        {
             self.clear();
         }
-        let mut wanted: Vec<_> = match self.residents.is_empty() {
-            true => snapshot.instances.iter().collect(),
-            false => {
-                snapshot.changed.iter().map(|&place| &snapshot.instances[place as usize]).collect()
-            }
+        let places: Vec<_> = match self.residents.is_empty() {
+            true => (0..snapshot.instances.len() as u32).collect(),
+            false => snapshot.changed.clone(),
         };
+        let (mut wanted, old_count): (Vec<_>, _) = (
+            places.iter().map(|&place| &snapshot.instances[place as usize]).collect(),
+            self.word_count,
+        );
+        let changed = places.iter().copied().zip(wanted.iter().copied());
+        self.grids.update(gpu, changed, &mut self.words, &mut self.word_count).await?;
         wanted.retain(|it| it.pickable && it.mesh.is_some_and(|mesh| self.get(mesh).is_none()));
         wanted.sort_unstable_by_key(|it| it.mesh.map(|mesh| mesh.0));
         wanted.dedup_by_key(|it| it.mesh);
@@ -101,7 +113,7 @@ impl Meshes {
         if !arrivals.is_empty() {
             self.add(gpu, &arrivals).await?;
         }
-        Ok(!arrivals.is_empty())
+        Ok(!arrivals.is_empty() || self.word_count != old_count)
     }
 
     async fn add(&mut self, gpu: &Gpu, arrivals: &[(MeshId, &Mesh<'_>)]) -> Result<(), BulkError> {

@@ -48,6 +48,7 @@ pub fn source() -> String {
         include_str!("solids.wgsl"),
         include_str!("stack.wgsl"),
         include_str!("walk.wgsl"),
+        include_str!("grids.wgsl"),
         include_str!("input.wgsl"),
         include_str!("cast.wgsl"),
     ]);

@@ -31,7 +31,8 @@ struct Walk {
     depth: u32,
     // The instance whose mesh is being walked, or `NONE`.
     instance: u32,
-    // Which ray of the inside test is being followed, or `NONE`; and its crossings so far.
+    // Which ray of the inside test is being followed, or `NONE`; and its crossings so far. In a
+    // grid, `winding` is instead the bits of the distance to go on from. Elsewhere it is zero.
     probe: u32,
     winding: i32,
     // The closest hit so far. Its triangle is a place in the corners.
@@ -279,6 +280,10 @@ fn visit_instance() {
         return;
     }
     let ray = local_ray(instance);
+    if kind >= VOXELS {
+        visit_grid(instance, ray);
+        return;
+    }
     let size = floats(instance + 4u).xyz;
     if kind > HOLLOW_MESH {
         let start = point_at(ray, ray.near);
@@ -298,6 +303,8 @@ fn visit_instance() {
 fn leave_mesh() {
     let instance = walk.instance;
     let probe = walk.probe;
+    let winding = walk.winding;
+    walk.winding = 0;
     walk.link = NONE;
     walk.instance = NONE;
     walk.probe = NONE;
@@ -305,10 +312,10 @@ fn leave_mesh() {
     if !FILLED || probe == NONE {
         return;
     }
-    let in_doubt = walk.winding > IN_DOUBT / 2;
+    let in_doubt = winding > IN_DOUBT / 2;
     if in_doubt && probe + 1u < PROBE_COUNT {
         enter_mesh(instance, probe + 1u);
-    } else if in_doubt || walk.winding != 0 {
+    } else if in_doubt || winding != 0 {
         offer_hit(query.ray.near, instance, INSIDE, vec3(0.0));
     } else {
         enter_mesh(instance, NONE);

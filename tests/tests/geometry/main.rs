@@ -2,6 +2,7 @@
 
 mod composite;
 mod deep;
+mod grids;
 mod mass;
 mod model_file;
 mod pieces;

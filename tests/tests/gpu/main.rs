@@ -1,6 +1,7 @@
 //! The GPU path against brute force, closed forms and the scalar path.
 
 mod buffers;
+mod grids;
 mod pairs;
 mod rays;
 mod robust;

@@ -1,5 +1,6 @@
 //! Sensors, many views, scenes that move and points in bulk, on every path.
 
+mod mapping;
 mod moving;
 mod sensors;
 mod surfaces;

@@ -10,15 +10,14 @@ use bytemuck::{Pod, Zeroable};
 
 use super::storage::Storage;
 use super::watch::{Packed, Watch};
-use crate::math::{Transform, Vec3, max, sqrt};
+use crate::digest::Digest;
+use crate::math::{Transform, max, sqrt};
 use crate::robot::items::Carried;
 use crate::robot::kinematics::Extent;
 use crate::robot::model::Colliders;
 use crate::robot::obstacles::{Group, as_own};
 use crate::robot::{Attachment, Item, LinkId, PosedRobot, Robot, Scope};
-use crate::shape::stored::File;
-use crate::shape::{Core, Form, Parts, Pieces};
-use crate::{Error, Pose, Posed, Shape};
+use crate::{Error, Pose, Posed};
 
 /// What has changed. A distance is infinite where nothing that was proven still holds.
 pub(super) struct Changes {
@@ -62,7 +61,7 @@ impl Track {
     }
 
     fn follow_shape(&mut self, mut digest: Digest, posed: &Posed) -> f32 {
-        digest.shape(posed.shape);
+        posed.shape.digest(&mut digest);
         self.follow(digest, posed.pose.transform(), || {
             posed.shape.form().bounds().extent().length()
         })
@@ -111,7 +110,7 @@ impl Known {
                 .ok_or(Error::BadIndex)?;
             radius = max(extent.radius + own.radius, radius);
         }
-        scope.cell.inspect(|baked| cell.file(baked.file));
+        scope.cell.inspect(|baked| baked.file.digest(&mut cell));
 
         let is_new = self.layout.replace(layout) != Some(layout);
         if is_new {
@@ -208,7 +207,7 @@ fn follow_other(track: &mut Track, other: &PosedRobot, index: u32) -> Option<f32
     };
     match (item, robot.colliders) {
         (Item::Attachment(index), _) => digest.attachment(other.attachments.get(index)?),
-        (_, Colliders::Baked(file, _)) => digest.file(file),
+        (_, Colliders::Baked(file, _)) => file.digest(&mut digest),
         // Baked source is a `static`, or borrows from a model that has a list of its own.
         (_, Colliders::Listed(listed)) => digest.write_usize(listed.as_ptr().addr()),
     }
@@ -222,109 +221,10 @@ fn follow_other(track: &mut Track, other: &PosedRobot, index: u32) -> Option<f32
     ))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Digest {
-    state: u64,
-    /// Whether it took in a custom shape, which can change with no sign of it.
-    is_unknown: bool,
-}
-
 impl Digest {
-    const EMPTY: Self = Self { state: 1, is_unknown: false };
-
-    /// Takes in items that are whole words.
-    #[inline]
-    fn words<T: Pod>(&mut self, items: &[T]) {
-        self.all(bytemuck::must_cast_slice(items));
-    }
-
-    #[inline(never)]
-    fn all(&mut self, words: &[u32]) {
-        words.iter().for_each(|&word| self.write_u32(word));
-        self.write_usize(words.len());
-    }
-
-    /// A model file is known by its checksum and its length, which are among its first words.
-    fn file(&mut self, file: File) {
-        self.all(file.words.first_chunk::<5>().map_or(&[], |header| header));
-    }
-
-    fn pose(&mut self, pose: Pose) {
-        self.words(&[pose.position]);
-        self.words(&pose.rotation.to_array());
-    }
-
     fn attachment(&mut self, attachment: &Attachment) {
         attachment.link.hash(self);
         self.pose(attachment.pose);
-        self.shape(&attachment.shape);
-    }
-
-    fn shape(&mut self, shape: &Shape) {
-        match shape.parts() {
-            Some(Parts::Listed(compound)) => compound.parts().iter().for_each(|part| {
-                self.pose(part.pose);
-                self.part(&part.shape);
-            }),
-            _ => self.part(shape),
-        }
-    }
-
-    fn part(&mut self, shape: &Shape) {
-        self.is_unknown |= matches!(shape, Shape::Custom(_));
-        match shape.form() {
-            Form::Convex(convex) => {
-                core::mem::discriminant(&convex.core).hash(self);
-                self.words(&[convex.extent, Vec3::splat(convex.radius)]);
-                if let Core::Hull(hull) = convex.core {
-                    self.words(hull.vertices());
-                }
-            }
-            Form::Pieces(Pieces::Triangles(mesh)) => {
-                self.words(&mesh.vertices);
-                self.words(&mesh.triangles);
-                self.words(&[mesh.scale]);
-                mesh.is_solid().hash(self);
-            }
-            Form::Pieces(Pieces::Balls(cloud)) => {
-                self.words(cloud.points());
-                self.words(&[cloud.radius()]);
-            }
-            Form::Pieces(Pieces::Hulls(tree)) => {
-                self.words(&tree.hulls);
-                self.words(&[tree.mirror * tree.step]);
-                tree.vertices.as_flattened().iter().for_each(|&at| self.write_i16(at));
-            }
-            Form::Parts(Parts::Baked(compound)) => {
-                self.file(compound.file);
-                self.write_usize(compound.tree().nodes.as_ptr().addr());
-            }
-            Form::Parts(Parts::Listed(_)) => self.is_unknown = true,
-        }
-    }
-}
-
-impl Hasher for Digest {
-    #[inline(always)]
-    fn write_u32(&mut self, word: u32) {
-        // Each step can be undone, so a change in one word always changes the result.
-        self.state =
-            (self.state.rotate_left(32) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    }
-
-    fn write_u16(&mut self, value: u16) {
-        self.write_u32(value.into());
-    }
-
-    fn write_usize(&mut self, value: usize) {
-        self.write_u32(value as u32);
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
-    }
-
-    fn finish(&self) -> u64 {
-        self.state
+        attachment.shape.digest(self);
     }
 }
