@@ -98,29 +98,21 @@ pub(crate) fn mesh(hollow: &Mesh<'static>) -> (Option<Mesh<'static>>, Option<War
     }
     let welded = MeshData::welded(hollow);
     let (mut vertices, mut triangles) = (welded.vertices().to_vec(), welded.triangles().to_vec());
-    let Holes { capped, open } = cap_small_holes(&mut vertices, &mut triangles);
-    let solid = Mesh::new(vertices, triangles).and_then(baking::solid_despite_strays);
-    let warning = match (&solid, capped, open) {
-        (Err(_), ..) => {
-            "the mesh is not closed, so it is hollow: what is wholly within it is clear of it"
-                .into()
-        }
-        (_, 0, 0) => return (solid.ok(), None),
-        (_, _, 0) => format!("the mesh is filled as if its small holes ({capped}) were closed"),
-        _ => format!(
-            "the mesh is filled where it is closed or has small holes ({capped}), and its open sheets ({open}) stay surfaces"
-        ),
+    let holes = cap_small_holes(&mut vertices, &mut triangles);
+    let capped = Mesh::new(vertices, triangles);
+    let (solid, warning) = match capped.clone().and_then(Mesh::into_solid) {
+        Ok(solid) if holes == 0 => return (Some(solid), None),
+        Ok(solid) => (Some(solid), format!("the mesh is filled as if its small holes were closed: {holes} in all")),
+        Err(_) => match capped.and_then(baking::solid_despite_strays) {
+            Ok(solid) => (Some(solid), "the mesh is filled where it is closed but for small holes, and its open sheets stay surfaces".into()),
+            Err(_) => (None, "the mesh is not closed, so it is hollow: what is wholly within it is clear of it".into()),
+        },
     };
-    (solid.ok(), Some(Warning::new(warning)))
+    (solid, Some(Warning::new(warning)))
 }
 
-struct Holes {
-    capped: usize,
-    open: usize,
-}
-
-/// Closes each small hole with a fan of triangles round its middle.
-fn cap_small_holes(vertices: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> Holes {
+/// Closes each small hole with a fan of triangles round its middle, and counts them.
+fn cap_small_holes(vertices: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> usize {
     let mut sides = Vec::new();
     for (face, &[a, b, c]) in triangles.iter().enumerate() {
         let own = [[a, b], [b, c], [c, a]]
@@ -152,7 +144,7 @@ fn cap_small_holes(vertices: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> H
     }
     free.sort_unstable();
 
-    let (mut middles, mut open) = (Vec::new(), 0);
+    let mut middles = Vec::new();
     for rim in free.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
         let mut ends: Vec<_> = rim.iter().flat_map(|edge| edge.2).collect();
         ends.sort_unstable();
@@ -165,12 +157,10 @@ fn cap_small_holes(vertices: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> H
             let apex = (vertices.len() + middles.len()) as u32;
             triangles.extend(rim.iter().map(|&(.., [from, to])| [to, from, apex]));
             middles.push(narrow(middle));
-        } else {
-            open += 1;
         }
     }
     vertices.extend(&middles);
-    Holes { capped: middles.len(), open }
+    middles.len()
 }
 
 /// A union-find forest.

@@ -151,3 +151,33 @@ fn a_solid_mesh_may_repeat_a_seam_to_within_rounding() {
     let body = SceneReader::new(".").body(body).unwrap();
     assert!((body.posed().closest_point([0.1; 3]).unwrap().distance + 0.1).abs() < 1e-6);
 }
+
+#[test]
+fn filling_bears_stray_repeated_and_missing_triangles() {
+    let corners = Vec::from_iter((0..8).map(|i| [i & 1, i >> 1 & 1, i >> 2].map(|at| 2 * at - 1)));
+    let quads =
+        [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
+    let cube = quads.map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).concat();
+    let vertices = [&corners[..], &[[5, 0, 0], [6, 0, 0], [5, 1, 0]]].concat();
+    let depth_with = |missing: usize, more: &[[i32; 3]]| {
+        let triangles = [&cube[missing..], more].concat();
+        let body =
+            format!(r#"{{"shape": "mesh", "vertices": {vertices:?}, "triangles": {triangles:?}}}"#);
+        let mut scene = SceneReader::new(".")
+            .scene(&format!(r#"{{"version": 1, "bodies": [{body}]}}"#))
+            .unwrap();
+        assert_eq!(scene.fill().unwrap().len(), 1);
+        // The model file checks that a solid is closed.
+        scene.bake().unwrap();
+        let (_, body) = scene.world().bodies().next().unwrap();
+        body.posed().closest_point([0.1, -0.3, 0.7]).unwrap().distance
+    };
+    let (apart, fin, wall) = ([8, 9, 10], [1, 3, 8], [0, 3, 7]);
+    for (missing, more) in
+        [(1, &[][..]), (0, &[apart]), (0, &[fin]), (0, &[wall]), (1, &[apart, fin, cube[7]])]
+    {
+        assert!(depth_with(missing, more) < -0.25, "{missing} {more:?}");
+    }
+    // With a whole side missing, it is a bin.
+    assert!(depth_with(2, &[]) > 0.25);
+}

@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import standoff
 
-robot = standoff.Robot.load(Path(__file__).parents[2] / "samples" / "arm.urdf")
+robot = standoff.Robot.load(Path(__file__).parents[2] / "samples" / "arm.urdf", disable=[("forearm", "palm")])
 cell = standoff.Scene()
 cell.add(standoff.Shape.box([0.03, 0.03, 0.5]), [0.45, 0.0, 0.5], name="post")
 

@@ -13,7 +13,7 @@ def samples():
 
 @pytest.fixture(scope="session")
 def arm(samples):
-    return standoff.Robot.load(samples / "arm.urdf")
+    return standoff.Robot.load(samples / "arm.urdf", disable=[("forearm", "palm")])
 
 
 @pytest.fixture

@@ -64,7 +64,7 @@ def test_ctrl_c_ends_a_long_call(ctrl_c):
 
 
 def test_a_cluster_gives_one_processs_result_even_if_a_worker_dies(room, lidar, arm):
-    poses, joints = trajectory(4000), np.random.default_rng(1).uniform(0, 1, (3000, 5))
+    poses, joints = trajectory(4000), np.random.default_rng(1).uniform(0, [1, 1, 1, 1, 0.04], (3000, 5))
     ranges = standoff.dask.scan(room, lidar, poses, end_poses=poses + 0.1, chunk=10)
     assert sum(str(key).startswith("standoff-shared") for key in ranges.dask) == 1
     with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster, Client(cluster) as client:

@@ -1,9 +1,11 @@
 import pickle
+import warnings
 
 import numpy as np
 import pytest
+import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
-from standoff import Attached, Robot, Scene, Shape
+from standoff import Attached, FileWarning, InputWarning, Robot, Scene, Shape
 
 
 def poses_of(robot, *shape):
@@ -35,7 +37,8 @@ def test_poses_and_motions_agree_with_clearance(arm):
     clear = arm.is_clear(joints, 0.001, **around)
     assert_array_equal(clear, arm.clearance(joints, **around).lower > 0.001)
     start, ends = joints[clear][0], joints[:60]
-    paths, shares = arm.is_motion_clear(start, ends, **around), arm.clear_until(start, ends, **around)
+    turning = {**around, "continuous": "direct"}
+    paths, shares = arm.is_motion_clear(start, ends, **turning), arm.clear_until(start, ends, **turning)
     assert 0.1 < paths.mean() < 0.9 and 0.1 < clear.mean() < 0.95
     assert_array_equal(paths, shares == 1)
     along = start + np.linspace(0, 1, 100)[:, None, None] * shares[:, None] * (ends - start)
@@ -71,3 +74,58 @@ def test_bad_joints_are_named(arm):
         arm.clearance([0, 0])
     with pytest.raises(ValueError, match="there is no link 'elbow room'"):
         arm.is_clear(joints[0], excuse=[("elbow room", 0)])
+
+
+def pendulum(folder, kind, **options):
+    """A ball of radius 0.1, at 1 along X from a joint of this kind."""
+    (folder / "r.urdf").write_text(f"""<robot name="r"><link name="world"/>
+        <link name="arm"><collision><origin xyz="1 0 0"/><geometry><sphere radius="0.1"/></geometry></collision></link>
+        <joint name="j" type="{kind}"><parent link="world"/><child link="arm"/><axis xyz="0 0 1"/></joint></robot>""")
+    with pytest.warns(FileWarning, match="no pairs of links are checked"):
+        return Robot.load(folder / "r.urdf", **options)
+
+
+def ball_at(point):
+    scene = Scene()
+    scene.add(Shape.sphere(0.1), point)
+    return scene
+
+
+def test_a_base_takes_positions_when_asked(tmp_path, samples):
+    assert pendulum(tmp_path, "planar").joints == []
+    robot, scene = pendulum(tmp_path, "planar", mobile_base=True), ball_at([2, 4, 0])
+    assert robot.joints == ["j/x", "j/y", "j/theta"]
+    assert_allclose(robot.clearance([2, 1, np.pi / 2], scene=scene).lower, 1.8, atol=1e-4)
+    assert not robot.is_motion_clear([1, 0, 0], [1, 9, 0], scene=scene)
+    with pytest.raises(ValueError, match="the base cannot move"):
+        Robot.load(samples / "arm.urdf", mobile_base=True)
+
+
+def test_suspect_positions_are_warned_of(arm, tmp_path):
+    with pytest.warns(InputWarning, match="degrees") as caught:
+        arm.is_clear([0, 45, 0, 0, 0.02])
+    assert caught[0].filename == __file__
+    robot, scene = pendulum(tmp_path, "continuous"), ball_at([-1, 0, 0])
+    with pytest.warns(InputWarning, match='continuous="short"'):
+        assert robot.is_motion_clear([2.8], [-2.8], scene=scene)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert robot.is_motion_clear([2.8], [-2.8], scene=scene, continuous="direct")
+        assert not robot.is_motion_clear([2.8], [-2.8], scene=scene, continuous="short")
+
+
+def test_payloads_are_filled_and_hollow_obstacles_are_named(tmp_path):
+    robot, cube = pendulum(tmp_path, "continuous"), trimesh.creation.box([6, 6, 6])
+    crate, scene = Shape.mesh(cube.vertices, cube.faces), ball_at([0, 2, 0])
+    assert robot.is_clear([0], scene=scene)
+    assert not robot.is_clear([0], scene=scene, attached=(Attached("arm", shape) for shape in [crate]))
+    scene.add(crate, name="crate")
+    with pytest.warns(InputWarning, match='inside the closed mesh of body "crate".*solid=True'):
+        assert robot.is_clear([0], scene=scene)
+
+
+def test_a_posed_robot_can_be_moved_by_its_link_poses(arm):
+    first, second = poses_of(arm, 2)
+    scene, points = arm.scene(first), np.random.default_rng(2).normal(size=(200, 3))
+    scene.set_poses(range(len(scene)), [arm.link_pose(second, name) for name in scene.names])
+    assert_allclose(scene.closest(points).distance, arm.scene(second).closest(points).distance, atol=1e-5)

@@ -198,12 +198,15 @@ impl Report {
                 pair.reason
             )
         };
+        let unshown = doubtful.iter().skip(SHOWN).filter(|pair| pair.reason == Reason::Srdf);
+        self.add_whole_list(
+            "the SRDF also disables these, which touch in some poses:",
+            unshown.map(|pair| against(pair)),
+        );
         // Sampling can miss a touch, so every pair that a rule leaves out is named.
         for reason in [Reason::Adjacent, Reason::AlwaysTouching, Reason::HairApart] {
             let pairs = left_out.iter().filter(|pair| pair.reason == reason);
-            let names =
-                pairs.map(|pair| pair.links.each_ref().map(|name| shown(name)).join(" against "));
-            self.add_whole_list(&format!("left out as {reason}:"), names);
+            self.add_whole_list(&format!("left out as {reason}:"), pairs.map(against));
         }
         self.add(Level::Detail, "", others.iter().map(line));
     }
@@ -250,6 +253,10 @@ impl Report {
         self.add(Level::Detail, "", fit_table(model.fits()));
         Ok(())
     }
+}
+
+fn against(pair: &LeftOut) -> String {
+    pair.links.each_ref().map(|name| shown(name)).join(" against ")
 }
 
 fn refusals_line(margin: f32, refusals: &Refusals, is_high: bool) -> Line {

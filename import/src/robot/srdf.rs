@@ -13,7 +13,7 @@ use crate::xml::Element;
 use crate::{ImportError, Warning, xml};
 
 /// The tags of MoveIt, Tesseract and Pinocchio that are read, or have no bearing on a collision.
-const KNOWN: [&str; 16] = [
+const KNOWN: [&str; 17] = [
     "disable_default_collisions",
     "enable_collisions",
     "disable_collisions",
@@ -30,6 +30,7 @@ const KNOWN: [&str; 16] = [
     "contact_managers_plugin_config",
     "rotor_params",
     "gripper",
+    "specificities",
 ];
 
 /// Links are places in the URDF.

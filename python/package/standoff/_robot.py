@@ -164,7 +164,13 @@ class Robot:
         return clear
 
     def is_motion_clear(
-        self, start: ArrayLike, end: ArrayLike, margin: float = 0.0, *, continuous: Turn | None = None, **around: Unpack[Surroundings]
+        self,
+        start: ArrayLike,
+        end: ArrayLike,
+        margin: float = 0.0,
+        *,
+        continuous: Turn | None = None,
+        **around: Unpack[Surroundings],
     ) -> Flags:
         """Whether each straight path in joint space is proven to keep ``margin`` throughout. It is not sampled."""
         leading, ends = self._paths(start, end)
@@ -174,7 +180,13 @@ class Robot:
         return clear
 
     def clear_until(
-        self, start: ArrayLike, end: ArrayLike, margin: float = 0.0, *, continuous: Turn | None = None, **around: Unpack[Surroundings]
+        self,
+        start: ArrayLike,
+        end: ArrayLike,
+        margin: float = 0.0,
+        *,
+        continuous: Turn | None = None,
+        **around: Unpack[Surroundings],
     ) -> Floats:
         """The share of each straight path that the robot may move along. A pair that starts within ``margin`` may back out."""
         leading, ends = self._paths(start, end)

@@ -47,7 +47,9 @@ class Scene:
         return scene
 
     @classmethod
-    def load(cls, path: _files.PathLike, *, split: bool = False, solid: bool = False, origin: ArrayLike = (0.0, 0.0, 0.0)) -> Scene:
+    def load(
+        cls, path: _files.PathLike, *, split: bool = False, solid: bool = False, origin: ArrayLike = (0.0, 0.0, 0.0)
+    ) -> Scene:
         """Reads a mesh, a scene file or a model file.
 
         With ``split``, each named node or object is a body of its own. With ``solid``, each closed mesh is filled.

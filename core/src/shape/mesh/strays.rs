@@ -26,8 +26,11 @@ pub(super) fn interior<'a>(mesh: &Mesh, loose: bool) -> Result<Interior<'a>, Err
         nesting::interior(mesh, shells::find(mesh, &faces)?)
     };
     // Parts that abut each have a copy of the wall between them, so the fewest repeats go first.
-    attempt(peeled(&faces, |face| is_repeat[face], |around| around % 2 == 1))
+    let is_odd = |around| around % 2 == 1;
+    attempt(peeled(&faces, |face| is_repeat[face], is_odd))
         .or_else(|_| attempt(without(&faces, &is_repeat)))
+        // A wall across a shell has no free edge.
+        .or_else(|error| if loose { attempt(peeled(&faces, |_| true, is_odd)) } else { Err(error) })
 }
 
 /// For each face, whether an earlier one has the same corners.
