@@ -113,11 +113,16 @@ pub(crate) fn mesh(hollow: &Mesh<'static>) -> (Option<Mesh<'static>>, Option<War
 
 /// Closes each small hole with a fan of triangles round its middle, and counts them.
 fn cap_small_holes(vertices: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> usize {
-    let mut sides = Vec::new();
+    let (mut sides, mut known) = (Vec::new(), HashSet::new());
     for (face, &[a, b, c]) in triangles.iter().enumerate() {
         let own = [[a, b], [b, c], [c, a]]
             .map(|[from, to]| ([from.min(to), from.max(to)], face, [from, to]));
-        sides.extend(own.into_iter().filter(|_| a != b && b != c && c != a));
+        let mut corners = [a, b, c];
+        corners.sort_unstable();
+        // A repeated triangle is no neighbour of itself.
+        if a != b && b != c && c != a && known.insert(corners) {
+            sides.extend(own);
+        }
     }
     sides.sort_unstable();
     // A shell is the faces that plain edges join, and a rim the free edges that meet at their ends.

@@ -201,7 +201,7 @@ impl Report {
         let unshown = doubtful.iter().skip(SHOWN).filter(|pair| pair.reason == Reason::Srdf);
         self.add_whole_list(
             "the SRDF also disables these, which touch in some poses:",
-            unshown.map(|pair| against(pair)),
+            unshown.copied().map(against),
         );
         // Sampling can miss a touch, so every pair that a rule leaves out is named.
         for reason in [Reason::Adjacent, Reason::AlwaysTouching, Reason::HairApart] {
