@@ -145,3 +145,9 @@ pub fn unscaled<'a>(mesh: &crate::Mesh<'a>) -> crate::Mesh<'a> {
 pub fn solid_despite_strays(mesh: crate::Mesh) -> Result<crate::Mesh, crate::Error> {
     mesh.into_solid_despite_strays()
 }
+
+/// Like [`into_solid`](crate::Mesh::into_solid), for a caller that needs only to know what is inside.
+/// Where parts overlap it is much quicker, and a depth is then to any face.
+pub fn solid_without_depths(mesh: crate::Mesh) -> Result<crate::Mesh, crate::Error> {
+    mesh.into_solid_without_depths()
+}

@@ -94,8 +94,8 @@ impl<'a> Check<'_, 'a> {
         let senses = self.claim::<i8>(record.senses)?;
         require(senses.is_empty() || senses.len() == triangles.len())?;
         require(
-            senses.iter().all(|sense| (-1..=1).contains(sense))
-                && (-1..=1).contains(&record.common_sense),
+            senses.iter().all(|sense| (-Mesh::BURIED..=Mesh::BURIED).contains(sense))
+                && (-1..=Mesh::BURIED.into()).contains(&record.common_sense),
         )?;
 
         let mesh = self.model.file.mesh(record, Mesh::UNSCALED)?;

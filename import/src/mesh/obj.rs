@@ -78,6 +78,8 @@ impl Statements {
     fn add(&mut self, statement: &str, line: usize, objects: Objects) -> Result<(), ImportError> {
         let mut words = statement.split_whitespace();
         match words.next() {
+            // trimesh writes this for an empty part, and does not count it.
+            Some("v") if statement.trim() == "v" => {}
             // A weight or a colour may follow the position.
             Some("v") => self.positions.push(vertex(&mut words)?),
             Some("f") => self.add_face(words, line)?,

@@ -1,5 +1,6 @@
 //! Finds a robot that stands inside a closed mesh which is not solid, and so is only a surface.
 
+use standoff_core::internal::baking;
 use standoff_core::robot::{Checker, Item, Robot, Scope, Slot};
 use standoff_core::{BodyHandle, Error, World};
 
@@ -18,9 +19,9 @@ impl Hollows {
     pub fn update(&mut self, obstacles: &World<'static>) -> Result<(), Error> {
         let mut closed = Vec::new();
         for (handle, body) in obstacles.bodies().filter(|(_, body)| is_hollow(body.shape())) {
-            let filled = self
-                .filler
-                .filled_by(body.shape(), |mesh| (mesh.clone().into_solid().ok(), None))?;
+            let filled = self.filler.filled_by(body.shape(), |mesh| {
+                (baking::solid_without_depths(mesh.clone()).ok(), None)
+            })?;
             if !is_hollow(&filled) || matches!(filled, standoff_core::Shape::Compound(_)) {
                 closed.push((handle, filled));
             }

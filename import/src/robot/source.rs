@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use glam::DVec3;
+use standoff_core::internal::baking;
 use standoff_core::{ClosestPoint, Error, Hull, Mesh, Pose, Ray, Shape, Vec3};
 
 use super::capsule::spiral;
@@ -55,7 +56,7 @@ impl Mirror {
 impl Source {
     pub fn new(mesh: Mesh<'static>, file: &Path) -> Result<Self, Error> {
         let hull = hull::around(mesh.vertices())?;
-        let mesh = mesh.clone().into_solid().unwrap_or(mesh);
+        let mesh = baking::solid_without_depths(mesh.clone()).unwrap_or(mesh);
         Ok(Self { file: file.into(), shape: mesh.clone().into(), mesh, hull, filled: None })
     }
 

@@ -88,3 +88,8 @@ fn what_is_left_out_is_named() {
         assert!(mesh.warnings()[0].to_string().contains(expected), "{:?}", mesh.warnings());
     }
 }
+
+#[test]
+fn an_empty_part_is_passed_over() {
+    assert_eq!(read("a.obj", format!("o empty\nv \nf \no full\n{SQUARE}")).unwrap(), square());
+}

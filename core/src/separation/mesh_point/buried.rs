@@ -9,14 +9,7 @@ use crate::budget::{Halt, Searched, Work};
 use crate::bvh::{MISS, overlap_cost};
 use crate::math::{Vec3, max, min};
 use crate::shape::{Mesh, Pieces};
-use crate::volume::{Aabb, ROUNDING, Segment, Triangle};
-
-/// The step off a face, as a share of the mesh's coordinates. It is enough to be sure of the side.
-const STEP: f32 = 4.0 * ROUNDING;
-
-/// A point at the rim of a face or the end of a crease is tried this many steps in from there, where
-/// the neighbouring face is out of the way.
-const STEPS_IN: f32 = 8.0;
+use crate::volume::{Aabb, Segment, Triangle};
 
 /// The nearest point of the outside from a `point` within the solid, if that is not the `nearest` of any
 /// triangle.
@@ -26,7 +19,7 @@ pub(in crate::separation) fn way_outside(
     point: Vec3,
     nearest: &Nearest,
 ) -> Result<Option<Nearest>, Halt> {
-    let step = STEP * Pieces::Triangles(mesh).bounds().extent().max_element();
+    let step = Mesh::OFF_FACE * Pieces::Triangles(mesh).bounds().extent().max_element();
     let mut search = Search { mesh, probe: PointProbe::new(mesh, point), step, best: None };
     if let Some(face) = search.face(nearest.triangle)
         && search.is_exposed(nearest.point, face.triangle.middle(), face.normal)?
@@ -94,9 +87,9 @@ struct Search<'s> {
 }
 
 impl Search<'_> {
-    /// `None` for a triangle that has no area, or bounds nothing.
+    /// `None` for a triangle that has no area, bounds nothing, or is wholly buried.
     fn face(&self, index: u32) -> Option<Face> {
-        self.mesh.interior.as_ref().filter(|interior| interior.sense(index) != 0)?;
+        self.mesh.interior.as_ref().filter(|interior| interior.may_be_exposed(index))?;
         let (triangle, normal) = (self.mesh.triangle(index)?, self.mesh.outward_normal(index)?);
         Some(Face { index, triangle, normal })
     }
@@ -110,9 +103,11 @@ impl Search<'_> {
         let (mesh, probe) = (self.mesh, self.probe);
         let cost = |aabb: &Aabb| probe.squared_to_box(aabb);
         mesh.tree().search(probe.squared(self.least()), Work::UNLIMITED, cost, |index, _| {
-            let nearest = measure(mesh, &probe, index)?;
-            if let Some(face) = self.face(index).filter(|_| nearest.distance < self.least()) {
-                visit(self, &face, nearest)?;
+            if let Some(face) = self.face(index) {
+                let nearest = measure(mesh, &probe, index)?;
+                if nearest.distance < self.least() {
+                    visit(self, &face, nearest)?;
+                }
             }
             Ok(probe.squared(self.least()))
         })
@@ -133,7 +128,7 @@ impl Search<'_> {
 
     /// Whether a step `outward` from `point`, and a few towards `middle`, leave the solid.
     fn is_exposed(&self, point: Vec3, middle: Vec3, outward: Vec3) -> Result<bool, Halt> {
-        let share = min(STEPS_IN * self.step / (middle - point).length(), 1.0);
+        let share = min(Mesh::STEPS_IN * self.step / (middle - point).length(), 1.0);
         let beside = point + (middle - point) * share + outward * self.step;
         Ok(beside.is_finite() && !self.mesh.contains(beside, Work::UNLIMITED)?)
     }

@@ -23,10 +23,29 @@ pub const PROBE_DIRECTIONS: [Vec3; 3] = [
 /// Two faces count as parallel if the cosine of their angle is above this: about a quarter of a degree.
 pub(super) const PARALLEL: f32 = 0.99999;
 
+/// What the sense of a face is multiplied by if it is known to lie wholly within the material, and the
+/// common sense of a mesh that may have such faces.
+pub(crate) const BURIED: i8 = 2;
+
+/// A step off a face that is sure to leave it, as a share of the mesh's coordinates.
+pub(crate) const OFF_FACE: f32 = 4.0 * ROUNDING;
+
+/// A point at the rim of a face is looked at this many such steps in, where its neighbour is out of the way.
+pub(crate) const STEPS_IN: f32 = 8.0;
+
+/// What is wanted of a solid's inside.
+#[derive(Clone, Copy, PartialEq)]
+#[cfg(feature = "alloc")]
+pub(crate) enum Depths {
+    /// Where parts abut or overlap, a depth is to the outside of them all.
+    ToOutside,
+    /// A depth is to the nearest face, which is quicker to prepare and to find.
+    ToAnyFace,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Interior<'a> {
-    /// Each triangle's sense. It is empty only if they all have `common_sense`, and no shells are
-    /// known to touch each other.
+    /// Each triangle's sense; empty if they all have `common_sense`. Either may be times [`BURIED`].
     pub senses: Slice<'a, i8>,
     pub common_sense: i8,
     /// False if the winding was too muddled to be sure of the volume. The inside test then errs
@@ -38,11 +57,20 @@ impl Interior<'_> {
     /// Works out the inside of a mesh from its stored triangles.
     #[cfg(feature = "alloc")]
     pub fn of(mesh: &Mesh) -> Result<Self, Error> {
+        Self::with_depths(mesh, Depths::ToAnyFace)
+    }
+
+    #[cfg(feature = "alloc")]
+    pub fn with_depths(mesh: &Mesh, depths: Depths) -> Result<Self, Error> {
         let closed = super::Closure::of(mesh.stored_triangles().map(|(_, triangle)| triangle));
         let whole = closed.winding().and_then(|_| {
-            super::nesting::interior(mesh, super::shells::find(mesh, &super::shells::welded(mesh))?)
+            super::nesting::interior(
+                mesh,
+                super::shells::find(mesh, &super::shells::welded(mesh))?,
+                depths,
+            )
         });
-        whole.or_else(|error| super::strays::interior(mesh, false).map_err(|_| error))
+        whole.or_else(|error| super::strays::interior(mesh, false, depths).map_err(|_| error))
     }
 
     /// Accepts a mesh that can be taken as it is wound. Telling shells apart would take memory.
@@ -62,7 +90,12 @@ impl Interior<'_> {
 
     #[inline]
     pub fn sense(&self, triangle: u32) -> i8 {
-        self.senses.get(triangle as usize).copied().unwrap_or(self.common_sense)
+        self.senses.get(triangle as usize).copied().unwrap_or(self.common_sense).signum()
+    }
+
+    /// Whether some of a triangle may be on the outside of the material.
+    pub fn may_be_exposed(&self, triangle: u32) -> bool {
+        self.senses.get(triangle as usize).is_none_or(|sense| sense.unsigned_abs() == 1)
     }
 
     /// Looks to both sides of the middle of each triangle for signs that the senses are wrong: a

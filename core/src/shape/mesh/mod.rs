@@ -1,5 +1,7 @@
 //! A surface of triangles with its own tree.
 
+#[cfg(feature = "alloc")]
+mod burial;
 mod closure;
 mod interior;
 #[cfg(feature = "alloc")]
@@ -14,6 +16,8 @@ mod strays;
 use core::ops::RangeInclusive;
 
 pub(crate) use closure::{Closure, Winding};
+#[cfg(feature = "alloc")]
+use interior::Depths;
 pub(crate) use interior::Interior;
 pub use interior::PROBE_DIRECTIONS;
 #[cfg(feature = "alloc")]
@@ -43,6 +47,10 @@ impl<'a> Mesh<'a> {
     /// The sizes that a factor of [`Self::scaled`] may have. A ray is divided by the scale, and its
     /// arithmetic must stay within the range of `f32`.
     pub const SCALES: RangeInclusive<f32> = 1e-9..=1e9;
+
+    pub(crate) const BURIED: i8 = interior::BURIED;
+    pub(crate) const OFF_FACE: f32 = interior::OFF_FACE;
+    pub(crate) const STEPS_IN: f32 = interior::STEPS_IN;
 
     pub(crate) const UNSCALED: Vec3 = Vec3::splat(1.0);
 
@@ -88,20 +96,30 @@ impl<'a> Mesh<'a> {
         if self.is_solid() {
             return Ok(self);
         }
+        #[cfg(feature = "alloc")]
+        let interior = Interior::with_depths(&self, Depths::ToOutside)?;
+        #[cfg(not(feature = "alloc"))]
+        let interior = Interior::of(&self)?;
+        Ok(Self { interior: Some(interior), ..self })
+    }
+
+    /// The same for a caller that needs only to know what is inside. A depth is then to any face.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn into_solid_without_depths(self) -> Result<Self, Error> {
         Ok(Self { interior: Some(Interior::of(&self)?), ..self })
     }
 
-    /// The same, but loose sheets of triangles may lie beside the shells. They stay as surfaces.
+    /// Like [`Self::into_solid`], but loose sheets of triangles may lie beside the shells. They stay as surfaces.
     #[cfg(feature = "alloc")]
     pub(crate) fn into_solid_despite_strays(self) -> Result<Self, Error> {
-        let interior = Interior::of(&self).or_else(|_| strays::interior(&self, true))?;
+        let interior = strays::interior(&self, true, Depths::ToOutside)?;
         Ok(Self { interior: Some(interior), ..self })
     }
 
     /// Whether some faces may lie within the material, where parts of a solid abut or overlap.
     #[inline]
     pub(crate) fn may_bury_faces(&self) -> bool {
-        self.interior.as_ref().is_some_and(|interior| !interior.senses.is_empty())
+        self.interior.as_ref().is_some_and(|interior| interior.common_sense == Self::BURIED)
     }
 
     /// The mesh stretched along its own axes. It shares its data and its tree with the original.

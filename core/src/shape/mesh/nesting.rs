@@ -6,9 +6,10 @@
 use alloc::collections::BTreeMap;
 use alloc::{vec, vec::Vec};
 
-use super::interior::{for_each_crossing, skin};
+use super::burial::{self, Owners};
+use super::interior::{BURIED, for_each_crossing, skin};
 use super::shells::Shell;
-use super::{Interior, Mesh, PROBE_DIRECTIONS};
+use super::{Depths, Interior, Mesh, PROBE_DIRECTIONS};
 use crate::budget::{Halt, Work};
 use crate::bvh::{MISS, overlap_cost};
 use crate::shape::Slice;
@@ -40,7 +41,11 @@ impl Placement {
     }
 }
 
-pub(super) fn interior<'a>(mesh: &Mesh, shells: Vec<Shell>) -> Result<Interior<'a>, Error> {
+pub(super) fn interior<'a>(
+    mesh: &Mesh,
+    shells: Vec<Shell>,
+    depths: Depths,
+) -> Result<Interior<'a>, Error> {
     let mut shells: Vec<_> = shells.into_iter().map(|shell| measured(mesh, shell)).collect();
     // A container is larger than what it holds, so it is settled first.
     shells.sort_by(|a, b| b.size.total_cmp(&a.size));
@@ -76,8 +81,13 @@ pub(super) fn interior<'a>(mesh: &Mesh, shells: Vec<Shell>) -> Result<Interior<'
     let uniform = mesh.stored_triangles().all(|(index, Triangle { corners: [a, b, c] })| {
         senses[index as usize] == common_sense || a == b || b == c || c == a
     });
-    let senses =
-        if uniform && !may_touch(mesh, &shells) { Slice::Borrowed(&[]) } else { senses.into() };
+    let (senses, common_sense) = if depths == Depths::ToOutside && may_touch(mesh, &shells) {
+        let shell_of = &|triangle: u32| owners[triangle as usize].0;
+        let is_cavity = &|shell: u32| shells[shell as usize].cavity;
+        (burial::marked(mesh, &senses, &Owners { shell_of, is_cavity }).into(), BURIED)
+    } else {
+        (if uniform { Slice::Borrowed(&[]) } else { senses.into() }, common_sense)
+    };
     let interior = Interior { senses, common_sense, has_volume };
     let in_doubt = shells.iter().filter(|placement| !placement.shell.manifold);
     interior.confirm(mesh, in_doubt.flat_map(|it| it.shell.faces.iter().map(|face| face.index)))?;
@@ -177,7 +187,7 @@ fn meets_any(mesh: &Mesh, triangle: &Triangle, counts: impl Fn(u32) -> bool) -> 
 }
 
 /// Whether an edge of `first` reaches `second`. Two surfaces that cross have such a pair of triangles.
-fn pierces(first: &Triangle, second: &Triangle) -> bool {
+pub(super) fn pierces(first: &Triangle, second: &Triangle) -> bool {
     let ([a, b, c], skin) = (first.corners, skin(first));
     [(a, b), (b, c), (c, a)].into_iter().any(|(from, to): (Vec3, Vec3)| {
         let Some(direction) = (to - from).try_normalize() else { return false };

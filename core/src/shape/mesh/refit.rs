@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Closure, Interior, Mesh, Winding};
+use super::{Closure, Depths, Interior, Mesh, Winding};
 use crate::shape::mass::signed_volume;
 use crate::{Error, Vec3, bvh};
 
@@ -25,7 +25,7 @@ impl Mesh<'_> {
         let mut moved = Self { vertices: vertices.into(), nodes, ..self.clone() };
         if self.interior.as_ref().is_some_and(|interior| !still_holds(interior, &moved)) {
             moved.interior = None;
-            moved.interior = Some(Interior::of(&moved)?);
+            moved.interior = Some(Interior::with_depths(&moved, Depths::ToOutside)?);
         }
         // This checks the new size.
         moved.scaled(Self::UNSCALED)

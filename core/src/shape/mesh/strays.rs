@@ -8,11 +8,15 @@ use alloc::collections::BinaryHeap;
 use alloc::{vec, vec::Vec};
 
 use super::shells::{self, Face};
-use super::{Interior, Mesh, nesting};
+use super::{Depths, Interior, Mesh, nesting};
 use crate::Error;
 
 /// The inside of the mesh without its repeated triangles and, if `loose`, without its open sheets.
-pub(super) fn interior<'a>(mesh: &Mesh, loose: bool) -> Result<Interior<'a>, Error> {
+pub(super) fn interior<'a>(
+    mesh: &Mesh,
+    loose: bool,
+    depths: Depths,
+) -> Result<Interior<'a>, Error> {
     let faces = shells::welded(mesh);
     let is_repeat = repeats(&faces);
     if !loose && !is_repeat.contains(&true) {
@@ -23,7 +27,7 @@ pub(super) fn interior<'a>(mesh: &Mesh, loose: bool) -> Result<Interior<'a>, Err
         if faces.is_empty() {
             return Err(Error::OpenMesh);
         }
-        nesting::interior(mesh, shells::find(mesh, &faces)?)
+        nesting::interior(mesh, shells::find(mesh, &faces)?, depths)
     };
     // Parts that abut each have a copy of the wall between them, so the fewest repeats go first.
     let is_odd = |around| around % 2 == 1;
