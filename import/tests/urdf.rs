@@ -227,3 +227,22 @@ fn packages_are_found_at_any_depth_and_names_are_decoded() {
         assert_clearance(&reader.clone().exact().read_str(&text, ".").unwrap(), 0.8);
     }
 }
+
+#[test]
+fn a_model_file_keeps_the_margins_and_the_self_only_links_of_an_srdf() {
+    let folder = tempfile::tempdir().unwrap();
+    let srdf = r#"<robot><disable_default_collisions link="b"/><collision_margins default_margin="0.05">
+        <pair_margin link1="b" link2="a" margin="0.02"/><pair_margin link1="a" link2="table" margin="1"/>
+        </collision_margins><enable_colisions/></robot>"#;
+    std::fs::write(folder.path().join("r.srdf"), srdf).unwrap();
+    let model =
+        RobotReader::new().with_srdf(folder.path().join("r.srdf")).read_str(ROBOT, ".").unwrap();
+    let warnings = format!("{:?}", model.warnings());
+    assert!(warnings.contains("enable_colisions") && warnings.contains("table"), "{warnings}");
+    let file = standoff_import::ModelFile::from_bytes(model.model_file().bytes()).unwrap();
+    let robot = file.robot().unwrap();
+    let links = ["a", "b"].map(|name| robot.link(name).unwrap());
+    assert_eq!(links.map(|link| robot.is_self_only(link)), [false, true]);
+    assert_eq!([Some(links), None].map(|pair| robot.least_margin(pair)), [0.02, 0.05]);
+    assert_eq!(file.bytes()[8], 2, "the first version has no margins");
+}

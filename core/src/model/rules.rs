@@ -35,10 +35,14 @@ pub fn write_robot(
     robot: &crate::robot::Robot,
     name: &str,
 ) -> Result<alloc::vec::Vec<u32>, crate::Error> {
-    use super::layout::{HEADER_WORDS, Header};
+    use super::layout::{FIRST_VERSION, HEADER_WORDS, Header, VERSION};
     use bytemuck::cast_slice;
 
     let mut words = super::write::write_robot(robot, name)?;
+    let plain = Model::unchecked(&words).ok_or(crate::Error::DamagedModel)?.header;
+    // A release that would pass over the margins must refuse the file.
+    let version = if robot.has_margins() { VERSION } else { plain.version };
+    let grids = plain.grids(&words);
     let mut append = |items: &[u32], len: usize| {
         let start = words.len() as u32;
         words.extend(items);
@@ -56,9 +60,13 @@ pub fn write_robot(
     }
     let all = List { start: words.len() as u32, len: lists.len() as u32 };
     words.extend(cast_slice::<_, u32>(&lists));
+    if version > FIRST_VERSION {
+        words.extend([grids.start, grids.len]);
+    }
     let length = words.len() as u32;
     let header: &mut Header = &mut bytemuck::cast_slice_mut(&mut words[..HEADER_WORDS])[0];
     (header.origin[0], header.words) = (bytemuck::must_cast(all), length);
+    header.version = version;
     super::write::seal(&mut words);
     check(&Model::unchecked(&words).ok_or(crate::Error::DamagedModel)?, robot)
         .ok_or(crate::Error::DamagedModel)?;

@@ -119,8 +119,8 @@ fn a_damaged_cut_or_newer_file_is_refused() {
         assert!(open(&changed).is_err(), "word {place}");
     }
     let mut changed = words.clone();
-    changed[2] = 2;
-    assert_eq!(open(&changed).err(), Some(Error::NewerModel { version: 2 }));
+    changed[2] = 3;
+    assert_eq!(open(&changed).err(), Some(Error::NewerModel { version: 3 }));
     assert_eq!(Model::open(b"solid cube").err(), Some(Error::NotAModel));
 
     let mut shifted = vec![0u32; words.len() + 1];
