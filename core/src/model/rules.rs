@@ -96,7 +96,7 @@ pub(super) fn check(model: &Model, robot: &crate::robot::Robot) -> Option<()> {
             == [mimics.len(), self_only.len(), margins.len(), rates.len()]
             && rates.iter().all(is_rates)
             && mimics.iter().all(is_mimic)
-            && self_only.is_sorted()
+            && self_only.is_sorted_by(|a, b| a < b)
             && self_only.iter().all(|&link| is_link(link as usize))
             && margins.is_sorted_by(|a, b| a.links < b.links)
             && margins.iter().all(is_margin),
