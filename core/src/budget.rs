@@ -126,6 +126,12 @@ impl Work<'_> {
         self.0.is_some_and(|ledger| !ledger.trail.is_empty())
     }
 
+    /// Whether some loop has still to take back its place.
+    #[inline(always)]
+    pub fn is_resuming(self) -> bool {
+        self.0.is_some_and(|ledger| ledger.saved.get() > 0)
+    }
+
     /// Puts a word on the trail.
     #[inline]
     pub fn save(self, word: u32) {

@@ -16,6 +16,7 @@ pub use rng::Rng;
 #[doc = include_str!("../../docs/queries.md")]
 #[doc = include_str!("../../docs/bulk.md")]
 #[doc = include_str!("../../docs/simulation.md")]
+#[doc = include_str!("../../docs/maps.md")]
 #[doc = include_str!("../../docs/robots.md")]
 #[doc = include_str!("../../docs/firmware.md")]
 struct Manual;

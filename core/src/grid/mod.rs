@@ -37,6 +37,9 @@ pub(crate) trait Grid {
     /// Visits the blocks that touch the window and cost no more than the limit, cheapest branch first.
     fn search(&self, search: Search, limit: f32, visit: &mut BlockVisit) -> Searched;
 
+    /// Whether a quick look shows that no block touches the window. It costs at most `price::GRID_NODE`.
+    fn is_clear_in(&self, window: &Aabb) -> bool;
+
     /// The nearest place outside the solid, if `point` is in it. With `walled`, that must be a cell.
     fn way_out(&self, point: Vec3, walled: bool) -> Result<Option<Exit>, Halt>;
 

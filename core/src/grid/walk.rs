@@ -97,21 +97,27 @@ impl<const N: usize> Walk<N> {
         for ((along, side), axis) in ray.into_iter().zip(sides).zip(Axis::ALL) {
             stretch = stretch.within(axis, along, [0.0, side as f32])?;
         }
-        let mirror = ray.map(|along| -i32::from(along.direction < 0.0));
-        let last: [i32; N] = sides.map(|side| side as i32 - 1);
-        Some(Self {
+        let (cells, lengths) = ([0; N], [0.0; N]);
+        let mut walk = Self {
             stretch,
             ray,
-            mirror,
-            cell: from_fn(|i| (ray[i].at(stretch.start) as i32).min(last[i]).max(0) ^ mirror[i]),
-            last_cell: from_fn(|i| last[i] | mirror[i]),
+            mirror: cells,
+            cell: cells,
+            last_cell: cells,
+            origin: lengths,
+            inverse: lengths,
+        };
+        for i in 0..N {
+            let (along, last) = (ray[i], sides[i] as i32 - 1);
+            let mirror = -i32::from(along.direction < 0.0);
+            (walk.mirror[i], walk.last_cell[i]) = (mirror, last | mirror);
+            walk.cell[i] = (along.at(stretch.start) as i32).min(last).max(0) ^ mirror;
             // On an axis where the ray stands still, every face is infinitely far ahead.
-            origin: ray.map(|along| match along.is_still() {
-                true => f32::NEG_INFINITY,
-                false => along.origin * 1f32.copysign(along.direction),
-            }),
-            inverse: ray.map(|along| along.inverse.abs()),
-        })
+            let origin = along.origin * 1f32.copysign(along.direction);
+            walk.origin[i] = if along.is_still() { f32::NEG_INFINITY } else { origin };
+            walk.inverse[i] = along.inverse.abs();
+        }
+        Some(walk)
     }
 
     #[inline(always)]
@@ -163,7 +169,9 @@ impl<const N: usize> Walk<N> {
     /// Goes on to a distance that is within the present range, and on a face across `axis`.
     #[inline(always)]
     pub fn skip_to(&mut self, distance: f32, axis: Axis, shift: u32) {
-        self.cell = from_fn(|i| self.cell_at(i, distance, shift));
+        for i in 0..N {
+            self.cell[i] = self.cell_at(i, distance, shift);
+        }
         (self.stretch.start, self.stretch.start_axis) = (distance, Some(axis));
     }
 

@@ -14,10 +14,10 @@ pub mod hull_trees;
 pub mod robots;
 
 pub use crate::bvh::{MAX_DEPTH, MAX_ITEMS, STEEPEST};
-pub use crate::cast::{Surface, Want, cast_part, is_closer};
+pub use crate::cast::{Surface, Want, is_closer};
 pub use crate::math::{SAFE_SQUARES, Transform};
 pub use crate::sensor::{Pattern, Sweep};
-pub use crate::shape::{PROBE_DIRECTIONS, Plane};
+pub use crate::shape::PROBE_DIRECTIONS;
 pub use crate::volume::{ROUNDING, Shear};
 pub use crate::world::contact;
 #[cfg(feature = "alloc")]
@@ -33,13 +33,7 @@ pub use crate::{
     separation::PointProbe,
 };
 
-use crate::{Hull, Mesh, Ray, Sensor, Triangle, Vec3};
-
-/// The axes of the triangle test for a ray this way: the two across, then the depth.
-#[inline(always)]
-pub fn shear_axes(direction: Vec3) -> [crate::Axis; 3] {
-    direction.abs().max_axis().last()
-}
+use crate::{Mesh, Ray, Sensor, Triangle, Vec3};
 
 /// The mesh's tree, with one triangle in each leaf. Its boxes are already wide enough for the
 /// watertight test, given a slab test that is conservative by `ROUNDING` of the distance.
@@ -59,11 +53,6 @@ pub fn triangle_sense(mesh: &Mesh, triangle: u32) -> i8 {
 #[inline]
 pub fn mesh_contains(mesh: &Mesh, point: Vec3) -> bool {
     mesh.contains(point, crate::budget::Work::UNLIMITED).unwrap_or(true)
-}
-
-/// The planes of a hull from `Hull::new`; empty for a borrowed one.
-pub fn hull_planes<'h>(hull: &'h Hull) -> &'h [Plane] {
-    &hull.planes
 }
 
 /// A triangle from corners that are known to be finite.

@@ -8,6 +8,7 @@ use core::array::from_fn;
 use super::carve::{Brick, Editor, Seen, Witness, set_bits};
 use super::tiles::{Picture, Pixels, Rectangle};
 use super::{Readings, Sensing};
+use crate::grid::voxels::Lattice;
 use crate::grid::voxels::bits::child;
 use crate::math::{Transform, clamp, max, min, sqrt};
 use crate::sensor::Pinhole;
@@ -40,6 +41,7 @@ impl Camera {
         self.mark(map, readings, sensing);
     }
 
+    #[inline(never)]
     fn carve(&self, map: &mut Editor, readings: Readings, sensing: &Sensing) {
         let size = self.lens.size;
         #[cfg(feature = "alloc")]
@@ -77,6 +79,11 @@ impl Camera {
         let Pinhole { size, pitch, reach, measures_depth, .. } = self.lens;
         readings.read((row * size[0] + column) as usize, depths);
         let (up, spacing) = (self.slope(1, row), max(pitch[0], pitch[1]));
+        if measures_depth && reach == f32::MAX {
+            return depths
+                .iter_mut()
+                .for_each(|depth| *depth = sensing.empty_length(min(*depth, reach), spacing));
+        }
         for (index, depth) in depths.iter_mut().enumerate() {
             let left = self.slope(0, column + index as u32);
             let cosine = 1.0 / sqrt(1.0 + left * left + up * up);
@@ -85,27 +92,64 @@ impl Camera {
         }
     }
 
+    #[inline(never)]
     fn mark(&self, map: &mut Editor, readings: Readings, sensing: &Sensing) {
-        let (mut sieve, [width, height]) = (sensing.sieve(map.lattice.cell), self.lens.size);
+        let (mut sieve, [width, height], lattice) = (sensing.sieve(), self.lens.size, map.lattice);
         let Transform { axes: [ahead, leftward, upward], origin } = self.frame;
         for row in 0..height {
             let middle = ahead + upward * self.slope(1, row);
+            let along = |column: u32| middle + leftward * self.slope(0, column);
             for first in (0..width).step_by(RUN) {
-                let mut run = [0.0; RUN];
-                readings.read((row * width + first) as usize, &mut run);
-                for (column, reading) in
-                    (first..width).zip(run).filter(|&(_, reading)| reading > 0.0)
-                {
-                    let mut along = middle + leftward * self.slope(0, column);
-                    if !self.lens.measures_depth {
-                        along = along / along.length();
+                let mut depths = [0.0; RUN];
+                let own = depths.get_mut(..RUN.min((width - first) as usize)).unwrap_or_default();
+                readings.read((row * width + first) as usize, own);
+                if !self.lens.measures_depth {
+                    own.iter_mut()
+                        .zip(first..)
+                        .for_each(|(range, column)| *range /= along(column).length());
+                }
+                let point = |i: usize| origin + along(first + i as u32) * depths[i % RUN];
+                // Neighbours mostly end in one cell, and then only the first need be looked up.
+                let mut cells = [u32::MAX; RUN + 1];
+                for i in 0..RUN {
+                    cells[i + 1] =
+                        if depths[i] > 0.0 { cell_code(&lattice, point(i)) } else { u32::MAX };
+                }
+                let is_new = |i: usize| (cells[i + 1] != cells[i]) & (cells[i + 1] != u32::MAX);
+                let mut waiting = (0..RUN).fold(0u32, |bits, i| bits | u32::from(is_new(i)) << i);
+                while let Some(i) = set_bits(waiting.into()).next().map(|i| i as usize % RUN) {
+                    waiting &= waiting - 1;
+                    let is_obstacle = || {
+                        let stretch = along(first + i as u32).length();
+                        let (reading, stretch) = if self.lens.measures_depth {
+                            (depths[i], stretch)
+                        } else {
+                            (depths[i] * stretch, 1.0)
+                        };
+                        sieve.is_obstacle(point(i), reading, stretch)
+                    };
+                    if map.mark(point(i), is_obstacle) && cells.get(i + 2) == cells.get(i + 1) {
+                        waiting |= 2 << i;
                     }
-                    let point = origin + along * reading;
-                    map.mark(point, || sieve.is_obstacle(point, reading, along.length()));
                 }
             }
         }
     }
+}
+
+/// A number that only points of the same cell share, or `u32::MAX` outside the map.
+#[inline(always)]
+fn cell_code(lattice: &Lattice, point: Vec3) -> u32 {
+    let (Vec3 { x, y, z }, [columns, rows, layers]) =
+        (lattice.in_cells(point), lattice.sides.cells());
+    let within = |at: f32, side: u32| (0.0 <= at) & (at < side as f32);
+    let [whole_x, whole_y, whole_z] = [whole_part(x), whole_part(y), whole_part(z)];
+    let code = whole_z
+        .wrapping_mul(rows)
+        .wrapping_add(whole_y)
+        .wrapping_mul(columns)
+        .wrapping_add(whole_x);
+    if within(x, columns) & within(y, rows) & within(z, layers) { code } else { u32::MAX }
 }
 
 /// A camera with one picture. Points here are in its frame, so their X is their depth.
@@ -257,5 +301,5 @@ fn whole_part(number: f32) -> u32 {
     /// Adding 2²³ leaves the nearest whole number in the low bits.
     const ROUND: f32 = 8_388_608.0;
     let shifted = number + ROUND;
-    shifted.to_bits() - ROUND.to_bits() - u32::from(shifted - ROUND > number)
+    shifted.to_bits().wrapping_sub(ROUND.to_bits() + u32::from(shifted - ROUND > number))
 }

@@ -120,14 +120,15 @@ impl Editor<'_> {
     }
 
     /// Makes the cell that holds `point` occupied, if `counts` agrees. That is asked only where it matters.
+    /// Returns whether another point in the same cell could still change it.
     #[inline(always)]
-    pub fn mark(&mut self, point: Vec3, counts: impl FnOnce() -> bool) {
-        if let Some(cell) = self.lattice.cell_at(point)
-            && !self.occupied.read().is_set(cell)
-            && counts()
-        {
-            self.occupy(cell);
-        }
+    pub fn mark(&mut self, point: Vec3, counts: impl FnOnce() -> bool) -> bool {
+        let Some(cell) =
+            self.lattice.cell_at(point).filter(|&cell| !self.occupied.read().is_set(cell))
+        else {
+            return false;
+        };
+        counts().then(|| self.occupy(cell)).is_none()
     }
 
     #[inline(never)]

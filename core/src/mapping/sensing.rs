@@ -103,8 +103,8 @@ impl<'s> Sensing<'s> {
         reading * max(1.0 - self.relative_error - spacing, 0.0) - self.error
     }
 
-    pub(super) fn sieve(&self, cell: f32) -> Sieve<'_> {
-        Sieve { sensing: self, lookahead: 4.0 * cell, last: None }
+    pub(super) fn sieve(&self) -> Sieve<'_> {
+        Sieve { sensing: self, last: None }
     }
 }
 
@@ -121,8 +121,6 @@ impl core::fmt::Debug for Sensing<'_> {
 /// changes no faster than the point moves, so the last distance settles most of them.
 pub(super) struct Sieve<'s> {
     sensing: &'s Sensing<'s>,
-    /// How much farther than it need be a distance is measured, to serve the next readings too.
-    lookahead: f32,
     /// A point, its distance, and the limit that was given for that.
     last: Option<(Vec3, f32, f32)>,
 }
@@ -144,7 +142,8 @@ impl Sieve<'_> {
                 return false;
             }
         }
-        let limit = tolerance + self.lookahead;
+        // It is measured farther than it need be, to serve the next readings too.
+        let limit = 2.0 * tolerance;
         let distance = occupant.distance(point, limit);
         self.last = Some((point, distance, limit));
         !(distance <= tolerance)

@@ -6,12 +6,14 @@
 
 use alloc::{vec, vec::Vec};
 
-use standoff_core::Vec3;
+use standoff_core::internal::grids::GridData;
 use standoff_core::internal::{ROUNDING, Shear, Sight, Surface, Transform, Want, WideNode};
+use standoff_core::{Shape, Vec3};
 
 use super::answer::{Answer, Found, NO_SURFACE, NOTHING};
 use super::frustum::Frustum;
 use super::scene::WideScene;
+use super::terrain;
 use super::tile::Rays;
 use super::tree::{Block, DONE, Face, INDEX, TRIANGLES, Task, Tree, prefetch};
 use super::triangle::Edges;
@@ -175,7 +177,10 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
             return Some(());
         }
         self.spend(N)?;
-        let Some(tree) = tree else { return self.cast_each(index) };
+        let Some(tree) = tree else {
+            let left = self.cast_at_terrain::<L>(index).unwrap_or(u64::MAX >> (64 - N * N));
+            return self.cast_each(index, left);
+        };
         let may_start_inside = match self.rays.origin {
             _ if tree.solid_bounds.is_none() => false,
             Some(origin) if self.rays.near == 0.0 => {
@@ -190,26 +195,48 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         self.trace_mesh(index, tree, frustum, base)
     }
 
+    /// If the instance is a height field, casts at it and returns the rays that are left to core.
     #[inline(never)]
-    fn cast_each(&mut self, index: u32) -> Option<()> {
-        // A solid takes about five registers' worth of work for each ray.
-        self.spend(5 * N * N)?;
+    fn cast_at_terrain<L: Lanes<N>>(&mut self, index: u32) -> Option<u64> {
         let (instance, _) = self.scene.instance(index);
-        for (group, lane) in (0..N * N).map(|ray| (ray / N, ray % N)) {
+        let Shape::HeightField(field) = &instance.shape else { return None };
+        let grid = GridData::of(&instance.shape)?;
+        let found = L::run(
+            #[inline(always)]
+            || terrain::cast::<L, N>((field, &grid), &instance.frame, &self.rays),
+        );
+        for (group, lane) in set_bits(found.hits).map(|ray| (ray / N % N, ray % N)) {
+            self.offer(group, lane, index, found.surface(group, lane));
+        }
+        Some(found.left)
+    }
+
+    /// Casts some of the rays with core's code. Bit `group * N + lane` stands for each.
+    #[inline(never)]
+    fn cast_each(&mut self, index: u32, rays: u64) -> Option<()> {
+        // A solid takes about five registers' worth of work for each ray.
+        self.spend(5 * rays.count_ones() as usize)?;
+        let (instance, _) = self.scene.instance(index);
+        for (group, lane) in set_bits(rays).map(|ray| (ray / N % N, ray % N)) {
             let reach = self.rays.reaches[group][lane];
-            let Some(surface) =
+            if let Some(surface) =
                 instance.cast(&self.rays.ray(group, lane, reach), reach, Want::Closest)
-            else {
-                continue;
-            };
-            if self.beats(group, lane, surface.distance, index) {
-                self.rays.reaches[group][lane] = surface.distance;
-                (self.instances[group][lane], self.faces[group][lane]) =
-                    (f32::from_bits(index), f32::from_bits(NOTHING));
-                self.surfaces[group][lane] = surface;
+            {
+                self.offer(group, lane, index, surface);
             }
         }
         Some(())
+    }
+
+    /// Keeps a hit that is not on a face, if it is better than the one that the ray has.
+    #[inline(always)]
+    fn offer(&mut self, group: usize, lane: usize, instance: u32, surface: Surface) {
+        if self.beats(group, lane, surface.distance, instance) {
+            self.rays.reaches[group][lane] = surface.distance;
+            (self.instances[group][lane], self.faces[group][lane]) =
+                (f32::from_bits(instance), f32::from_bits(NOTHING));
+            self.surfaces[group][lane] = surface;
+        }
     }
 
     /// Whether a hit on `instance` is better than the one that a ray has.

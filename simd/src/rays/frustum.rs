@@ -5,7 +5,7 @@
 //! and parallel rays have one slope. Either way, the least offset and the least slope give a plane
 //! that no ray crosses, and so do the greatest.
 
-use standoff_core::internal::{ROUNDING, STEEPEST, Transform, WideNode, octant, shear_axes};
+use standoff_core::internal::{ROUNDING, STEEPEST, Shear, Transform, WideNode, octant};
 use standoff_core::{Axis, Vec3};
 
 use super::tile::Rays;
@@ -82,7 +82,7 @@ impl<L: Lanes<N>, const N: usize> Frustum<L, N> {
     pub fn aim(&mut self, rays: &Rays<N>, frame: &Transform) -> Option<()> {
         let [x, y, z] = &rays.directions[N / 2];
         let middle = frame.local_vector(Vec3::new(x[0], y[0], z[0]));
-        let axes = shear_axes(middle);
+        let axes = Shear::new(&standoff_core::internal::ray(Vec3::ZERO, middle, 0.0, 0.0)).axes;
         (self.axes, self.sign, self.octant) =
             (axes, 1f32.copysign(middle[axes[2]]), octant(middle));
         let across = [

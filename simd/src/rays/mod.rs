@@ -8,6 +8,7 @@ mod scan;
 mod scene;
 mod search;
 mod stream;
+mod terrain;
 mod tile;
 mod tree;
 mod triangle;

@@ -4,8 +4,8 @@ use standoff_core::bulk::{RayCaster, ScalarCaster, SurfaceQuery};
 use standoff_core::internal::baking::seal;
 use standoff_core::model::Model;
 use standoff_core::{
-    Aabb, Body, Budget, Compound, Error, HeightField, Mask, Part, Pose, Ray, Shape, Solid, Solver,
-    Space, Vec3, VoxelMap,
+    Aabb, Body, Budget, Compound, Error, HeightField, Mask, Part, Pose, Ray, Sensor, Shape, Solid,
+    Solver, Space, Vec3, VoxelMap,
 };
 use standoff_import::{SceneFile, SceneReader};
 use standoff_simd::SimdCaster;
@@ -316,6 +316,47 @@ fn rays_hit_and_cross_what_they_do_in_the_compound() {
         }
     }
     assert_mixed(hits, 9 * 400);
+}
+
+#[test]
+fn scans_of_the_ground_in_lanes_are_those_of_core() {
+    let (rng, mut hits, mut rays) = (&mut Rng(12), 0, 0);
+    let sensors = [
+        Sensor::grid(17, 11, [0.13; 2]),
+        Sensor::lidar(90, 16, -0.6, 0.2),
+        Sensor::camera(40, 24, 1.0),
+    ];
+    for case in 0..90 {
+        let field = match case % 5 {
+            0 => maps::terrain(300, 0.02),
+            1 => HeightField::new(vec![0.1; 900], 30, [0.07; 2]).unwrap(),
+            _ => maps::rough_ground(rng),
+        };
+        let (ground, mut world) = (Shape::from(field), standoff_core::World::new());
+        let pose = if case % 2 == 0 { Pose::IDENTITY } else { rng.pose(3.0) };
+        world.add(Body::new(ground.clone(), pose)).unwrap();
+        let sensor = sensors[case % 3].unwrap().with_range([0.0, 0.2][case / 45], 4.0).unwrap();
+        let turn = if case % 4 < 2 { Default::default() } else { rng.rotation() };
+        let view = pose * Pose::new(point_near(&ground, rng) + Vec3::Z * 0.4, turn).unwrap();
+        let mut found = vec![None; sensor.ray_count()];
+        SimdCaster::new(&world).unwrap().scan_hits(&sensor, view, Mask::ALL, &mut found).unwrap();
+        let differs = |(ray, found): &(Ray, Option<standoff_core::Hit>)| match (
+            found,
+            world.cast(ray, Mask::ALL),
+        ) {
+            (Some(a), Some(b)) => {
+                (a.distance - b.distance).abs() > 1e-4
+                    || a.normal.dot(b.normal) < 0.999
+                    || a.inside != b.inside
+            }
+            (a, b) => a.is_some() != b.is_some(),
+        };
+        (hits, rays) = (hits + found.iter().flatten().count(), rays + found.len());
+        // A ray that grazes an edge may go either way.
+        let different: Vec<_> = sensor.rays(view).zip(found).filter(differs).collect();
+        assert!(different.len() <= 1, "{case}: {different:?}");
+    }
+    assert_mixed(hits, rays);
 }
 
 #[test]

@@ -72,8 +72,8 @@ impl HeightField<'_> {
                 let (before, after) = (start_x - start_y, end_x - end_y);
                 let crosses = (before >= 0.0) != (after >= 0.0);
                 let middle = if crosses { between(start, end, before, after) } else { end };
-                let above =
-                    [start, middle, end].map(|at| up.at(at) - height_at(&corners, share(at)));
+                let above = |at: f32| up.at(at) - height_at(&corners, share(at));
+                let above = [above(start), above(middle), above(end)];
                 let slope = |side: f32| {
                     let [along_x, along_y] = rises(&corners, side >= 0.0);
                     Vec3::new(-along_x / across, -along_y / along, 1.0)

@@ -9,7 +9,7 @@ use core::ops::Range;
 use crate::math::{max, min};
 
 /// The smallest tiles. With all the larger ones they take two thirds of a byte for each point.
-pub(crate) const LEAST_SHIFT: u32 = 2;
+pub const LEAST_SHIFT: u32 = 2;
 
 /// The number of shifts. A tile of the last holds `MOST_SIDE` cells a side.
 pub(crate) const SHIFTS: usize = 16;
@@ -18,7 +18,7 @@ pub(super) const MOST_SIDE: u32 = 1 << (SHIFTS - 1);
 
 /// The lowest and the highest height of a tile.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Span {
+pub(crate) struct Span {
     /// `NO_GROUND` if it has a hole.
     pub low: f32,
     /// `NO_GROUND` if it is all holes.
@@ -92,7 +92,7 @@ impl Sides {
 
 /// A field's heights and its index, to read.
 #[derive(Clone, Copy)]
-pub(super) struct Terrain<'t> {
+pub(crate) struct Terrain<'t> {
     pub heights: &'t [f32],
     pub words: &'t [u32],
     pub sides: Sides,

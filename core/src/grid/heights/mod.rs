@@ -9,7 +9,8 @@ mod tree;
 use self::index::{MOST_SIDE, Sides, Span, Terrain};
 use self::tree::TileTree;
 use super::{
-    AsGrid, Block, BlockVisit, Column, Exit, Grid, LENGTHS, MOST_CELLS, Search, check_cell_size,
+    AsGrid, Block, BlockVisit, Column, Exit, Grid, LENGTHS, MOST_CELLS, Search, cells_touched,
+    check_cell_size,
 };
 use crate::budget::{Halt, Searched, Work, price};
 use crate::cast::Surface;
@@ -159,7 +160,7 @@ impl<'a> HeightField<'a> {
     }
 
     #[inline(always)]
-    fn terrain(&self) -> Terrain<'_> {
+    pub(crate) fn terrain(&self) -> Terrain<'_> {
         Terrain { heights: &self.heights, words: &self.words, sides: self.sides }
     }
 
@@ -172,6 +173,15 @@ impl<'a> HeightField<'a> {
     #[inline(always)]
     pub(crate) fn highest(&self) -> f32 {
         max(self.terrain().tile_span(self.sides.top(), [0, 0]).high, self.floor)
+    }
+
+    /// The first and the last cell that a box may be over, if there are any.
+    #[inline(always)]
+    fn cells_touched(&self, aabb: &Aabb) -> Option<[[u32; 2]; 2]> {
+        let ([columns, rows], [across, along]) = (self.sides.cells(), self.spacing);
+        let x = cells_touched(aabb.min.x / across, aabb.max.x / across, columns)?;
+        let y = cells_touched(aabb.min.y / along, aabb.max.y / along, rows)?;
+        Some([[x[0], y[0]], [x[1], y[1]]])
     }
 
     /// The ground of one cell.
@@ -221,6 +231,12 @@ impl Grid for HeightField<'_> {
                 Ok(())
             })?;
             Ok(limit)
+        })
+    }
+
+    fn is_clear_in(&self, window: &Aabb) -> bool {
+        self.cells_touched(window).is_none_or(|[first, last]| {
+            tree::span(&self.terrain(), first, last).high < window.min.z
         })
     }
 

@@ -8,7 +8,7 @@ use super::index::{LEAST_SHIFT, SHIFTS, Span, Terrain};
 use crate::Aabb;
 use crate::budget::{Next, Searched, price};
 use crate::bvh::{self, Branches, MISS};
-use crate::grid::{Search, cells_touched};
+use crate::grid::Search;
 
 /// A place is split at most once for each bit of each axis.
 const DEPTH: usize = 2 * SHIFTS;
@@ -31,15 +31,9 @@ impl TileTree {
         limit: f32,
         mut visit: impl FnMut([u32; 2], f32) -> Next,
     ) -> Searched {
-        let (terrain, [columns, rows], [across, along]) =
-            (field.terrain(), field.sides.cells(), field.spacing);
-        let (Some(x), Some(y)) = (
-            cells_touched(window.min.x / across, window.max.x / across, columns),
-            cells_touched(window.min.y / along, window.max.y / along, rows),
-        ) else {
-            return Ok(());
-        };
-        let tree = Self { window: [0, 1].map(|end| [x[end] as u16, y[end] as u16]) };
+        let Some(window) = field.cells_touched(&window) else { return Ok(()) };
+        let (terrain, tree) =
+            (field.terrain(), Self { window: window.map(|cell| cell.map(|at| at as u16)) });
         let cost = |place: Place| {
             let [first, last] = place.map(|cell| cell.map(u32::from));
             wanted(span(&terrain, first, last)).map_or(MISS, |[low, high]| {
@@ -57,7 +51,7 @@ impl TileTree {
 
 /// A span that holds those of the cells from the first to the last.
 #[inline(always)]
-fn span(terrain: &Terrain, first: [u32; 2], last: [u32; 2]) -> Span {
+pub(super) fn span(terrain: &Terrain, first: [u32; 2], last: [u32; 2]) -> Span {
     // With this shift, the cells are in at most two tiles on each axis.
     let shift = u32::BITS - ((last[0] - first[0]) | (last[1] - first[1])).leading_zeros();
     if shift < LEAST_SHIFT {

@@ -99,6 +99,38 @@ impl Bits<'_> {
         self.masks(0, cell.map(|at| at >> 2)).any & bit(cell) != 0
     }
 
+    /// Whether no cell is set in the window, which is its first and its last cell. It gives up, and says
+    /// no, after a few nodes.
+    #[inline(always)]
+    pub fn are_clear(&self, window: &[[u32; 3]; 2]) -> bool {
+        const MOST_NODES: u32 = 16;
+        // It starts at the lowest node that holds the whole window.
+        let [first, last] = window;
+        let top =
+            ((first[0] ^ last[0]) | (first[1] ^ last[1]) | (first[2] ^ last[2]) | 1).ilog2() / 2;
+        let (mut level, mut node) = (top, first.map(|at| at >> (2 * top + 2)));
+        // For each level, the children of its present node that are still to come.
+        let mut waiting = [0; LEVELS];
+        for _ in 0..MOST_NODES {
+            let (Masks { any, all }, within) =
+                (self.masks(level, node), window_mask(level, node, window));
+            if all & within != 0 {
+                return false;
+            }
+            let mut children = any & within;
+            while children == 0 {
+                if level >= top {
+                    return true;
+                }
+                (level, node) = (level + 1, node.map(|at| at >> 2));
+                children = waiting[level as usize % LEVELS];
+            }
+            waiting[level as usize % LEVELS] = children & (children - 1);
+            (level, node) = (level - 1, child(node, children.trailing_zeros()));
+        }
+        false
+    }
+
     /// Whether the summaries are those of the cells, as a model file's must be.
     pub fn is_sound(&self) -> bool {
         let Self { words, sides } = *self;

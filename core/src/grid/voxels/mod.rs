@@ -6,12 +6,15 @@ mod tree;
 use self::bits::{Bits, MOST_SIDE, Sides, bit};
 use self::tree::CellTree;
 use super::walk::{Along, Stretch, Walk, on_face};
-use super::{AsGrid, Block, BlockVisit, Exit, Grid, MOST_CELLS, Search, check_cell_size};
+use super::{
+    AsGrid, Block, BlockVisit, Exit, Grid, MOST_CELLS, Search, cells_touched, check_cell_size,
+};
 use crate::budget::{Halt, Searched, Work};
 use crate::cast::Surface;
 use crate::digest::Digest;
 use crate::separation::box_gap;
 use crate::shape::{Shape, Slice};
+use crate::volume::ROUNDING;
 use crate::{Aabb, Axis, Error, Ray, Space, Vec3};
 
 /// The cells of a [`VoxelMap`](crate::VoxelMap) that are obstacles, each a solid cube.
@@ -111,6 +114,10 @@ impl Grid for Voxels<'_> {
         })
     }
 
+    fn is_clear_in(&self, window: &Aabb) -> bool {
+        self.lattice.cells_touched(window).is_none_or(|cells| self.bits().are_clear(&cells))
+    }
+
     fn way_out(&self, point: Vec3, walled: bool) -> Result<Option<Exit>, Halt> {
         if !self.lattice.cell_at(point).is_some_and(|cell| self.bits().is_set(cell)) {
             return Ok(None);
@@ -184,6 +191,20 @@ impl Lattice {
     #[inline(always)]
     pub fn in_cells(&self, point: Vec3) -> Vec3 {
         (point - self.origin) * (1.0 / self.cell)
+    }
+
+    /// The first and the last cell that a box may touch, if there are any.
+    #[inline(always)]
+    fn cells_touched(&self, aabb: &Aabb) -> Option<[[u32; 3]; 2]> {
+        // The corners of cells round by a share of the origin, which may be many cells from zero.
+        let (pad, [columns, rows, layers]) = (self.origin.abs() * ROUNDING, self.sides.cells());
+        let (low, high) = (self.in_cells(aabb.min - pad), self.in_cells(aabb.max + pad));
+        let [x, y, z] = [
+            cells_touched(low.x, high.x, columns)?,
+            cells_touched(low.y, high.y, rows)?,
+            cells_touched(low.z, high.z, layers)?,
+        ];
+        Some([[x[0], y[0], z[0]], [x[1], y[1], z[1]]])
     }
 
     /// The cell that holds a point, if there is one.

@@ -9,7 +9,7 @@ use super::{Lattice, Voxels};
 use crate::Aabb;
 use crate::budget::{Next, Searched, price};
 use crate::bvh::{self, Branches, MISS};
-use crate::grid::{Search, cells_touched};
+use crate::grid::Search;
 
 /// The children of a node are halved at most twice on each axis.
 const DEPTH: usize = 6 * LEVELS;
@@ -52,18 +52,8 @@ impl CellTree<'_> {
         limit: f32,
         visit: &mut dyn FnMut(&Aabb, f32) -> Next,
     ) -> Searched {
-        let (lattice, [columns, rows, layers]) = (voxels.lattice, voxels.lattice.sides.cells());
-        // The corners of cells round by a share of the origin, which may be many cells from zero.
-        let window = window.padded(lattice.origin.abs() * crate::volume::ROUNDING);
-        let (low, high) = (lattice.in_cells(window.min), lattice.in_cells(window.max));
-        let (Some(x), Some(y), Some(z)) = (
-            cells_touched(low.x, high.x, columns),
-            cells_touched(low.y, high.y, rows),
-            cells_touched(low.z, high.z, layers),
-        ) else {
-            return Ok(());
-        };
-        let window = [[x[0], y[0], z[0]], [x[1], y[1], z[1]]];
+        let lattice = voxels.lattice;
+        let Some(window) = lattice.cells_touched(&window) else { return Ok(()) };
         let tree = CellTree { bits: voxels.bits(), lattice, wants_set, window };
         let cost = |place: Place| if place.mask == 0 { MISS } else { cost(&tree.bounds(&place)) };
         bvh::search::<_, DEPTH>(&tree, limit, work, cost, |place, limit| {

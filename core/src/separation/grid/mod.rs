@@ -27,6 +27,9 @@ use crate::{Aabb, Vec3};
 /// A node of the other shape's tree is judged by opening at most this many of the grid's.
 const NODES_FOR_A_BOUND: u32 = 48;
 
+/// The first look for the blocks near a piece goes this many times the piece's size from it.
+const NEARBY: f32 = 3.0;
+
 /// The code of this module. Queries reach it through a grid, so that firmware with none leaves it out.
 pub(crate) struct Solvers {
     pub piecewise: Piecewise,
@@ -161,10 +164,11 @@ impl<'p> GridPair<'p> {
             limit = visit(None, self.turned(found), limit)?;
         }
         let fence = Fence::new(piece, self.placed);
+        let cost = |aabb: &Aabb| fence.gap(aabb);
         let search =
-            Search { window: fence.window(limit), cost: &|aabb| fence.gap(aabb), work: goal.work };
+            |limit: f32| Search { window: fence.window(limit), cost: &cost, work: goal.work };
         let mut hint = if self.is_second { -goal.hint } else { goal.hint };
-        blocks(self.grid, self.is_walled, search, limit, &mut |block, limit| {
+        let mut measure = |block: &Block, limit: f32| {
             // The fence may have grown since the block was put aside.
             if fence.block_gap(block) > limit {
                 return Ok(limit);
@@ -177,7 +181,22 @@ impl<'p> GridPair<'p> {
                 hint = found.normal;
             }
             visit(Some(self.ordered(&block.piece(self.placed), piece)), self.turned(found), limit)
-        })
+        };
+        // A search with a wide limit starts at the top of the tree. Most pieces that are measured are near
+        // the surface, and a look around them first then shows that nothing farther away is wanted.
+        let nearby = NEARBY * piece.convex.size();
+        if goal.work.left().is_none() && limit > 2.0 * nearby {
+            let (mut wanted, search) = (limit, search(nearby));
+            blocks(self.grid, self.is_walled, search, nearby, &mut |block, _| {
+                wanted = measure(block, wanted)?;
+                Ok(min(wanted, nearby))
+            })?;
+            if wanted <= nearby {
+                return Ok(wanted);
+            }
+            limit = wanted;
+        }
+        blocks(self.grid, self.is_walled, search(limit), limit, &mut measure)
     }
 
     /// The separation from a block to a piece.
@@ -233,8 +252,21 @@ impl<'p> GridPair<'p> {
 fn measure(pair: &GridPair, goal: &Goal, visit: &mut Measured) -> Next {
     let (work, mut limit) = (goal.work, goal.above);
     work.pay(price::SHAPE_PAIR).map_err(|halt| halt.leaving(f32::NEG_INFINITY))?;
+    let (other, around) =
+        (pair.other, |region: &Aabb, limit: f32| region.padded(Vec3::splat(max(limit, 0.0))));
+    // Most shapes that are tested against a margin are near nothing. A search that goes on later is not one.
+    if limit < f32::MAX && !work.is_resuming() {
+        work.pay(price::GRID_NODE).map_err(|halt| halt.leaving(f32::NEG_INFINITY))?;
+        let window = around(
+            &pair.in_grid(&other.shape.form().bounds(), &other.frame, other.magnitude),
+            limit,
+        );
+        if is_clear_in(pair.grid, pair.is_walled, &window) {
+            return Ok(limit);
+        }
+    }
     let bound = |region: &Aabb, limit: f32| {
-        let window = region.padded(Vec3::splat(max(limit, 0.0)));
+        let window = around(region, limit);
         pair.least_cost(Search { window, cost: &|aabb| box_gap(region, aabb), work }, limit)
     };
     let may_enclose = goal.may_enclose && pair.other.shape.has_inside();
@@ -274,6 +306,15 @@ fn pieces(pair: &GridPair, search: PairSearch, limit: f32, visit: &mut PieceVisi
     })
 }
 
+fn is_clear_in(grid: &dyn Grid, is_walled: bool, window: &Aabb) -> bool {
+    !meets_walls(grid, is_walled, window) && grid.is_clear_in(window)
+}
+
+#[inline]
+fn meets_walls(grid: &dyn Grid, is_walled: bool, window: &Aabb) -> bool {
+    is_walled && !grid.cell_bounds().contains(&window.padded(Vec3::ZERO))
+}
+
 /// Searches a grid, and then the walls around it. Returns the last limit.
 fn blocks(
     grid: &dyn Grid,
@@ -283,7 +324,7 @@ fn blocks(
     visit: &mut BlockVisit,
 ) -> Next {
     let (work, cells) = (search.work, grid.cell_bounds());
-    let meets_walls = is_walled && !cells.contains(&search.window.padded(Vec3::ZERO));
+    let meets_walls = meets_walls(grid, is_walled, &search.window);
     let searched = work.each(0..if meets_walls { 1 + walls::SLABS } else { 1 }, |round| {
         let Some(slab) = round.checked_sub(1) else {
             // This pays for finding the root, of which nothing is known until then.
@@ -316,3 +357,20 @@ pub(crate) fn is_buried(a: &Placed, b: &Placed) -> bool {
     });
     searched.is_err()
 }
+
+impl Placed<'_> {
+    /// Whether this is a grid that a quick look shows to have nothing in `region`, a box of the query's
+    /// frame. A grid's own box is around everything, so this is what spares the pairs that boxes usually do.
+    #[inline]
+    #[allow(dead_code)]
+    pub(crate) fn is_clear_grid_in(&self, region: &Aabb, work: Work) -> bool {
+        self.shape.grid().is_some_and(|grid| {
+            let frame = self.frame.local(&Transform::IDENTITY);
+            let window = region.transformed_and_grown(&frame, ROUNDING * self.magnitude);
+            work.spend(price::GRID_NODE) && is_clear_in(grid, grid.is_walled(), &window)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;
