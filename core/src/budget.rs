@@ -51,9 +51,11 @@ pub(crate) mod price {
     /// Reading two shapes, and getting ready to search their trees.
     pub const SHAPE_PAIR: u32 = 2000;
     /// Opening a node of a grid, finding both its children and testing their boxes.
-    pub const GRID_NODE: u32 = 3000;
+    pub const GRID_NODE: u32 = 3600;
     /// Making one block of a grid, and testing it against the planes around a piece.
-    pub const GRID_BLOCK: u32 = 2500;
+    pub const GRID_BLOCK: u32 = 3000;
+    /// Putting those planes around a piece.
+    pub const FENCE: u32 = 1500;
     /// Starting on two convex pieces, and turning the result into bounds.
     pub const SOLVE: u32 = 1200;
     /// One step of a solver, without its two support points.

@@ -282,9 +282,12 @@ impl<P: Picture> Witness for Frame<'_, P> {
                     [columns[0], columns[1], rows[0], rows[1]];
                 fars[i] = if is_in_view { center.x + half.x } else { f32::INFINITY };
             }
-            let in_view =
-                (0..CELLS).fold(0, |bits, i| bits | u16::from(fars[i] < f32::INFINITY) << i);
-            for i in set_bits((wanted & in_view).into()).map(|i| i as usize % CELLS) {
+            // One pixel is enough to rule out most of the cells that are hidden.
+            let may_be_seen = |i: usize| {
+                self.picture.pixel(ends[0][i % CELLS], ends[2][i % CELLS]) > fars[i % CELLS]
+            };
+            let candidates = (0..CELLS).fold(0, |bits, i| bits | u16::from(may_be_seen(i)) << i);
+            for i in set_bits((wanted & candidates).into()).map(|i| i as usize % CELLS) {
                 let pixels =
                     Rectangle { columns: [ends[0][i], ends[1][i]], rows: [ends[2][i], ends[3][i]] };
                 empty |= u64::from(self.picture.all_beyond(&pixels, fars[i])) << (start + i);

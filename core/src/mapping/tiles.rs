@@ -28,6 +28,8 @@ impl Rectangle {
 
 /// A picture of how far the space along each pixel is empty.
 pub(super) trait Picture {
+    fn pixel(&self, column: u32, row: u32) -> f32;
+
     fn all_beyond(&self, rectangle: &Rectangle, length: f32) -> bool;
 
     fn any_beyond(&self, rectangle: &Rectangle, length: f32) -> bool;
@@ -51,6 +53,10 @@ impl Pixels<'_> {
 }
 
 impl Picture for Pixels<'_> {
+    fn pixel(&self, column: u32, row: u32) -> f32 {
+        (self.pixel)(column, row)
+    }
+
     fn all_beyond(&self, rectangle: &Rectangle, length: f32) -> bool {
         self.values(rectangle).all(|value| value > length)
     }
@@ -130,6 +136,12 @@ impl Level {
 
 #[cfg(feature = "alloc")]
 impl Picture for Tiles {
+    #[inline(always)]
+    fn pixel(&self, column: u32, row: u32) -> f32 {
+        let Level { width, least, .. } = &self.levels[0];
+        least.get(row as usize * width + column as usize).copied().unwrap_or(0.0)
+    }
+
     #[inline(always)]
     fn all_beyond(&self, rectangle: &Rectangle, length: f32) -> bool {
         self.any_column(rectangle, |level| &level.least, min, |value| !(value > length))

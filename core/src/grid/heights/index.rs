@@ -211,7 +211,8 @@ pub(super) fn refresh(
     [first, last]: [[u32; 2]; 2],
 ) {
     for shift in LEAST_SHIFT..=sides.top() {
-        each([0, 1].map(|i| first[i] >> shift..(last[i] >> shift) + 1)).for_each(|tile| {
+        let tiles = |first: u32, last: u32| first >> shift..(last >> shift) + 1;
+        each([tiles(first[0], last[0]), tiles(first[1], last[1])]).for_each(|tile| {
             let terrain = Terrain { heights, words, sides };
             let (Span { low, high }, at) =
                 (terrain.worked_out(shift, tile), terrain.place(shift, tile));

@@ -35,7 +35,7 @@ impl TileTree {
         let (terrain, tree) =
             (field.terrain(), Self { window: window.map(|cell| cell.map(|at| at as u16)) });
         let cost = |place: Place| {
-            let [first, last] = place.map(|cell| cell.map(u32::from));
+            let [first, last] = [wide(place[0]), wide(place[1])];
             wanted(span(&terrain, first, last)).map_or(MISS, |[low, high]| {
                 cost(&Aabb {
                     min: field.point(first, low),
@@ -44,9 +44,14 @@ impl TileTree {
             })
         };
         bvh::search::<_, DEPTH>(&tree, limit, work, cost, |[cell, _], limit| {
-            visit(cell.map(u32::from), limit)
+            visit(wide(cell), limit)
         })
     }
+}
+
+#[inline(always)]
+fn wide([x, y]: [u16; 2]) -> [u32; 2] {
+    [x.into(), y.into()]
 }
 
 /// A span that holds those of the cells from the first to the last.
@@ -55,22 +60,25 @@ pub(super) fn span(terrain: &Terrain, first: [u32; 2], last: [u32; 2]) -> Span {
     // With this shift, the cells are in at most two tiles on each axis.
     let shift = u32::BITS - ((last[0] - first[0]) | (last[1] - first[1])).leading_zeros();
     if shift < LEAST_SHIFT {
-        return of_corners(first, last, |cell| terrain.cell_span(cell));
+        return union_of(first, last, |cell| terrain.cell_span(cell));
     }
     let tile = |cell: [u32; 2]| cell.map(|at| at >> shift);
-    of_corners(tile(first), tile(last), |tile| terrain.tile_span(shift, tile))
+    union_of(tile(first), tile(last), |tile| terrain.tile_span(shift, tile))
 }
 
 #[inline(always)]
-fn of_corners(
+fn union_of(
     [left, bottom]: [u32; 2],
     [right, top]: [u32; 2],
     span: impl Fn([u32; 2]) -> Span,
 ) -> Span {
-    let row = |y: u32| {
-        if left == right { span([left, y]) } else { span([left, y]).union(span([right, y])) }
-    };
-    if bottom == top { row(bottom) } else { row(bottom).union(row(top)) }
+    let mut all = Span::EMPTY;
+    for y in bottom..top + 1 {
+        for x in left..right + 1 {
+            all = all.union(span([x, y]));
+        }
+    }
+    all
 }
 
 impl Branches for TileTree {

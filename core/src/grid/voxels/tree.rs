@@ -25,21 +25,42 @@ pub(super) struct CellTree<'t> {
 
 #[derive(Clone, Copy)]
 pub(super) struct Place {
-    /// The children. There may be none.
-    mask: u64,
-    node: [u16; 3],
-    level: u8,
-    is_leaf: bool,
-    /// The first and the last of the children on each axis.
-    range: [[u8; 3]; 2],
+    /// Its X, Y and Z, in ten bits each.
+    node: u32,
+    /// The first and then the last of the children on X, Y and Z, in two bits each. Above those are the
+    /// flags, and above those the level.
+    rest: u32,
 }
 
 impl Place {
-    const EMPTY: Self = Self { mask: 0, node: [0; 3], level: 0, is_leaf: true, range: [[0; 3]; 2] };
+    const IS_LEAF: u32 = 1 << 12;
+    const IS_EMPTY: u32 = 1 << 13;
+    const LEVEL_SHIFT: u32 = 14;
+    const EMPTY: Self = Self { node: 0, rest: Self::IS_LEAF | Self::IS_EMPTY };
 
     #[inline(always)]
-    fn range(&self) -> [[u32; 3]; 2] {
-        self.range.map(|end| end.map(u32::from))
+    fn new(level: u32, [x, y, z]: [u32; 3], [first, last]: [[u32; 3]; 2], is_leaf: bool) -> Self {
+        let packed = |[x, y, z]: [u32; 3]| x | y << 2 | z << 4;
+        let flags = if is_leaf { Self::IS_LEAF } else { 0 };
+        Self {
+            node: x | y << 10 | z << 20,
+            rest: packed(first) | packed(last) << 6 | flags | level << Self::LEVEL_SHIFT,
+        }
+    }
+
+    #[inline(always)]
+    fn node(self) -> [u32; 3] {
+        [self.node & 0x3ff, self.node >> 10 & 0x3ff, self.node >> 20]
+    }
+
+    #[inline(always)]
+    fn range(self) -> [[u32; 3]; 2] {
+        [child([0; 3], self.rest & 63), child([0; 3], self.rest >> 6 & 63)]
+    }
+
+    #[inline(always)]
+    fn level(self) -> u32 {
+        self.rest >> Self::LEVEL_SHIFT
     }
 }
 
@@ -55,7 +76,9 @@ impl CellTree<'_> {
         let lattice = voxels.lattice;
         let Some(window) = lattice.cells_touched(&window) else { return Ok(()) };
         let tree = CellTree { bits: voxels.bits(), lattice, wants_set, window };
-        let cost = |place: Place| if place.mask == 0 { MISS } else { cost(&tree.bounds(&place)) };
+        let cost = |place: Place| {
+            if place.rest & Place::IS_EMPTY != 0 { MISS } else { cost(&tree.bounds(&place)) }
+        };
         bvh::search::<_, DEPTH>(&tree, limit, work, cost, |place, limit| {
             work.pay(price::GRID_BLOCK)?;
             visit(&tree.bounds(&place), limit)
@@ -64,13 +87,19 @@ impl CellTree<'_> {
 
     #[inline(always)]
     fn bounds(&self, place: &Place) -> Aabb {
-        let ([first, last], sides) = (place.range(), self.lattice.sides.cells());
-        let corner = |child: [u32; 3]| {
-            self.lattice.corner(core::array::from_fn(|i| {
-                ((4 * u32::from(place.node[i]) + child[i]) << (2 * place.level)).min(sides[i])
-            }))
+        let ([first, last], node, sides) =
+            (place.range(), place.node(), self.lattice.sides.cells());
+        let face = |i: usize, child: u32| {
+            ((4 * node[i % 3] + child) << (2 * place.level())).min(sides[i % 3])
         };
-        Aabb { min: corner(first), max: corner(last.map(|at| at + 1)) }
+        Aabb {
+            min: self.lattice.corner([face(0, first[0]), face(1, first[1]), face(2, first[2])]),
+            max: self.lattice.corner([
+                face(0, last[0] + 1),
+                face(1, last[1] + 1),
+                face(2, last[2] + 1),
+            ]),
+        }
     }
 
     #[inline(always)]
@@ -94,13 +123,7 @@ impl CellTree<'_> {
                 continue;
             }
             let range = range_of(mask);
-            return Place {
-                mask,
-                node: node.map(|at| at as u16),
-                level: level as u8,
-                is_leaf: mask & all == range_mask(range),
-                range: range.map(|end| end.map(|at| at as u8)),
-            };
+            return Place::new(level, node, range, mask & all == range_mask(range));
         }
     }
 }
@@ -111,17 +134,11 @@ impl Branches for CellTree<'_> {
     const PRICE: u32 = price::GRID_NODE;
 
     fn pack(&self, place: Place) -> Option<[u32; 2]> {
-        let [x, y, z] = place.node.map(u32::from);
-        let range = place.range.as_flattened().iter().fold(0, |all, &at| all << 2 | u32::from(at));
-        Some([x | y << 10 | z << 20, range | u32::from(place.level) << 12])
+        Some([place.node, place.rest])
     }
 
     fn unpack(&self, [node, rest]: [u32; 2]) -> Option<Place> {
-        let range = [[10, 8, 6], [4, 2, 0]].map(|end| end.map(|shift| rest >> shift & 3));
-        let is_in_order = range[0].iter().zip(range[1]).all(|(&first, last)| first <= last);
-        let (level, node) = (rest >> 12, [0, 10, 20].map(|shift| node >> shift & 0x3ff));
-        (is_in_order && level <= self.lattice.sides.top())
-            .then(|| self.place(level, node, range_mask(range)))
+        Some(Place { node, rest }).filter(|place| place.level() <= self.lattice.sides.top())
     }
 
     fn root(&self) -> Option<Place> {
@@ -131,18 +148,19 @@ impl Branches for CellTree<'_> {
 
     #[inline(always)]
     fn children(&self, place: Place) -> Option<[Place; 2]> {
-        if place.is_leaf {
+        if place.rest & Place::IS_LEAF != 0 {
             return None;
         }
-        let [first, mut last] = place.range();
-        let [x, y, z]: [u32; 3] = core::array::from_fn(|i| last[i] - first[i]);
-        let axis = if z >= x.max(y) { 2 } else { usize::from(y >= x) };
-        last = core::array::from_fn(|i| if i == axis { (first[i] + last[i]) / 2 } else { last[i] });
-        let (half, level, node) =
-            (range_mask([first, last]), place.level.into(), place.node.map(u32::from));
-        Some([
-            self.place(level, node, place.mask & half),
-            self.place(level, node, place.mask & !half),
-        ])
+        let range @ [first, mut last] = place.range();
+        let [x, y, z] = [last[0] - first[0], last[1] - first[1], last[2] - first[2]];
+        if z >= x.max(y) {
+            last[2] = first[2] + z / 2;
+        } else if y >= x {
+            last[1] = first[1] + y / 2;
+        } else {
+            last[0] = first[0] + x / 2;
+        }
+        let (half, level, node) = (range_mask([first, last]), place.level(), place.node());
+        Some([self.place(level, node, half), self.place(level, node, range_mask(range) & !half)])
     }
 }

@@ -78,8 +78,12 @@ impl<'f> Fence<'f> {
         match block {
             Block::Box(aabb) => self.gap(aabb),
             Block::Column(column) => {
-                let [a, b, c] = column.edges().each_ref().map(|edge| self.plane_gaps(edge));
-                let gaps = from_fn(|i| min(min(a[i], b[i]), c[i]));
+                let [a, b, c] = &column.edges();
+                let mut gaps = self.plane_gaps(a);
+                for ((gap, b), c) in gaps.iter_mut().zip(self.plane_gaps(b)).zip(self.plane_gaps(c))
+                {
+                    *gap = min(min(*gap, b), c);
+                }
                 widest(gaps, &block.bounds()) - self.radius
             }
         }
@@ -90,10 +94,14 @@ impl<'f> Fence<'f> {
         let [x, y, z, extent] = &self.planes;
         let least =
             |along: &Cell<f32>, low: f32, high: f32| min(along.get() * low, along.get() * high);
-        from_fn(|i| {
-            least(&x[i], low.x, high.x) + least(&y[i], low.y, high.y) + least(&z[i], low.z, high.z)
-                - extent[i].get()
-        })
+        let mut gaps = [0.0; PLANES];
+        for i in 0..PLANES {
+            let nearest = least(&x[i], low.x, high.x)
+                + least(&y[i], low.y, high.y)
+                + least(&z[i], low.z, high.z);
+            gaps[i] = nearest - extent[i].get();
+        }
+        gaps
     }
 
     /// `extent` is measured from the piece's own origin.
@@ -109,6 +117,9 @@ impl<'f> Fence<'f> {
 /// The widest of the gaps from the planes, less the rounding of what is in `aabb`.
 #[inline(always)]
 fn widest(gaps: [f32; PLANES], aabb: &Aabb) -> f32 {
-    let [a, b, c, d]: [f32; 4] = from_fn(|i| max(max(gaps[i], gaps[i + 4]), gaps[i + 8]));
+    let [mut a, mut b, mut c, mut d] = [f32::MIN; 4];
+    for four in gaps.as_chunks::<4>().0 {
+        [a, b, c, d] = [max(four[0], a), max(four[1], b), max(four[2], c), max(four[3], d)];
+    }
     max(max(a, b), max(c, d)) - ROUNDING * aabb.extent().abs_sum()
 }

@@ -163,6 +163,7 @@ impl<'p> GridPair<'p> {
         {
             limit = visit(None, self.turned(found), limit)?;
         }
+        goal.work.pay(price::FENCE).map_err(|halt| halt.leaving(f32::NEG_INFINITY))?;
         let fence = Fence::new(piece, self.placed);
         let cost = |aabb: &Aabb| fence.gap(aabb);
         let search =

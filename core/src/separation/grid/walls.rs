@@ -1,6 +1,6 @@
 //! The space outside a voxel map, as slabs around it.
 
-use crate::{Aabb, Vec3};
+use crate::{Aabb, Axis, Vec3};
 
 /// How far from the map each layer of slabs ends, in lengths of its longest side. A slab rounds by a
 /// share of its size, so those that are nearest are no larger than the map.
@@ -18,10 +18,8 @@ pub(super) fn slab(map: &Aabb, number: u32) -> Aabb {
     let (layer, side) = (number as usize / 6, number as usize % 6);
     let (inner, outer) =
         (out_to(map, LAYERS.get(layer.wrapping_sub(1))), out_to(map, LAYERS.get(layer)));
-    let with = |corner: Vec3, face: Vec3| {
-        let (corner, face) = (corner.to_array(), face.to_array());
-        Vec3::from(core::array::from_fn(|i| if i == side / 2 { face[i] } else { corner[i] }))
-    };
+    let across = Vec3::from(Axis::ALL.map(|axis| f32::from(axis as usize == side / 2)));
+    let with = |corner: Vec3, face: Vec3| corner * (Vec3::splat(1.0) - across) + face * across;
     match side % 2 {
         0 => Aabb { max: with(outer.max, inner.min), ..outer },
         _ => Aabb { min: with(outer.min, inner.max), ..outer },
