@@ -147,8 +147,8 @@ impl Witness for Panorama {
         let (rows, count) = ([bins.row(elevation - up), bins.row(elevation + up)], 2 * bins.rows);
         // An outline that goes past the last column goes on from the first.
         let wrapped = last.checked_sub(count).map(|last| [0, last]);
-        // Near a pole it is very wide. It is cut into parts, which are rounded to smaller tiles.
-        let width = (2 * (rows[1] - rows[0] + 1)).max(NARROWEST_PART);
+        // Near a pole it is very wide. It is cut into squares, which are rounded to smaller tiles.
+        let width = (rows[1] - rows[0] + 1).max(NARROWEST_PART);
         let cut = |[first, last]: [u32; 2]| {
             (first..last + 1)
                 .step_by(width as usize)

@@ -50,7 +50,7 @@ struct Group<L> {
     side: L,
     start: L,
     end: L,
-    /// A hit up to this distance may be on a side of the field, or from inside it.
+    /// A hit up to this distance may be on a side of the field or of a hole, or from inside.
     doubtful_until: L,
 }
 
@@ -217,6 +217,7 @@ impl<L: Copy> Group<L> {
 
         // A ray that meets nothing goes into the next range, and into a larger one if that is new too.
         let passes = meets.choose(zero, zero.at_most(zero));
+        self.doubtful_until = passes.choose(distance, self.doubtful_until);
         let by_x = x.exit.at_most(y.exit);
         self.cell = [
             (passes & by_x).choose(x.next, self.cell_at(0, distance, &x, grid)),
