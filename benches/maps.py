@@ -38,7 +38,11 @@ def main() -> None:
 
     def integrate() -> None:
         grid = o3d.t.geometry.VoxelBlockGrid(("tsdf", "weight"), (o3d.core.float32,) * 2, (1, 1), CELL, 16, 1000)
-        view = (o3d.t.geometry.Image.from_legacy(picture), o3d.core.Tensor(camera.intrinsic_matrix), o3d.core.Tensor(inverse))
+        view = (
+            o3d.t.geometry.Image.from_legacy(picture),
+            o3d.core.Tensor(camera.intrinsic_matrix),
+            o3d.core.Tensor(inverse),
+        )
         grid.integrate(grid.compute_unique_block_coordinates(*view), *view)
 
     print("| work | time |\n|---|--:|")
