@@ -2,9 +2,10 @@
 
 use core::ops::ControlFlow;
 
+use super::item::Item;
 use super::kinematics::{Extent, Posture, Slot};
-use super::search::Visitor;
-use super::{Item, LinkId, PosedRobot, Robot, Scope};
+use super::model::{LinkId, Robot};
+use super::scope::{PosedRobot, Scope, Visitor};
 use crate::budget::Work;
 use crate::error::Error;
 use crate::separation::{Goal, Separation};
@@ -33,6 +34,9 @@ pub struct Clearance {
     /// The two items. An obstacle is always the second.
     pub pair: [Item; 2],
     /// Their separation. Its `lower` holds for every pair, and counts the error of the kinematics.
+    ///
+    /// Both bounds are about the model's shapes. A fitted link is a little larger than its mesh, so
+    /// `lower` holds for the mesh too, while the mesh's gap may be above `upper` by the fit's excess.
     pub separation: Separation,
 }
 
@@ -84,7 +88,7 @@ impl<'c> Checker<'c> {
             posture.search(scope, work, &mut nearest).map(|()| nearest.best)
         })?;
         Ok(best.map(|best| Clearance {
-            separation: best.separation.moved(scope.base.position),
+            separation: best.separation.moved(posture.origin),
             ..best
         }))
     }
@@ -96,9 +100,10 @@ impl<'c> Checker<'c> {
         link: LinkId,
         scope: &Scope,
     ) -> Result<Pose, Error> {
-        let (link, frame) = self.posture(joints, scope)?.link(link.0)?;
+        let posture = self.posture(joints, scope)?;
+        let (link, frame) = posture.link(link.0)?;
         let pose = frame.then(&link.place).pose();
-        Pose::new(pose.position + scope.base.position, pose.rotation)
+        Pose::new(pose.position + posture.origin, pose.rotation)
     }
 
     /// The robot in one pose, with the scope's base and attachments, for another robot's scope.
@@ -110,7 +115,6 @@ impl<'c> Checker<'c> {
         Ok(PosedRobot {
             posture: self.posture(joints, scope)?,
             attachments: scope.attachments,
-            base: scope.base,
         })
     }
 

@@ -1,4 +1,4 @@
-//! Forward kinematics.
+//! Forward kinematics. A posture says how far its own rounding can have moved each link.
 
 use super::model::{Frame, Link, Robot};
 use crate::math::{MAX_ANGLE, Transform, Vec3, combine, max, sin_cos};
@@ -43,6 +43,8 @@ pub(super) struct Extent {
     pub radius: f32,
     /// The most frames in a chain, counting the base.
     pub depth: f32,
+    /// How many frames at the root only slide the whole robot, as those of a mobile base do.
+    pub root_slides: usize,
 }
 
 impl Frame {
@@ -80,7 +82,7 @@ impl Robot<'_> {
 
     /// Fills in what does not change from pose to pose.
     pub(super) fn prepare(&self, slots: &mut [Slot]) -> Extent {
-        let mut extent = Extent { radius: 0.0, depth: 0.0 };
+        let mut extent = Extent { radius: 0.0, depth: 0.0, root_slides: self.root_slides() };
         for (link, slot) in self.links.iter().zip(slots) {
             let [start, end] = link.axis;
             slot.local_middle = start * 0.5 + end * 0.5;
@@ -89,17 +91,29 @@ impl Robot<'_> {
                 (radius + frame.rest.origin.length(), depth + 1.0)
             };
             let (radius, depth) = self.chain(link.frame as u16).fold((link.farthest(), 1.0), up);
-            extent = Extent { radius: max(radius, extent.radius), depth: max(depth, extent.depth) };
+            (extent.radius, extent.depth) = (max(radius, extent.radius), max(depth, extent.depth));
         }
         extent
     }
+
+    fn root_slides(&self) -> usize {
+        let in_a_row = (0..).zip(self.frames).take_while(|&(parent, frame)| {
+            frame.slides() && frame.parent == parent
+        });
+        let count = in_a_row.count();
+        let parents = self.frames.iter().skip(count).map(|frame| usize::from(frame.parent));
+        let shaped = self.links.iter().filter(|link| link.has_shapes());
+        parents.chain(shaped.map(|link| link.frame as usize)).fold(count, usize::min)
+    }
 }
 
-/// A robot in one pose, in the world's axes with positions measured from its base.
+/// A robot in one pose, in the world's axes with positions measured from a point near it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Posture<'p> {
     pub robot: &'p Robot<'p>,
     pub slots: &'p [Slot],
+    /// That point in the world: the base, or where the slides at the root have taken it.
+    pub origin: Vec3,
     /// How far each frame can be turned from true, in units of `ROUNDING`.
     pub tilt: f32,
     /// How far each point of a link can be from true, in the same units.
@@ -123,6 +137,9 @@ impl<'p> Posture<'p> {
         slots.first_mut().ok_or(Error::BadIndex)?.frame =
             Transform { axes: base.rotation.axes(), origin: Vec3::ZERO };
         let (mut slid, mut turned) = (0.0, 0.0);
+        // The slides at the root go into the origin, so that a robot far from home keeps its digits.
+        let (mut home, mut lost) = (base.position, 0.0);
+        let tilt_at_rest = TILT_PER_FRAME * extent.depth;
         for (frame, index) in robot.frames.iter().zip(1..) {
             let joint = usize::from(frame.joint);
             let (Some(from), Some(to), Some(parent)) =
@@ -140,7 +157,12 @@ impl<'p> Posture<'p> {
             let [x, y, z] =
                 [combine(&parent.axes, x), combine(&parent.axes, y), combine(&parent.axes, z)];
             let origin = combine(&parent.axes, frame.rest.origin) + parent.origin;
-            slots.get_mut(index).ok_or(Error::BadIndex)?.frame = if frame.slides() {
+            slots.get_mut(index).ok_or(Error::BadIndex)?.frame = if index <= extent.root_slides {
+                let (start, way) = (frame.amount(*from), frame.multiplier * (to - from));
+                lost += shift(&mut home, z, start, start == *from, tilt_at_rest);
+                slid += way.abs();
+                Transform { axes: [x, y, z], origin: origin + z * (way * share) }
+            } else if frame.slides() {
                 slid += largest;
                 Transform { axes: [x, y, z], origin: origin + z * amount }
             } else if largest <= MAX_ANGLE {
@@ -151,6 +173,9 @@ impl<'p> Posture<'p> {
                 return Err(Error::AngleTooLarge);
             };
         }
+        if extent.root_slides > 0 {
+            leave_behind(robot, extent.root_slides, from, slots);
+        }
         for (index, link) in robot.links.iter().enumerate() {
             let Some(&Slot { frame, .. }) = slots.get(link.frame as usize) else {
                 return Err(Error::BadIndex);
@@ -158,9 +183,9 @@ impl<'p> Posture<'p> {
             let Some(slot) = slots.get_mut(index) else { return Err(Error::BadIndex) };
             slot.middle = combine(&frame.axes, slot.local_middle) + frame.origin;
         }
-        let tilt = TILT_PER_FRAME * extent.depth + TILT_PER_RADIAN * turned;
-        let magnitude = crate::error::size(tilt * (extent.radius + slid))?;
-        Ok(Self { robot, slots, tilt, magnitude })
+        let tilt = tilt_at_rest + TILT_PER_RADIAN * turned;
+        let magnitude = crate::error::size(tilt * (extent.radius + slid) + lost)?;
+        Ok(Self { robot, slots, origin: home.finite()?, tilt, magnitude })
     }
 
     /// A link, and where its frame is.
@@ -168,5 +193,29 @@ impl<'p> Posture<'p> {
     pub fn link(&self, link: u16) -> Result<(&'p Link, &'p Transform), Error> {
         let link = self.robot.links.get(usize::from(link)).ok_or(Error::BadIndex)?;
         Ok((link, &self.slots.get(link.frame as usize).ok_or(Error::BadIndex)?.frame))
+    }
+}
+
+/// Moves `home` by `amount` along `axis`, and returns the magnitude of what rounding may have lost.
+/// Nothing is lost by an exact amount along one of the world's axes, from a home at zero on that axis.
+#[cold]
+fn shift(home: &mut Vec3, axis: Vec3, amount: f32, is_exact: bool, tilt: f32) -> f32 {
+    let is_aligned = axis.abs().max_element() == 1.0 && axis.abs_sum() == 1.0;
+    let of_sum = if is_aligned && home.dot(axis) == 0.0 { 0.0 } else { home.abs_sum() + amount.abs() };
+    *home += axis * amount;
+    // One rounding is a sixteenth of `ROUNDING`.
+    of_sum / 16.0 + if is_aligned && is_exact { 0.0 } else { tilt * amount.abs() }
+}
+
+/// Puts the frames above the root's last slide back where they are. They carry no shapes.
+#[cold]
+fn leave_behind(robot: &Robot, slides: usize, positions: &[f32], slots: &mut [Slot]) {
+    let mut behind = Vec3::ZERO;
+    for (index, frame) in robot.frames.iter().enumerate().take(slides).rev() {
+        let position = positions.get(usize::from(frame.joint)).copied().unwrap_or_default();
+        if let Some([above, own]) = slots.get_mut(index..).and_then(<[_]>::first_chunk_mut) {
+            behind += own.frame.axes[2] * frame.amount(position);
+            above.frame.origin -= behind;
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use core::hash::{Hash, Hasher};
 
-use super::{Item, LinkId, Robot};
+use super::item::{Attachment, Item};
+use super::model::{LinkId, Robot};
 use crate::error::{self, Error};
 use crate::math::{max, min};
 
@@ -13,9 +14,10 @@ use crate::math::{max, min};
 ///
 /// 1. its own, from [`Self::for_pairs`];
 /// 2. the one for the robot itself or for obstacles, or else the query's, plus each link's padding.
-///    [`Self::easing_tight_pairs`] may lower this.
+///    The SRDF's margins may raise this, and [`Self::easing_tight_pairs`] may lower it.
 ///
-/// A margin that is negative or not finite, or a link that the robot lacks, makes a query fail.
+/// Only a pair's own margin may be negative. A margin that is not finite, or a link that the robot
+/// lacks, makes a query fail.
 /// Margins do not change what [`Checker::clearance`] measures.
 ///
 /// ```
@@ -59,11 +61,16 @@ impl<'m> Margins<'m> {
     }
 
     /// More margin for each pair that has one of these links in it, as for a cable that the model lacks.
+    /// It covers the link's attachments too.
     pub const fn with_padding(self, padding: &'m [(LinkId, f32)]) -> Self {
         Self { padding, ..self }
     }
 
     /// The whole margin of each of these pairs, in either order. Of two for one pair, the wider counts.
+    ///
+    /// A negative margin allows that depth of overlap, as for a part on a table. Depths are bounded
+    /// between convex pieces, such as a box and one triangle of a mesh. Two pieces that together are
+    /// under four times that depth thick could pass through each other, so they may not touch.
     pub const fn for_pairs(self, pairs: &'m [([Item; 2], f32)]) -> Self {
         Self { pairs, ..self }
     }
@@ -78,15 +85,19 @@ impl<'m> Margins<'m> {
         self.padding.len() + self.pairs.len()
     }
 
-    /// Feeds in everything that a margin depends on.
-    pub(super) fn hash(&self, state: &mut impl Hasher) {
+    /// The pairs that have margins of their own.
+    pub(super) fn pairs(&self) -> &'m [([Item; 2], f32)] {
+        self.pairs
+    }
+
+    /// Feeds in everything else that a margin depends on.
+    pub(super) fn hash_general(&self, state: &mut impl Hasher) {
         (
             [self.itself, self.obstacles].map(|margin| margin.map(f32::to_bits)),
             self.eases_tight_pairs,
         )
             .hash(state);
         self.padding.iter().for_each(|&(link, padding)| (link, padding.to_bits()).hash(state));
-        self.pairs.iter().for_each(|&(pair, margin)| (pair, margin.to_bits()).hash(state));
     }
 
     pub(super) fn validate(&self, robot: &Robot) -> Result<(), Error> {
@@ -97,7 +108,7 @@ impl<'m> Margins<'m> {
             known(link).and(error::size(padding))?;
         }
         for &(pair, margin) in self.pairs {
-            error::size(margin)?;
+            error::size(margin.abs())?;
             for item in pair {
                 if let Item::Link(link) = item {
                     known(link)?;
@@ -109,17 +120,18 @@ impl<'m> Margins<'m> {
 
     /// The margin of a pair, given the query's. `None` stands for any obstacle, and gives the widest.
     #[inline(never)]
-    pub(super) fn of(&self, robot: &Robot, a: Item, b: Option<Item>, given: f32) -> f32 {
+    pub(super) fn of(&self, robot: &Robot, attachments: &[Attachment], a: Item, b: Option<Item>, given: f32) -> f32 {
         let is_b = |item: Item| b.map_or(!item.is_own(), |b| b == item);
         let own = self.pairs.iter().filter(|&&([x, y], _)| x == a && is_b(y) || y == a && is_b(x));
         let own = own.map(|pair| pair.1).reduce(max);
 
-        let is_padded = |link: LinkId| Item::Link(link) == a || Some(Item::Link(link)) == b;
+        let carriers = [Some(a), b].map(|item| item?.carrier(attachments));
+        let is_padded = |link: LinkId| carriers.contains(&Some(link));
         let padding: f32 =
             self.padding.iter().filter(|pad| is_padded(pad.0)).map(|pad| pad.1).sum();
         let is_itself = b.is_some_and(Item::is_own);
-        let general = if is_itself { self.itself } else { self.obstacles }.unwrap_or(given);
-        let general = min(general + padding, f32::MAX);
+        let asked = if is_itself { self.itself } else { self.obstacles }.unwrap_or(given);
+        let general = min(general(robot, a, b, asked) + padding, f32::MAX);
         match (own, a, b) {
             (Some(own), _, Some(_)) => own,
             (Some(own), _, None) => max(own, general),
@@ -129,4 +141,14 @@ impl<'m> Margins<'m> {
             (None, ..) => general,
         }
     }
+}
+
+/// The margin that is asked for, or the model's own for this pair if that is wider.
+#[inline(always)]
+pub(super) fn general(robot: &Robot, a: Item, b: Option<Item>, asked: f32) -> f32 {
+    if !robot.has_margins() {
+        return asked;
+    }
+    let links = if let (Item::Link(a), Some(Item::Link(b))) = (a, b) { Some([a, b]) } else { None };
+    max(robot.least_margin(links), asked)
 }

@@ -1,7 +1,8 @@
 //! Whether a robot is about to hit itself or its cell, with no allocator.
 //!
 //! A [`Robot`] is a `static` that `standoff robot bake` writes from a URDF. A [`Checker`] answers for
-//! it, within a [`Scope`] that says what to check it against.
+//! it, within a [`Scope`] that says what to check it against. A [`governor`] or a [`monitor`] guards it
+//! as it moves.
 //!
 //! ```
 //! use standoff_core::robot::{Checker, Item, Scope, Slot};
@@ -26,25 +27,42 @@
 //! # Ok::<(), standoff_core::Error>(())
 //! ```
 
-mod approach;
-#[cfg(feature = "alloc")]
-pub(crate) mod batch;
-mod checker;
-mod items;
-mod kinematics;
-mod margins;
+// Each module builds only on those that are listed before it.
 pub(crate) mod model;
+
+mod item;
+mod kinematics;
+
+mod margins;
+
+mod scope;
+
+mod shapes;
+
+mod depth;
+mod obstacles;
+mod speed;
+
+mod pairs;
+mod stride;
+
+mod checker;
+mod guard;
+
+pub mod governor;
 pub mod monitor;
 mod motion;
 mod near;
-mod obstacles;
-mod scope;
-mod search;
+
+#[cfg(feature = "alloc")]
+pub(crate) mod batch;
 
 pub use checker::{Checker, Clearance};
+pub use item::{Attachment, Item, Mover};
 pub use kinematics::Slot;
 pub use margins::Margins;
 pub use model::{LinkId, Robot};
-pub use motion::{MOTION_SLOP, Motion, Stop};
+pub use motion::{Motion, MotionStatus, Stop};
 pub use near::NearPair;
-pub use scope::{Attachment, Item, PosedRobot, Scope};
+pub use scope::{PosedRobot, Scope};
+pub use stride::MOTION_SLOP;

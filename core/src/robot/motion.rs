@@ -1,40 +1,27 @@
-//! Proves a whole motion clear, by conservative advancement (Schwarzer, Saha and Latombe, "Exact
-//! Collision Checking of Robot Paths", 2004).
+//! Proves a straight path in joint space, by strides from one pose to the next (conservative
+//! advancement). No pair of pieces passes its floor at any point of the share that is reported.
 //!
-//! A pair's *room* is how much nearer it may get. `approach` bounds how much of the path it takes to
-//! use that up, and the next pose to look at is the nearest such limit.
-//!
-//! An approach to the margin would take ever smaller steps and never end, so it is stopped a little
+//! An approach to the margin would take ever smaller strides and never end, so it is stopped a little
 //! short. The *slop* is the most that it may be short by, and the constants here divide it up.
 
-use core::ops::ControlFlow;
-
-use super::approach::{Approach, JointMotion, walk_to_common_frame};
-use super::items::Carried;
+use super::checker::Checker;
+use super::item::{Carried, Item};
 use super::kinematics::Posture;
-use super::model::Frame;
-use super::search::Visitor;
-use super::{Checker, Item, Scope};
-use crate::budget::{Halt, Work};
+use super::scope::{Flow, Scope, Visitor};
+use super::speed::{Chain, distance_along};
+use super::stride::{Approach, DIP, dipped, moved_back};
+use crate::budget::{Halt, Work, price};
 use crate::error::Error;
 use crate::math::{Vec3, max, min};
-use crate::separation::{Goal, measure};
-use crate::volume::ROUNDING;
-
-/// A motion stops within this distance of the margin, as a share of the robot's reach. A pair that
-/// starts inside the margin may dip this much on its way out.
-pub const MOTION_SLOP: f32 = 2e-4;
-
-/// The slop is never less than this many times the rounding of one link's position. A pair has two
-/// sides, so rounding then takes no more than a quarter of the slop from its gap.
-const LEAST_SLOP: f32 = 8.0 * ROUNDING;
+use crate::separation::{Goal, Separation, convex_pair, measure};
+use crate::shape::Piece;
 
 /// A pair is *near* once its proven gap is within this share of the slop from the margin, and a pair
 /// that comes near blocks the motion. The last quarter is for rounding, by which the true gap is wider.
 const NEAR: f32 = 0.75;
 
-/// Steps aim to leave a pair this share of the slop from the margin. It is less than `NEAR`, so an
-/// approach comes near in a finite number of steps.
+/// Strides aim to leave a pair this share of the slop from the margin. It is less than `NEAR`, so an
+/// approach comes near in a finite number of strides.
 const AIM: f32 = 0.5;
 
 /// Within this share of the slop from the margin, a pair may not end nearer than it began, so that
@@ -42,15 +29,8 @@ const AIM: f32 = 0.5;
 /// that was stopped is outside it and can still move along the obstacle.
 const NO_CREEP: f32 = 0.25;
 
-/// A pair that starts inside the margin may dip by this share of the slop. As with `NEAR`, the rest
-/// is for rounding.
-const DIP: f32 = 0.75;
-
-/// A dip leaves at least this share of the gap that the pair began with, so it never makes contact.
-const GAP_KEPT: f32 = 0.5;
-
 /// A near pair blocks the motion once it has only this share left of the room that it began with.
-/// Using up the rest would take ever smaller steps.
+/// Using up the rest would take ever smaller strides.
 const ROOM_KEPT: f32 = 0.125;
 
 /// A pair that starts no more than this outside the margin, as a share of the lengths that place a
@@ -62,10 +42,11 @@ const ON_THE_MARGIN: f32 = 4.0 * f32::EPSILON;
 /// gap's rounding and far less than a dip.
 const GRAZE: f32 = 0.125;
 
-/// Among the pieces of a mesh or a cloud, a stride covers at most this many times the gap.
+/// Among the pieces of a mesh or a cloud, a stride covers at most this many times the gap. A longer one
+/// along a wall of many pieces would have to visit them all.
 const FARTHEST_AMONG_PIECES: f32 = 2.0;
 
-/// How much of a motion is proven clear.
+/// How much of a motion is proven.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -74,12 +55,12 @@ pub struct Motion {
     pub clear_until: f32,
     /// Why the rest is not proven; `None` if there is no rest.
     pub stop: Option<Stop>,
-    /// A pair that was within the margin from the start, or on it to within rounding. For such pairs
-    /// "clear" means that they end no nearer than they began. All others keep the margin throughout.
+    /// A pair that was within the margin from the start, or on it to within rounding. Those of its
+    /// pieces end no nearer than they began. All others keep the margin throughout.
     pub began_within: Option<[Item; 2]>,
 }
 
-/// Why a motion is not proven clear to its end.
+/// Why a motion is not proven to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -90,9 +71,42 @@ pub enum Stop {
     OutOfWork,
 }
 
+/// A [`Motion`] in one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum MotionStatus {
+    /// The whole path is proven to be outside every margin.
+    Clear,
+    /// The robot may move along the whole path, which begins inside a margin and gets no nearer.
+    BackingOut,
+    /// A pair ends the path early.
+    Blocked,
+    /// The work ran out.
+    Unproven,
+}
+
 impl Motion {
-    /// Whether the robot may move along the whole path.
+    /// A path that is proven clear.
+    pub const CLEAR: Self = Self { clear_until: 1.0, stop: None, began_within: None };
+
+    /// The answer in one word.
+    pub const fn status(&self) -> MotionStatus {
+        match (self.stop, self.began_within) {
+            (None, None) => MotionStatus::Clear,
+            (None, Some(_)) => MotionStatus::BackingOut,
+            (Some(Stop::Blocked(_)), _) => MotionStatus::Blocked,
+            (Some(Stop::OutOfWork), _) => MotionStatus::Unproven,
+        }
+    }
+
+    /// Whether the whole path is proven to be outside every margin.
     pub const fn is_clear(&self) -> bool {
+        matches!(self.status(), MotionStatus::Clear)
+    }
+
+    /// Whether the robot may move along the whole path: it is clear, or backs out.
+    pub const fn may_move(&self) -> bool {
         self.stop.is_none()
     }
 }
@@ -114,33 +128,24 @@ impl Checker<'_> {
 
     fn advance(
         &mut self,
-        [from, to]: [&[f32]; 2],
+        ends: [&[f32]; 2],
         margin: f32,
         scope: &Scope,
         max_poses: u32,
         work: Work,
     ) -> Result<Motion, Error> {
         let (margin, [now, start]) = (scope.valid_margin(self.robot, margin)?, &mut self.slots);
-        let start = Posture::new(self.robot, self.extent, scope.base, [from, to], 0.0, start)?;
-        let slop = max(MOTION_SLOP * self.extent.radius, LEAST_SLOP * start.magnitude);
+        let start = Posture::new(self.robot, self.extent, scope.base, ends, 0.0, start)?;
+        let slop = start.slop(self.extent.radius);
         let mut motion =
             Motion { clear_until: 0.0, stop: Some(Stop::OutOfWork), began_within: None };
         let mut share = 0.0;
         for _ in 0..max_poses {
-            let now = Posture::new(self.robot, self.extent, scope.base, [from, to], share, now)?;
-            let rest = 1.0 - share;
-            let mut step = Step {
-                start,
-                now,
-                scope,
-                work,
-                ends: [from, to],
-                margin,
-                slop,
-                first: share == 0.0,
-                stride: rest,
-                found: Findings::default(),
-            };
+            let now = Posture::new(self.robot, self.extent, scope.base, ends, share, now)?;
+            let (rest, found) = (1.0 - share, Findings::default());
+            let path = Path { scope, ends, slop, work };
+            let began_within = motion.began_within.is_some();
+            let mut step = Step { path, start, now, share, margin, began_within, stride: rest, found };
             now.search(scope, work, &mut step)?;
             // Findings that the budget cut short are too wide to say that a pair blocks the way.
             if work.left() == Some(0) {
@@ -158,11 +163,8 @@ impl Checker<'_> {
             if step.stride >= rest && (rest == 0.0 || !near) {
                 return Ok(Motion { clear_until: 1.0, stop: None, ..motion });
             }
-            share = if step.stride >= rest {
-                1.0
-            } else {
-                max((share + step.stride).next_down(), share)
-            };
+            let next = max((share + step.stride).next_down(), share);
+            share = if step.stride >= rest { 1.0 } else { next };
             // With a near pair, the next pose counts as clear only once it has been measured.
             if !near {
                 motion.clear_until = share;
@@ -174,54 +176,88 @@ impl Checker<'_> {
     }
 }
 
-#[cfg(feature = "alloc")]
-impl Checker<'_> {
-    /// Whether one pair is proven not to come near its `margin` over some shares of the path.
-    pub(super) fn pair_stays_clear(
-        &mut self,
-        pair: [Item; 2],
-        ends: [&[f32]; 2],
-        shares: core::ops::Range<f32>,
-        margin: f32,
-        scope: &Scope,
-    ) -> Result<bool, Error> {
-        /// Each step covers at least a quarter of a slop, so only an absurdly long path takes more.
-        const MOST_POSES: u32 = 1 << 20;
-        let mut share = shares.start;
-        for _ in 0..MOST_POSES {
-            let now =
-                Posture::new(self.robot, self.extent, scope.base, ends, share, self.slots[0])?;
-            let (slop, rest) = (
-                max(MOTION_SLOP * self.extent.radius, LEAST_SLOP * now.magnitude),
-                shares.end - share,
-            );
-            let (work, first, found) =
-                (Work::UNLIMITED, share == shares.start, Findings::default());
-            let step = Step {
-                start: now,
-                now,
-                scope,
-                work,
-                ends,
-                margin,
-                slop,
-                first,
-                stride: rest,
-                found,
-            };
-            let floor = (margin + AIM * slop, false);
-            let (stride, gap) = step.stride_above(
-                (&now, pair, Vec3::ZERO),
-                &step.approach(&now, pair)?,
-                floor,
-                rest,
-            )?;
-            if gap < step.near_gap(margin) || stride >= rest {
-                return Ok(gap >= step.near_gap(margin));
-            }
-            share = (share + stride).next_down();
-        }
-        Ok(false)
+/// A straight path, and what strides along it need.
+#[derive(Clone, Copy)]
+pub(super) struct Path<'s> {
+    pub scope: &'s Scope<'s>,
+    pub ends: [&'s [f32]; 2],
+    pub slop: f32,
+    pub work: Work<'s>,
+}
+
+/// Takes two pieces that are near, their separation, their margin and the stride so far, and gives
+/// their stride. There are no pieces where one shape lies inside the other.
+type WhenNear<'n> = dyn FnMut(Option<[&Piece; 2]>, Separation, f32, f32) -> Result<f32, Halt> + 'n;
+
+/// What the stride of one pair starts from.
+#[derive(Clone, Copy)]
+pub(super) struct Look {
+    pub pair: [Item; 2],
+    pub margin: f32,
+    pub hint: Vec3,
+    /// Whether nothing has shown yet that neither shape is inside the other.
+    pub may_enclose: bool,
+}
+
+impl<'s> Path<'s> {
+    /// How far two items can move relative to each other over the whole path.
+    fn distance(&self, posture: &Posture, a: Item, b: Option<Item>) -> Option<f32> {
+        let side = |item| Carried::of(item, posture.robot, self.scope.attachments);
+        distance_along(posture.robot, [side(a)?, side(b.unwrap_or(Item::Unvisited))?], self.ends)
+    }
+
+    fn chain(&self, posture: &Posture, [a, b]: [Item; 2]) -> Option<Chain> {
+        let frame = |item| Some(Carried::of(item, posture.robot, self.scope.attachments)?.frame);
+        Chain::new(posture.robot, [frame(a)?, frame(b)?])
+    }
+
+    /// The share of the path from this pose on, up to `wanted`, in which a pair does not come near its
+    /// margin. Pieces that are near already are left to `when_near`.
+    pub fn stride(
+        &self,
+        posture: &Posture<'s>,
+        Look { pair, margin, mut hint, may_enclose }: Look,
+        wanted: f32,
+        when_near: &mut WhenNear,
+    ) -> Result<f32, Halt> {
+        let chain = self.chain(posture, pair).ok_or(Halt::Corrupt)?;
+        let distance = self.distance(posture, pair[0], Some(pair[1])).ok_or(Halt::Corrupt)?;
+        // The gap must be known well enough to tell whether the pair is near.
+        let limit = |stride: f32| min(max(margin, 0.0) + self.slop + distance * stride, f32::MAX);
+        let (mut stride, work) = (wanted, self.work);
+        posture.each_shape_pair(pair, self.scope, work, |a, b| {
+            let goal = Goal { hint, above: limit(stride), may_enclose, work, ..Goal::GAP };
+            let in_pieces = a.shape.form().piecewise().or(b.shape.form().piecewise()).is_some();
+            let measured = measure(a, b, &goal, &mut |pieces, found, _| {
+                if found.lower > limit(stride) {
+                    return Ok(limit(stride));
+                }
+                let Some(pieces) = pieces else {
+                    stride = min(when_near(None, found, margin, stride)?, stride);
+                    return Ok(limit(stride));
+                };
+                let found = super::depth::deepen(pieces, found, hint);
+                let margin = super::depth::margin_for(pieces, &found, margin);
+                hint = found.normal;
+                if found.lower < margin + NEAR * self.slop {
+                    stride = min(when_near(Some(pieces), found, margin, stride)?, stride);
+                    return Ok(limit(stride));
+                }
+                if in_pieces {
+                    let farthest = FARTHEST_AMONG_PIECES * max(found.lower.abs(), self.slop);
+                    stride = min(farthest / distance, stride);
+                }
+                let room = found.lower - margin - AIM * self.slop;
+                if distance * stride > room {
+                    work.pay(price::SOLVE + chain.len() * price::NODE)?;
+                    let approach = Approach::new(posture, &chain, self.ends, pieces, found.normal);
+                    stride = approach.ok_or(Halt::Corrupt)?.stride(room, stride);
+                }
+                Ok(limit(stride))
+            });
+            measured.map(drop)
+        })?;
+        Ok(stride)
     }
 }
 
@@ -240,204 +276,151 @@ struct Findings {
 
 /// Measures the pairs at one pose, and finds how far ahead the path is safe.
 struct Step<'s> {
+    path: Path<'s>,
     start: Posture<'s>,
     now: Posture<'s>,
-    scope: &'s Scope<'s>,
-    work: Work<'s>,
-    ends: [&'s [f32]; 2],
+    /// Where `now` is on the path.
+    share: f32,
     margin: f32,
-    slop: f32,
-    /// Whether this is the pose that the motion starts from.
-    first: bool,
+    /// Whether an earlier pose found a pair that began inside its margin.
+    began_within: bool,
     /// The share of the path ahead that is safe for every pair so far.
     stride: f32,
     found: Findings,
 }
 
-impl<'s> Step<'s> {
-    fn sides(&self, a: Item, b: Option<Item>) -> Option<[Carried; 2]> {
-        let side = |item| Carried::of(item, self.now.robot, self.scope.attachments);
-        Some([side(a)?, side(b.unwrap_or(Item::Unvisited))?])
+/// One pair that has pieces near its margin or inside it. Their strides depend on where they began.
+struct NearPair<'n, 's> {
+    step: &'n mut Step<'s>,
+    pair: [Item; 2],
+    chain: Chain,
+    /// The separation of the whole pair at the start, once it has been needed.
+    began: Option<Separation>,
+}
+
+impl NearPair<'_, '_> {
+    fn pair_began(&mut self, margin: f32) -> Result<Separation, Halt> {
+        let Step { path, start, .. } = &self.step;
+        let goal = Goal { work: path.work, ..Goal::up_to(max(margin, 0.0) + 2.0 * path.slop) };
+        let measure = || start.separation(self.pair, path.scope, &goal).or(Err(Halt::Corrupt));
+        Ok(*self.began.insert(self.began.map_or_else(measure, Ok)?))
     }
 
-    fn joint_motion(&self, frame: &Frame) -> Option<JointMotion> {
-        let (from, to) = (
-            *self.ends[0].get(usize::from(frame.joint))?,
-            *self.ends[1].get(usize::from(frame.joint))?,
-        );
-        let slid = if frame.slides() {
-            max(frame.amount(from).abs(), frame.amount(to).abs())
-        } else {
-            0.0
-        };
-        Some(JointMotion { rate: frame.multiplier * (to - from), slid })
-    }
-
-    /// A bound of how far two items move relative to each other over the whole path.
-    fn speed(&self, a: Item, b: Option<Item>) -> Option<f32> {
-        let mut speed = 0.0;
-        let motion = |frame: &Frame| self.joint_motion(frame);
-        walk_to_common_frame(
-            self.now.robot.frames,
-            self.sides(a, b)?,
-            motion,
-            |_, _, frame, rate, lever| {
-                speed += rate.abs() * if frame.slides() { 1.0 } else { lever };
-                Some(())
-            },
-        )?;
-        Some(speed * (1.0 + ROUNDING * (1.0 + self.now.tilt)))
-    }
-
-    fn approach(&self, posture: &Posture, [a, b]: [Item; 2]) -> Result<Approach, Error> {
-        let sides = self.sides(a, Some(b)).ok_or(Error::BadIndex)?;
-        Approach::new(posture, sides, &|frame| self.joint_motion(frame)).ok_or(Error::BadIndex)
-    }
-
-    /// How much of the path, up to `wanted`, keeps a pair at least `floor` apart, and its least gap in
-    /// this pose. With `only_if_not_closing`, no piece that is within the floor may close at all.
-    fn stride_above(
-        &self,
-        (posture, pair, hint): (&Posture<'s>, [Item; 2], Vec3),
-        approach: &Approach,
-        (floor, only_if_not_closing): (f32, bool),
-        wanted: f32,
-    ) -> Result<(f32, f32), Error> {
-        let (mut stride, mut least, mut hint) = (wanted, f32::MAX, hint);
-        // The gap must be known well enough to tell whether the pair is near.
-        let limit = |stride: f32| min(floor + self.slop + approach.distance_in(stride), f32::MAX);
-        let searched = posture.each_shape_pair(pair, self.scope, self.work, |a, b| {
-            let goal = Goal {
-                hint,
-                above: limit(stride),
-                may_enclose: self.first,
-                work: self.work,
-                ..Goal::GAP
-            };
-            let in_pieces = a.shape.form().piecewise().or(b.shape.form().piecewise()).is_some();
-            measure(a, b, &goal, &mut |pieces, found, _| {
-                let room = found.lower - floor;
-                (least, hint) = (min(found.lower, least), found.normal);
-                // A long stride along a wall of many pieces would have to visit them all.
-                if in_pieces && !only_if_not_closing {
-                    stride = min(
-                        approach.time_for(FARTHEST_AMONG_PIECES * max(found.lower, self.slop)),
-                        stride,
-                    );
-                }
-                stride = match pieces.filter(|_| found.lower > 0.0) {
-                    Some(pieces) if only_if_not_closing && room < self.slop => approach
-                        .stride_not_closing(
-                            pieces,
-                            found.normal,
-                            GRAZE * min(self.slop, found.lower),
-                            stride,
-                        ),
-                    Some(pieces) if room > 0.0 => {
-                        approach.stride(pieces, found.normal, room, stride)
-                    }
-                    _ => 0.0,
-                };
-                let is_of_use = if only_if_not_closing { stride >= wanted } else { room > 0.0 };
-                if is_of_use { Ok(limit(stride)) } else { Err(Halt::Stopped) }
-            })
-            .map(drop)
-        });
-        match searched {
-            Ok(()) | Err(Halt::Stopped) => Ok((stride, least)),
-            Err(Halt::OutOfWork(_)) => Ok((0.0, f32::MAX)),
-            Err(Halt::Corrupt) => Err(Error::BadIndex),
+    /// One shape lies inside the other, so nothing says which way leads out.
+    fn enclosed(&mut self, margin: f32) -> Result<f32, Halt> {
+        let began = self.pair_began(margin)?;
+        let Step { path, now, found, .. } = &mut *self.step;
+        let goal = Goal { work: path.work, ..Goal::EXACT };
+        let here = now.separation(self.pair, path.scope, &goal).or(Err(Halt::Corrupt))?;
+        let room = here.value - (began.value - DIP * path.slop);
+        (found.near, found.within) = (true, found.within.or(Some(self.pair)));
+        if here.value < began.value {
+            found.nearer = Some(self.pair);
         }
+        if !(room > ROOM_KEPT * DIP * path.slop && here.upper.is_finite()) {
+            found.blocked = Some(self.pair);
+        }
+        Ok(room / path.distance(now, self.pair[0], Some(self.pair[1])).ok_or(Halt::Corrupt)?)
     }
 
-    fn margin(&self, a: Item, b: Option<Item>) -> f32 {
-        self.scope.margin(self.now.robot, a, b, self.margin)
-    }
-
-    /// The gap below which a pair with this margin is near.
-    fn near_gap(&self, margin: f32) -> f32 {
-        margin + NEAR * self.slop
-    }
-
-    /// The stride of a pair that is near the margin or inside it, which depends on where it began.
-    fn stride_when_near(
+    fn pieces(
         &mut self,
-        pair: [Item; 2],
-        hint: Vec3,
-        approach: &Approach,
-    ) -> Result<f32, Error> {
-        let (margin, slop) = (self.margin(pair[0], Some(pair[1])), self.slop);
-        let goal = Goal { hint, work: self.work, ..Goal::up_to(self.near_gap(margin) + slop) };
-        let now = self.now.separation(pair, self.scope, &goal)?;
-        let began =
-            if self.first { now } else { self.start.separation(pair, self.scope, &goal)? };
-        let is_outside = began.lower > margin + ON_THE_MARGIN * self.start.magnitude;
-        if !is_outside {
-            self.found.within.get_or_insert(pair);
+        pieces: [&Piece; 2],
+        mut here: Separation,
+        margin: f32,
+        wanted: f32,
+    ) -> Result<f32, Halt> {
+        let Step { path, start, now, share, .. } = *self.step;
+        let chain = self.chain;
+        let (slop, work, graze) = (path.slop, path.work, GRAZE * path.slop);
+        work.pay(4 * price::SOLVE + 2 * chain.len() * price::NODE)?;
+        let goal = Goal { hint: here.normal, work, ..Goal::EXACT };
+        if here.lower <= 0.0 {
+            here = convex_pair(pieces[0], pieces[1], &goal);
         }
-        // A pair that does not close anywhere on the path, as when it turns about its own normal, needs
-        // no more poses. Its measured gap would waver, and seem to get nearer.
-        if !is_outside || began.lower - margin > GRAZE * slop {
-            let from_start = self.approach(&self.start, pair)?;
-            if self
-                .stride_above(
-                    (&self.start, pair, began.normal),
-                    &from_start,
-                    (began.lower, true),
-                    1.0,
-                )?
-                .0
-                >= 1.0
-            {
-                return Ok(f32::MAX);
-            }
-        }
-        self.found.near = true;
-        let dipped = began.lower - DIP * slop;
-        let least_gap = match began.lower > 0.0 {
-            _ if is_outside => margin,
-            true => max(dipped, GAP_KEPT * began.lower),
-            false => dipped,
+
+        // The same two pieces, as they lay at the start.
+        let at_start = |piece, side: usize| {
+            let frame = chain.frames[side ^ usize::from(chain.is_reversed)] as usize;
+            Some(moved_back(piece, &now.slots.get(frame)?.frame, &start.slots.get(frame)?.frame))
         };
-        if now.lower <= margin + NO_CREEP * slop && now.value < began.value {
-            self.found.nearer = Some(pair);
+        let (a, b) = at_start(pieces[0], 0).zip(at_start(pieces[1], 1)).ok_or(Halt::Corrupt)?;
+        let began = if share == 0.0 { here } else { convex_pair(&a, &b, &goal) };
+        let from_start =
+            Approach::new(&start, &chain, path.ends, [&a, &b], began.normal).ok_or(Halt::Corrupt)?;
+        let began_inside = !(began.lower > margin + ON_THE_MARGIN * start.magnitude);
+        if began_inside {
+            self.step.found.within.get_or_insert(self.pair);
         }
-        let (room, first_room) = (now.lower - least_gap, began.lower - least_gap);
-        if began.lower >= self.near_gap(margin) || !(room > ROOM_KEPT * first_room) {
-            self.found.blocked = Some(pair);
+        // Pieces that do not close anywhere on the path, as when they turn about their own normal, need
+        // no more poses. Their measured gap would waver, and seem to get nearer.
+        let graze = if began.lower > 0.0 { min(GRAZE * began.lower, graze) } else { graze };
+        if (began_inside || began.lower - margin > graze) && from_start.is_not_closing(1.0, graze) {
+            return Ok(wanted);
         }
-        // This stride leaves some room, so that rounding cannot take the pair past its least gap.
-        let kept = (least_gap + 0.5 * ROOM_KEPT * first_room, false);
-        let along_normal =
-            self.stride_above((&self.now, pair, now.normal), approach, kept, self.stride)?.0;
-        Ok(max(along_normal, room / approach.speed))
+
+        let approach =
+            Approach::new(&now, &chain, path.ends, pieces, here.normal).ok_or(Halt::Corrupt)?;
+        let (near, no_creep) = (margin + NEAR * slop, margin + NO_CREEP * slop);
+        let (first_gap, floor, is_blocked) = if !began_inside {
+            // A robot that was stopped at a wall may go on along it, to pieces that began far away.
+            let whole = self.pair_began(margin)?.lower;
+            let first_gap = if whole > margin { min(whole, began.lower) } else { began.lower };
+            (first_gap, margin, first_gap >= near)
+        } else if here.lower > no_creep {
+            // Once they are out, they have no leave to come back.
+            (here.lower, margin, approach.stride(0.0, f32::EPSILON) < f32::EPSILON)
+        } else {
+            (began.lower, dipped(began.lower, DIP * slop), false)
+        };
+        let found = &mut self.step.found;
+        found.near = true;
+        let is_nearer = here.value < min(began.value, first_gap + (began.value - began.lower));
+        if here.lower <= no_creep && is_nearer && !from_start.is_not_closing(share, graze) {
+            found.nearer = Some(self.pair);
+        }
+        let (room, first_room) = (here.lower - floor, first_gap - floor);
+        if is_blocked || !(room > ROOM_KEPT * first_room) {
+            found.blocked = Some(self.pair);
+            return Ok(0.0);
+        }
+        // This stride leaves some room, so that rounding cannot take the pieces past their floor.
+        Ok(approach.stride(room - 0.5 * ROOM_KEPT * first_room, wanted))
     }
 }
 
 impl Visitor for Step<'_> {
     fn limit(&self, a: Item, b: Option<Item>) -> f32 {
-        let ahead = self.speed(a, b).unwrap_or(f32::INFINITY) * self.stride;
-        min(self.near_gap(self.margin(a, b)) + ahead, f32::MAX)
+        let ahead = self.path.distance(&self.now, a, b).unwrap_or(f32::INFINITY) * self.stride;
+        let margin = self.path.scope.margin(self.now.robot, a, b, self.margin);
+        min(max(margin, 0.0) + NEAR * self.path.slop + ahead, f32::MAX)
     }
 
-    fn visit(&mut self, pair @ [a, b]: [Item; 2], hint: Vec3) -> Result<ControlFlow<()>, Error> {
-        let approach = self.approach(&self.now, pair)?;
+    fn visit(&mut self, pair @ [a, b]: [Item; 2], hint: Vec3) -> Result<Flow, Error> {
+        let Self { path, now, share, stride: wanted, .. } = *self;
         // A pair that does not move is measured once, to see whether it began inside the margin.
-        if approach.speed == 0.0 && !self.first {
-            return Ok(ControlFlow::Continue(()));
+        if share > 0.0 && path.distance(&now, a, Some(b)) == Some(0.0) {
+            return Ok(Flow::Continue(()));
         }
-        let margin = self.margin(a, Some(b));
-        let floor = (margin + AIM * self.slop, false);
-        let (mut stride, gap) =
-            self.stride_above((&self.now, pair, hint), &approach, floor, self.stride)?;
-        if gap < self.near_gap(margin) {
-            stride = self.stride_when_near(pair, hint, &approach)?;
-        }
-        self.stride = min(max(stride, 0.0), self.stride);
-        Ok(ControlFlow::Continue(()))
+        let margin = path.scope.margin(now.robot, a, Some(b), self.margin);
+        // Only a pair that overlaps can come to lie inside the other, and it is then within its margin.
+        let may_enclose = share == 0.0 || margin < 0.0 || self.began_within;
+        let chain = path.chain(&now, pair).ok_or(Error::BadIndex)?;
+        let mut near = NearPair { step: self, pair, chain, began: None };
+        let look = Look { pair, margin, hint, may_enclose };
+        let stride = path.stride(&now, look, wanted, &mut |pieces, found, margin, wanted| match pieces {
+            Some(pieces) => near.pieces(pieces, found, margin, wanted),
+            None => near.enclosed(margin),
+        });
+        self.stride = match stride {
+            Ok(stride) => max(stride, 0.0),
+            Err(Halt::Corrupt) => return Err(Error::Corrupt),
+            Err(_) => 0.0,
+        };
+        Ok(Flow::Continue(()))
     }
 
-    fn unvisited(&mut self, _: Item, _: f32) -> ControlFlow<()> {
-        ControlFlow::Break(())
+    fn unvisited(&mut self, _: Item, _: f32) -> Flow {
+        Flow::Break(())
     }
 }

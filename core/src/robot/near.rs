@@ -2,10 +2,10 @@
 
 use core::ops::ControlFlow;
 
-use super::items::Carried;
+use super::checker::Checker;
+use super::item::{Carried, Item};
 use super::kinematics::Posture;
-use super::search::Visitor;
-use super::{Checker, Item, Scope};
+use super::scope::{Scope, Visitor};
 use crate::Vec3;
 use crate::budget::Work;
 use crate::error::{self, Error};
@@ -20,7 +20,7 @@ pub struct NearPair<'p> {
     /// before they were measured, and only `lower` is then of use.
     pub separation: Separation,
     posture: &'p Posture<'p>,
-    /// For each item, its frame and its nearest point as measured from the base.
+    /// For each item, its frame and its nearest point as measured from the posture's origin.
     points: [(u32, Vec3); 2],
 }
 
@@ -88,7 +88,7 @@ impl Near<'_> {
                     .frame
             };
             let points = [(frame(pair[0]), found.point_a), (frame(pair[1]), found.point_b)];
-            let separation = found.moved(self.scope.base.position);
+            let separation = found.moved(self.posture.origin);
             (self.visit)(&NearPair { pair, separation, posture: &self.posture, points });
         }
     }

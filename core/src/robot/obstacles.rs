@@ -1,8 +1,10 @@
 //! The four kinds of obstacle that a scope can hold, searched and read alike.
 
+use super::item::Item;
 use super::kinematics::Posture;
-use super::{Item, PosedRobot, Scope};
-use crate::budget::{Halt, Next, Searched, Work, price};
+use super::model::LinkId;
+use super::scope::{ObstacleVisit, PosedRobot, Scope, Source};
+use crate::budget::{Halt, Searched, Work, price};
 use crate::math::{Transform, Vec3};
 use crate::separation::box_gap;
 use crate::shape::Placed;
@@ -10,6 +12,7 @@ use crate::volume::Aabb;
 use crate::world::{Bodies, Found};
 use crate::{Filter, Shape};
 
+/// A kind of source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Group {
     World,
@@ -20,27 +23,71 @@ pub(super) enum Group {
 
 impl Group {
     pub const ALL: [Self; 4] = [Self::World, Self::Cell, Self::Cloud, Self::OtherRobot];
+
+    /// `None` for the robot's own items.
+    pub fn of(item: Item) -> Option<Self> {
+        match item.split().0 {
+            Item::Obstacle(_) => Some(Self::World),
+            Item::Cell(_) => Some(Self::Cell),
+            Item::Cloud => Some(Self::Cloud),
+            Item::OtherLink(_) | Item::OtherAttachment(_) => Some(Self::OtherRobot),
+            _ => None,
+        }
+    }
 }
 
-/// Takes an obstacle, its box in the world, and the gap to that box.
-pub(super) type ObstacleVisit<'v> = dyn FnMut(Item, &Aabb, f32) -> Next + 'v;
-
-impl<'s> Scope<'s> {
-    pub(super) fn has(&self, group: Group) -> bool {
-        match group {
-            Group::World => self.obstacles.is_some(),
-            Group::Cell => self.cell.is_some(),
-            Group::Cloud => self.cloud.is_some(),
-            Group::OtherRobot => self.other.is_some(),
+impl Source<'_> {
+    pub fn group(&self) -> Group {
+        match self {
+            Self::World(_) => Group::World,
+            Self::Cell(_) => Group::Cell,
+            Self::Cloud(_) => Group::Cloud,
+            Self::OtherRobot(_) => Group::OtherRobot,
         }
     }
 
-    /// A box that is measured from the base, in the world.
-    pub(super) fn in_world(&self, aabb: &Aabb) -> Aabb {
-        shifted(aabb, self.base.position)
+    /// How many places it has for things that can move. Some may be empty.
+    pub fn places(&self) -> u32 {
+        match self {
+            Self::World(world) => world.slot_count(),
+            Self::Cell(_) => 0,
+            Self::Cloud(_) => 1,
+            Self::OtherRobot(other) => {
+                (other.posture.robot.links.len() + other.attachments.len()) as u32
+            }
+        }
+    }
+}
+
+impl<'s> Scope<'s> {
+    #[inline]
+    pub(super) fn sources(&self) -> impl Iterator<Item = Source<'s>> + use<'_, 's> {
+        self.sources.iter().map_while(|source| *source)
     }
 
-    /// Visits the obstacles of one group whose boxes are within the limit of `region`, a box in the world.
+    /// The source with this number among those of its kind.
+    #[inline(never)]
+    pub(super) fn source(&self, group: Group, n: u8) -> Option<Source<'s>> {
+        self.sources().filter(|source| source.group() == group).nth(n.into())
+    }
+
+    /// How many sources of one kind there are.
+    pub(super) fn source_count(&self, group: Group) -> u32 {
+        self.sources().filter(|source| source.group() == group).count() as u32
+    }
+
+    /// An obstacle as the first source of its kind would name it, and its own source.
+    fn locate(&self, item: Item) -> Option<(Item, Source<'s>)> {
+        let (first, n) = item.split();
+        Some((first, self.source(Group::of(first)?, n)?))
+    }
+
+    pub(super) fn filter(&self) -> Filter<'static> {
+        let filter = Filter::new(self.mask);
+        self.environment.map_or(filter, |environment| filter.in_environment(environment))
+    }
+
+    /// Visits the obstacles of one kind whose boxes are within the limit of `region`, a box in the world.
     pub(super) fn search_group(
         &self,
         group: Group,
@@ -49,99 +96,138 @@ impl<'s> Scope<'s> {
         work: Work,
         visit: &mut ObstacleVisit,
     ) -> Searched {
-        let (filter, cost) = (Filter::new(self.mask), |aabb: &Aabb| box_gap(region, aabb));
+        let count = self.source_count(group);
+        work.each(0..count, |n| {
+            let source = self.source(group, n as u8).ok_or(Halt::Corrupt)?;
+            let searched = self.search_source(source, region, limit, work, &mut |item, aabb, gap| {
+                limit = visit(item.nth(n as u8), aabb, gap)?;
+                Ok(limit)
+            });
+            // Nothing is known of the sources that come later.
+            searched.map_err(|halt| halt.leaving(if n + 1 < count { f32::MIN } else { f32::MAX }))
+        })
+    }
+
+    fn search_source(
+        &self,
+        source: Source,
+        region: &Aabb,
+        mut limit: f32,
+        work: Work,
+        visit: &mut ObstacleVisit,
+    ) -> Searched {
+        let (filter, cost) = (self.filter(), |aabb: &Aabb| box_gap(region, aabb));
         let mut body = |kind: fn(_) -> Item, found: Found| {
             work.pay(price::ITEM.saturating_add(self.lookup_price()))?;
             visit(kind(found.handle), found.aabb, cost(found.aabb))
         };
-        let count = match (group, self.obstacles, self.cell, self.other) {
-            (Group::Cell, _, Some(cell), _) => {
+        match source {
+            Source::Cell(cell) => {
                 return cell.search(&filter, limit, work, cost, |found, _| body(Item::Cell, found));
             }
             // A world's tree changes as its bodies move, so a search of it cannot go on later.
-            (Group::World, Some(world), ..) if !work.can_resume() => {
+            Source::World(world) if !work.can_resume() => {
                 return world
                     .search(&filter, limit, work, cost, |found, _| body(Item::Obstacle, found));
             }
-            (Group::World, Some(world), ..) => world.slot_count(),
-            (Group::OtherRobot, .., Some(other)) => other.item_count(),
-            _ => u32::from(self.has(group)),
-        };
-        // Nothing is known of the obstacles that such a loop does not come to.
-        let searched = work.each(0..count, |index| {
-            work.pay(price::ITEM_PAIR)?;
-            if let Some((item, aabb)) = self.listed(group, index)
+            _ => {}
+        }
+        // A body keeps its box, where that of a cloud or a link must be worked out.
+        let price = if let Source::World(_) = source { price::NODE / 2 } else { price::ITEM_PAIR };
+        let searched = work.each(0..source.places(), |place| {
+            work.pay(price)?;
+            if let Some(item) = item_at(source, place, &filter)
+                && let aabb = obstacle_aabb(item, source).unwrap_or(Aabb::EVERYWHERE)
                 && let gap = cost(&aabb)
                 && !(gap > limit)
             {
-                work.pay(self.lookup_price())?;
+                work.pay(price::ITEM.saturating_add(self.lookup_price()))?;
                 limit = visit(item, &aabb, gap)?;
             }
             Ok(())
         });
+        // Nothing is known of the obstacles that such a loop does not come to.
         searched.map_err(|halt: Halt| halt.leaving(f32::NEG_INFINITY))
-    }
-
-    /// The obstacle at one place of a group that is not the cell, and its box in the world.
-    fn listed(&self, group: Group, index: u32) -> Option<(Item, Aabb)> {
-        let item = match group {
-            Group::World => {
-                let found = self.obstacles?.found(index)?;
-                return self
-                    .mask
-                    .admits(found.body.layers())
-                    .then_some((Item::Obstacle(found.handle), *found.aabb));
-            }
-            Group::OtherRobot => self.other?.item(index)?,
-            Group::Cloud => Item::Cloud,
-            Group::Cell => return None,
-        };
-        Some((item, self.obstacle_aabb(item).unwrap_or(Aabb::EVERYWHERE)))
     }
 
     /// A box in the world that holds an obstacle.
     pub(super) fn obstacle_aabb(&self, item: Item) -> Option<Aabb> {
-        match item {
-            Item::Obstacle(body) => Some(*self.obstacles?.found(body.slot)?.aabb),
-            Item::Cell(body) => self.cell?.body_aabb(body),
-            Item::Cloud => Some(self.cloud?.placed(Vec3::ZERO).loose_aabb()),
-            _ => {
-                let other = self.other?;
-                Some(shifted(
-                    &other.posture.own_aabb(as_own(item)?, other.attachments)?,
-                    other.base.position,
-                ))
+        let (first, source) = self.locate(item)?;
+        obstacle_aabb(first, source)
+    }
+}
+
+/// The obstacle at one of a source's places.
+#[inline]
+pub(super) fn item_at(source: Source, place: u32, filter: &Filter) -> Option<Item> {
+    match source {
+        Source::World(world) => {
+            let found = world.found(place)?;
+            filter.admits(found.handle, found.body).then_some(Item::Obstacle(found.handle))
+        }
+        Source::Cell(_) => None,
+        Source::Cloud(_) => Some(Item::Cloud),
+        Source::OtherRobot(other) => {
+            let links = other.posture.robot.links;
+            match links.get(place as usize) {
+                Some(link) => link.has_shapes().then_some(Item::OtherLink(LinkId(place as u16))),
+                None => Some(Item::OtherAttachment(place as usize - links.len())),
             }
         }
     }
 }
 
-/// One shape of an obstacle, measured from the robot's base.
-pub(super) fn obstacle_shape<'r, 's>(
+#[inline]
+fn obstacle_aabb(item: Item, source: Source) -> Option<Aabb> {
+    match (item, source) {
+        (Item::Obstacle(body), Source::World(world)) => Some(*world.found(body.slot)?.aabb),
+        (Item::Cell(body), Source::Cell(cell)) => cell.body_aabb(body),
+        (_, Source::Cloud(cloud)) => Some(cloud.placed(Vec3::ZERO).loose_aabb()),
+        (_, Source::OtherRobot(PosedRobot { posture, attachments })) => {
+            Some(posture.in_world(&posture.own_aabb(as_own(item)?, attachments)?))
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn shape_count(item: Item, scope: &Scope) -> u32 {
+    match item.split().0 {
+        Item::OtherLink(link) => match scope.locate(item) {
+            Some((_, Source::OtherRobot(other))) => other.posture.shape_count(Item::Link(link)),
+            _ => 1,
+        },
+        _ => 1,
+    }
+}
+
+/// One shape of an obstacle, measured from `origin`.
+pub(super) fn shape<'r, 's>(
     item: Item,
     index: u32,
+    origin: Vec3,
     scope: &'r Scope<'s>,
     read: &'r mut Option<Shape<'s>>,
 ) -> Option<Placed<'r>> {
-    let origin = scope.base.position;
-    match item {
-        Item::Obstacle(body) => Some(scope.obstacles?.body(body).ok()?.posed().placed(origin)),
-        Item::Cell(body) => {
-            let (shape, pose) = scope.cell?.shape_and_pose(body)?;
+    match scope.locate(item)? {
+        (Item::Obstacle(body), Source::World(world)) => {
+            Some(world.body(body).ok()?.posed().placed(origin))
+        }
+        (Item::Cell(body), Source::Cell(cell)) => {
+            let (shape, pose) = cell.shape_and_pose(body)?;
             Some(read.insert(shape).at(pose).placed(origin))
         }
-        Item::Cloud => Some(scope.cloud?.placed(origin)),
-        _ => {
-            let other = scope.other?;
+        (_, Source::Cloud(cloud)) => Some(cloud.placed(origin)),
+        (first, Source::OtherRobot(other)) => {
             let Placed { shape, frame, magnitude } =
-                other.posture.own_shape(as_own(item)?, index, other.attachments, read)?;
-            let apart = other.base.position - origin;
+                other.posture.own_shape(as_own(first)?, index, other.attachments, read)?;
+            let apart = other.posture.origin - origin;
             Some(Placed {
                 shape,
                 frame: Transform { origin: frame.origin + apart, ..frame },
                 magnitude: magnitude + 2.0 * apart.abs_sum(),
             })
         }
+        _ => None,
     }
 }
 
@@ -151,24 +237,8 @@ pub(super) fn boxes<'p>(
     [a, b]: [Item; 2],
     scope: &Scope<'p>,
 ) -> Option<[Aabb; 2]> {
-    let own = |item| Some(scope.in_world(&posture.own_aabb(item, scope.attachments)?));
+    let own = |item| Some(posture.in_world(&posture.own_aabb(item, scope.attachments)?));
     Some([own(a)?, if b.is_own() { own(b)? } else { scope.obstacle_aabb(b)? }])
-}
-
-impl PosedRobot<'_> {
-    /// The number of its links and attachments.
-    pub(super) fn item_count(&self) -> u32 {
-        (self.posture.robot.links.len() + self.attachments.len()) as u32
-    }
-
-    /// One of those, as the first robot names it; `None` for a link with no shape.
-    pub(super) fn item(&self, index: u32) -> Option<Item> {
-        let links = self.posture.robot.links;
-        match links.get(index as usize) {
-            Some(link) => link.has_shapes().then_some(Item::OtherLink(super::LinkId(index as u16))),
-            None => Some(Item::OtherAttachment(index as usize - links.len())),
-        }
-    }
 }
 
 /// An item of the other robot, as that robot names it.
@@ -178,9 +248,4 @@ pub(super) fn as_own(item: Item) -> Option<Item> {
         Item::OtherAttachment(index) => Some(Item::Attachment(index)),
         _ => None,
     }
-}
-
-fn shifted(aabb: &Aabb, by: Vec3) -> Aabb {
-    // Padding by nothing still allows for the rounding of the sums.
-    Aabb { min: aabb.min + by, max: aabb.max + by }.padded(Vec3::ZERO)
 }

@@ -1,40 +1,16 @@
-//! What a robot is checked against.
+//! What a robot is checked against. Nothing that a scope is given is dropped: if it cannot hold
+//! something, every query fails.
 
+use super::item::{Attachment, Item, Mover};
 use super::kinematics::Posture;
-use super::search::Surroundings;
-use super::{LinkId, Margins, Robot};
-use crate::{BakedScene, BodyHandle, Budget, Error, Mask, Pose, Posed, Scene, Shape};
-
-/// One of the two things in a pair.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub enum Item {
-    /// A link of the robot.
-    Link(LinkId),
-    /// An attachment, by its place in the scope's list.
-    Attachment(usize),
-    /// A body of the obstacles.
-    Obstacle(BodyHandle),
-    /// A body of the [cell](Scope::and_cell).
-    Cell(BodyHandle),
-    /// The [cloud](Scope::and_cloud).
-    Cloud,
-    /// A link of the [other robot](Scope::and_robot).
-    OtherLink(LinkId),
-    /// An attachment of the other robot.
-    OtherAttachment(usize),
-    /// Whichever obstacles the budget left unvisited.
-    Unvisited,
-}
-
-impl Item {
-    /// Whether it moves with the robot: a link or an attachment.
-    #[inline(always)]
-    pub(super) const fn is_own(self) -> bool {
-        matches!(self, Self::Link(_) | Self::Attachment(_))
-    }
-}
+use super::margins::Margins;
+use super::model::Robot;
+use crate::budget::{Next, Work};
+use crate::math::Vec3;
+use crate::separation::{Goal, Separation};
+use crate::shape::Placed;
+use crate::volume::Aabb;
+use crate::{BakedScene, Budget, Environment, Error, Mask, Pose, Posed, Scene, Shape};
 
 /// A robot in one pose with its attachments, as an obstacle for another. [`Checker::posed`] makes it.
 ///
@@ -43,93 +19,96 @@ impl Item {
 pub struct PosedRobot<'p> {
     pub(super) posture: Posture<'p>,
     pub(super) attachments: &'p [Attachment<'p>],
-    pub(super) base: Pose,
 }
 
-/// A tool or a payload that a link carries.
-#[derive(Clone, Debug)]
-pub struct Attachment<'a> {
-    pub(super) link: LinkId,
-    pub(super) shape: Shape<'a>,
-    pub(super) pose: Pose,
-    /// No point of the shape is farther than this from the link's origin.
-    pub(super) radius: f32,
+/// Something that holds obstacles.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Source<'s> {
+    World(&'s Scene<'s>),
+    Cell(&'s BakedScene<'s>),
+    Cloud(&'s Posed<'s>),
+    OtherRobot(&'s PosedRobot<'s>),
 }
-
-impl<'a> Attachment<'a> {
-    /// A shape at `pose` in the link's own frame, as the URDF defines it.
-    pub fn new(link: LinkId, shape: impl Into<Shape<'a>>, pose: Pose) -> Self {
-        let shape = shape.into();
-        Self { link, radius: shape.at(pose).aabb().extent().length(), shape, pose }
-    }
-}
-
-type MarginOf = fn(&Margins, &Robot, Item, Option<Item>, f32) -> f32;
 
 /// Which pairs a query looks at, and where the robot stands.
 #[derive(Clone, Copy, Debug)]
 pub struct Scope<'s> {
     pub(super) itself: bool,
-    pub(super) obstacles: Option<&'s Scene<'s>>,
-    pub(super) cell: Option<&'s BakedScene<'s>>,
-    pub(super) cloud: Option<&'s Posed<'s>>,
-    pub(super) other: Option<&'s PosedRobot<'s>>,
+    /// In the order in which they were given, with no gaps.
+    pub(super) sources: [Option<Source<'s>>; Scope::MOST_SOURCES],
+    pub(super) has_too_many_sources: bool,
     /// `None` while there are only the robot's own links.
-    pub(super) surroundings: Option<Surroundings>,
+    pub(super) surroundings: Option<&'static SurroundingsCode>,
     pub(super) budget: Budget,
     pub(super) mask: Mask,
+    pub(super) environment: Option<Environment>,
     pub(super) attachments: &'s [Attachment<'s>],
     pub(super) excused: &'s [[Item; 2]],
+    pub(super) movers: &'s [Mover],
     pub(super) base: Pose,
-    pub(super) margins: Option<&'s Margins<'s>>,
-    /// Works out a pair's margin. It is a pointer, so that firmware with one margin does not link it.
-    margin_of: Option<MarginOf>,
+    pub(super) margins: Option<(&'s Margins<'s>, &'static MarginsCode)>,
 }
 
+// A scope points to the code for what it has been given. So firmware that checks only the robot
+// itself, at one margin, links none of it.
+
+/// The code for obstacles and attachments.
+#[derive(Debug)]
+pub(super) struct SurroundingsCode {
+    pub search: for<'p> fn(&Posture<'p>, &Scope<'p>, Work, &mut dyn Visitor) -> Result<(), Error>,
+    pub shape_count: fn(Item, &Scope) -> u32,
+    pub shape: ObstacleShape,
+    pub boxes: for<'p> fn(&Posture<'p>, [Item; 2], &Scope<'p>) -> Option<[Aabb; 2]>,
+}
+
+type ObstacleShape =
+    for<'r, 's> fn(Item, u32, Vec3, &'r Scope<'s>, &'r mut Option<Shape<'s>>) -> Option<Placed<'r>>;
+
+type MarginOf = fn(&Margins, &Robot, &[Attachment], Item, Option<Item>, f32) -> f32;
+
+/// The code for margins that differ from pair to pair.
+#[derive(Debug)]
+pub(super) struct MarginsCode {
+    pub margin: MarginOf,
+    /// Decides two shapes whose margin is a depth.
+    pub at_depth: fn(&Placed, &Placed, &Goal) -> Separation,
+}
+
+/// What a query does with the pairs.
+pub(super) trait Visitor {
+    /// Pairs of these two that are proven farther apart than this are of no interest. `None` stands
+    /// for any obstacle.
+    fn limit(&self, a: Item, b: Option<Item>) -> f32;
+
+    /// A pair that may be within the limit, and the direction to try first.
+    fn visit(&mut self, pair: [Item; 2], hint: Vec3) -> Result<Flow, Error>;
+
+    /// The budget ran out before some obstacles were visited. None is nearer to `item` than `bound`.
+    fn unvisited(&mut self, item: Item, bound: f32) -> Flow;
+}
+
+pub(super) type Flow = core::ops::ControlFlow<()>;
+
 impl<'s> Scope<'s> {
+    /// The most worlds, cells, clouds and other robots together. With more, a query fails.
+    pub const MOST_SOURCES: usize = 8;
+
     /// The robot against itself.
     pub const fn itself() -> Self {
         Self {
             itself: true,
-            obstacles: None,
-            cell: None,
-            cloud: None,
-            other: None,
+            sources: [None; Scope::MOST_SOURCES],
+            has_too_many_sources: false,
             surroundings: None,
             budget: Budget::UNLIMITED,
             mask: Mask::ALL,
+            environment: None,
             attachments: &[],
             excused: &[],
+            movers: &[],
             base: Pose::IDENTITY,
             margins: None,
-            margin_of: None,
         }
-    }
-
-    /// The robot against obstacles alone.
-    pub const fn obstacles(obstacles: &'s Scene<'s>) -> Self {
-        Self { itself: false, ..Self::itself().and_obstacles(obstacles) }
-    }
-
-    /// Also against obstacles, in place of any given before.
-    pub const fn and_obstacles(self, obstacles: &'s Scene<'s>) -> Self {
-        Self { obstacles: Some(obstacles), ..self.surrounded() }
-    }
-
-    /// Also against a cell that is read in place from a model file, and never moves.
-    pub const fn and_cell(self, cell: &'s BakedScene<'s>) -> Self {
-        Self { cell: Some(cell), ..self.surrounded() }
-    }
-
-    /// Also against what a sensor sees: usually a [`Cloud`](crate::Cloud), at the sensor's pose.
-    /// Leave out the points that are on the robot itself.
-    pub const fn and_cloud(self, cloud: &'s Posed<'s>) -> Self {
-        Self { cloud: Some(cloud), ..self.surrounded() }
-    }
-
-    /// Also against a second robot.
-    pub const fn and_robot(self, other: &'s PosedRobot<'s>) -> Self {
-        Self { other: Some(other), ..self.surrounded() }
     }
 
     /// Not against itself: leaves out every pair of the robot's own links and attachments.
@@ -147,14 +126,14 @@ impl<'s> Scope<'s> {
         Self { mask, ..self }
     }
 
+    /// Also against the bodies of one environment. Without this, the robot meets only shared bodies.
+    pub const fn in_environment(self, environment: Environment) -> Self {
+        Self { environment: Some(environment), ..self }
+    }
+
     /// With the robot's root link at `base`, in place of the origin.
     pub const fn with_base(self, base: Pose) -> Self {
         Self { base, ..self }
-    }
-
-    /// With tools and payloads. Each is checked against everything that can move relative to it.
-    pub const fn with_attachments(self, attachments: &'s [Attachment<'s>]) -> Self {
-        Self { attachments, ..self.surrounded() }
     }
 
     /// Leaves out these pairs, in either order: the base on its table, or a payload in the fingers.
@@ -162,40 +141,45 @@ impl<'s> Scope<'s> {
         Self { excused, ..self }
     }
 
-    /// With margins that differ from the query's for some pairs.
-    pub const fn with_margins(self, margins: &'s Margins<'s>) -> Self {
-        Self {
-            margins: Some(margins),
-            margin_of: Some(|margins, robot, a, b, given| margins.of(robot, a, b, given)),
-            ..self
-        }
-    }
-
-    const fn surrounded(self) -> Self {
-        Self { surroundings: Some(Surroundings::SEARCH), ..self }
+    /// Gives these obstacles speeds of their own, for a monitor or a governor.
+    pub const fn with_movers(self, movers: &'s [Mover]) -> Self {
+        Self { movers, ..self }
     }
 
     /// What looking up a pair's margin, and whether it is excused, costs.
     pub(super) fn lookup_price(&self) -> u32 {
         /// Comparing one entry of a list with a pair, either way round.
         const ENTRY: u32 = 90;
-        let entries = self.excused.len() + self.margins.map_or(0, |margins| margins.entries() + 4);
-        ENTRY.saturating_mul(entries as u32)
+        let margins = self.margins.map_or(0, |(margins, _)| margins.entries() + 4);
+        ENTRY.saturating_mul((self.excused.len() + margins) as u32)
     }
 
     /// The query's own margin, if it and every other are valid.
     #[inline]
     pub(super) fn valid_margin(&self, robot: &Robot, given: f32) -> Result<f32, Error> {
-        self.margins.map_or(Ok(()), |margins| margins.validate(robot))?;
+        self.margins.map_or(Ok(()), |(margins, _)| margins.validate(robot))?;
         crate::error::size(given)
+    }
+
+    /// Fails if the scope could not hold all that it was given.
+    #[inline]
+    pub(super) fn check_sources(&self) -> Result<(), Error> {
+        match self.has_too_many_sources {
+            true => Err(Error::TooMany { limit: Self::MOST_SOURCES }),
+            false => Ok(()),
+        }
     }
 
     /// The margin of a pair, given the query's. `None` stands for any obstacle, and gives the widest.
     #[inline(always)]
     pub(super) fn margin(&self, robot: &Robot, a: Item, b: Option<Item>, given: f32) -> f32 {
-        let Some(of) = self.margin_of else { return given };
-        core::hint::cold_path();
-        self.margins.map_or(given, |margins| of(margins, robot, a, b, given))
+        match self.margins {
+            None => super::margins::general(robot, a, b, given),
+            Some((margins, code)) => {
+                core::hint::cold_path();
+                (code.margin)(margins, robot, self.attachments, a, b, given)
+            }
+        }
     }
 
     #[inline]
@@ -203,3 +187,6 @@ impl<'s> Scope<'s> {
         self.excused.iter().any(|&[x, y]| (x == a && y == b) || (x == b && y == a))
     }
 }
+
+/// Takes an obstacle, its box in the world, and the gap to that box.
+pub(super) type ObstacleVisit<'v> = dyn FnMut(Item, &Aabb, f32) -> Next + 'v;

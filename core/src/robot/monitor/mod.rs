@@ -1,7 +1,12 @@
 //! Guards a moving robot within a fixed budget of work for each tick.
 //!
-//! The monitor keeps what it has proven about each pair, spends that as things move, and proves again
-//! only what is running out, the most urgent first. What it has not yet proven slows the robot down.
+//! The monitor scales the speeds that a program sends to its own drives. To have standoff make the
+//! setpoints, and slide along obstacles, use the [governor](super::governor).
+//!
+//! **Why it is safe.** It allows a speed only together with a proof of the stop that would follow: the
+//! box of all poses that the drives can reach if every later command is zero. If the next tick proves
+//! nothing, it commands zero, and the robot stays in the last box. What it assumes of the drives is
+//! checked against the measured positions at every tick.
 //!
 //! **This is not a certified safety function.** It is no substitute for guards, interlocks or a
 //! safety-rated controller.
@@ -33,37 +38,45 @@
 //! # Ok::<(), standoff_core::Error>(())
 //! ```
 
-// How it works. The commanded speeds define a straight `line` in joint space, along which the robot
-// would stop. For each pair, a `watch` holds a proof: up to some time on that line, the pair keeps some
-// reserve beyond its margin. A `job` makes one watch's proof longer, or makes it anew. Each tick,
-// `changes` finds what has moved or been replaced, and the proofs pay for that out of their reserves.
-
-mod changes;
-mod job;
-mod line;
+mod braking;
 mod settings;
-mod step;
-mod storage;
-mod watch;
-
-use core::cell::Cell;
 
 pub use self::settings::Settings;
-pub use self::storage::{Word, words_needed};
+pub use super::guard::Word;
 
-use self::changes::{Changes, Known};
-use self::job::{Job, Prover};
-use self::line::Line;
-use self::storage::Storage;
-use self::watch::{Demand, Watch};
-use super::kinematics::Extent;
-use super::{Item, MOTION_SLOP, Robot, Scope};
-use crate::Error;
-use crate::budget::{Halt, Ledger, Work};
-use crate::math::min;
+use self::braking::{Drive, Drives, Stop};
+use super::guard::{BASE_COORDINATES, Guard, Outlook, Refusal, Region, Span, take, words};
+use super::item::Item;
+use super::model::Robot;
+use super::scope::Scope;
+use crate::math::{clamp, max};
+use crate::volume::ROUNDING;
+use crate::{Error, Quat, Vec3};
 
-/// What looking at one watch costs, in the search for the most urgent.
-const SCAN_PRICE: u32 = 24;
+/// The allowed speed is one of a fixed ladder, whose rungs are the numbers with this many bits fewer
+/// than an `f32`: under 1% apart. So asking for more never gives less.
+const RUNG_SHIFT: u32 = 16;
+
+/// The ladder ends at a speed that stops within this share of a period.
+const SLOWEST: f32 = 1.0 / 128.0;
+
+/// A tick that limits the speed usually tries this many stops.
+const TRIALS: u32 = 6;
+
+/// A base may turn by this many radians in a tick. More counts as a jump.
+const MOST_TURN: f32 = 0.1;
+
+/// A robot counts as settling while it has lately been this many times as fast as is allowed now.
+const SETTLING: f32 = 2.0;
+
+/// How many [`Word`]s a monitor needs, with up to this many attachments and obstacles that can move.
+///
+/// Each body that a world has held at once is one such obstacle, and so is each link and attachment of
+/// another robot. Cells and clouds need no room.
+pub const fn words_needed(robot: &Robot, attachments: usize, obstacles: usize) -> usize {
+    let own = (robot.joint_count() + BASE_COORDINATES) * (words::<Drive>() + words::<Span>() + 2);
+    Guard::words_needed(robot, attachments, obstacles).saturating_add(own)
+}
 
 /// How fast the robot may go.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,222 +86,243 @@ pub struct Verdict {
     /// The share of the commanded speeds, from 0 to 1, at which the robot is proven to stop outside
     /// every margin.
     pub share: f32,
-    /// The pair that holds the share below 1.
+    /// The pair that holds the share below 1. It is [`Item::Unvisited`] twice if no pair is the cause.
     pub limit: Option<[Item; 2]>,
-    /// Whether that pair's proof is still being made, so that waiting may raise the share.
+    /// Whether a proof is still being made, or the drives are still settling, so that waiting may
+    /// raise the share.
     pub is_catching_up: bool,
     /// A pair that is already within its margin. It may move along or away, and no nearer.
     pub within: Option<[Item; 2]>,
+    /// Whether a joint or the base has moved in a way that the settings do not allow for. The share is
+    /// then zero, and what earlier ticks proved did not cover that motion.
+    pub has_overrun: bool,
+}
+
+impl Verdict {
+    /// Whether the robot and its whole stop, at the full commanded speeds, are proven to be outside every margin.
+    pub fn is_clear(&self) -> bool {
+        self.share == 1.0 && self.within.is_none() && !self.is_catching_up
+    }
+}
+
+/// What one tick is given, for [`Monitor::tick_with`].
+#[derive(Clone, Copy, Debug)]
+pub struct Command<'c> {
+    joints: &'c [f32],
+    speeds: &'c [f32],
+    present_speeds: &'c [f32],
+    base_speeds: [f32; BASE_COORDINATES],
+}
+
+impl<'c> Command<'c> {
+    /// The joints' measured positions and commanded speeds.
+    pub const fn new(joints: &'c [f32], speeds: &'c [f32]) -> Self {
+        Self { joints, speeds, present_speeds: &[], base_speeds: [0.0; BASE_COORDINATES] }
+    }
+
+    /// The joints' measured speeds. With them, the monitor can take over a robot that is already moving,
+    /// and guard drives that slow down later than it would assume.
+    pub const fn with_present_speeds(self, present_speeds: &'c [f32]) -> Self {
+        Self { present_speeds, ..self }
+    }
+
+    /// The commanded velocity of the base in the world, and its speed of turning about the world's Z. The
+    /// share applies to these too. They need [`Settings::with_base_braking`].
+    pub fn with_base_speeds(self, velocity: impl Into<Vec3>, turning: f32) -> Self {
+        let Vec3 { x, y, z } = velocity.into();
+        Self { base_speeds: [x, y, z, turning], ..self }
+    }
 }
 
 /// Keeps each pair's proven gap from tick to tick, in storage that the caller gives.
 #[derive(Debug)]
 pub struct Monitor<'m> {
-    robot: &'m Robot<'m>,
-    extent: Extent,
-    settings: Settings<'static>,
-    storage: Storage<'m>,
-    line: Line,
-    known: Known,
-    job: Option<Job>,
-    /// The words of the trail that say where the job left off.
-    saved: usize,
-    /// The least reserve that any moving pair had at the last tick.
-    least_reserve: f32,
+    joint_count: usize,
+    period: f32,
+    guard: Guard<'m>,
+    drives: Drives<'m>,
+    /// The stop that is being tried, the pose to prove from, and how far from that a stop may reach.
+    spans: &'m mut [Span],
+    pose: &'m mut [f32],
+    reach: &'m mut [f32],
+    /// For a base that moves: its last rotation, and the one that its tilt is measured from.
+    rotations: Option<[Quat; 2]>,
+    /// The rung of the last allowed speed, where the next search starts.
+    rung: u32,
 }
 
 impl<'m> Monitor<'m> {
-    /// A monitor that has proven nothing yet. `storage` is [`words_needed`] long.
+    /// A monitor that has proven nothing yet, for a robot at rest. `storage` is [`words_needed`] long.
     pub fn new(
         robot: &'m Robot<'m>,
         settings: &Settings,
-        storage: &'m mut [Word],
+        mut storage: &'m mut [Word],
     ) -> Result<Self, Error> {
         robot.validate()?;
-        let storage = Storage::new(robot, storage)?;
-        let settings = settings.validated(storage.joints.state)?;
-        let extent = robot.prepare(storage.slots);
-        Ok(Self {
-            robot,
-            extent,
-            settings,
-            storage,
-            line: Line::NONE,
-            known: Known::NOTHING,
-            job: None,
-            saved: 0,
-            least_reserve: 0.0,
-        })
+        storage.fill(Word::EMPTY);
+        let (has_base, joint_count) = (settings.base.is_some(), robot.joint_count());
+        let (rest, count) = (&mut storage, joint_count + if has_base { BASE_COORDINATES } else { 0 });
+        let Settings { margin, obstacle_speed, period, delay, lag, .. } = *settings;
+        let mut divide = || {
+            Some(Self {
+                joint_count,
+                period,
+                drives: Drives::new(take(rest, count)?, has_base, [period, delay, lag]),
+                spans: take(rest, count)?,
+                pose: take(rest, count)?,
+                reach: take(rest, count)?,
+                guard: Guard::new(robot, [margin, obstacle_speed, period], has_base, core::mem::take(rest))?,
+                rotations: None,
+                rung: 0,
+            })
+        };
+        let monitor = divide().ok_or(Error::StorageTooSmall { needed: words_needed(robot, 0, 0) })?;
+        settings.apply(joint_count, monitor.drives.all, monitor.guard.errors)?;
+        Ok(monitor)
     }
 
     /// Takes the joints' measured positions and commanded speeds, and says what share of those speeds
-    /// is safe. Call it once in each period, with [the scope's budget](Scope::with_budget) set.
+    /// is safe. Call it once in each period, with [the scope's budget](Scope::with_budget) set, and send
+    /// the drives just that share. After an error, send them zero.
     ///
-    /// The robot is taken to stop along its path: all joints keep the ratio of their speeds. The scope
-    /// may differ in any way from the last tick's. After an error, stop the robot.
-    pub fn tick(
-        &mut self,
-        joints: &[f32],
-        speeds: &[f32],
-        scope: &Scope,
-    ) -> Result<Verdict, Error> {
-        let verdict = self.try_tick(joints, speeds, scope);
-        if verdict.is_err() {
-            (self.known, self.line) = (Known::NOTHING, Line::NONE);
-        }
-        verdict
+    /// The command and the scope may differ in any way from the last tick's.
+    pub fn tick(&mut self, joints: &[f32], speeds: &[f32], scope: &Scope) -> Result<Verdict, Error> {
+        self.tick_with(&Command::new(joints, speeds), scope)
     }
 
-    fn try_tick(
-        &mut self,
-        joints: &[f32],
-        speeds: &[f32],
-        scope: &Scope,
-    ) -> Result<Verdict, Error> {
-        if joints.len() != self.robot.joint_count() || speeds.len() != joints.len() {
-            return Err(Error::JointCount { expected: self.robot.joint_count() });
-        } else if !joints.iter().chain(speeds).all(|number| number.is_finite()) {
-            return Err(Error::NotFinite);
+    /// [`tick`](Self::tick) with more inputs.
+    pub fn tick_with(&mut self, command: &Command, scope: &Scope) -> Result<Verdict, Error> {
+        let has_overrun = self.take_in(command, scope)?;
+        let is_at_rest = self.drives.is_at_rest();
+        self.drives.stop(Stop::Real, 0.0, self.spans);
+        let states = self.spans.iter().zip(&*self.drives.all).zip(&*self.guard.errors);
+        for (pose, ((span, drive), error)) in self.pose.iter_mut().zip(states) {
+            // A pose that followed the noise of the encoders would use up the proofs.
+            let wanted = if is_at_rest || has_overrun { drive.position } else { span.centre };
+            *pose = clamp(*pose, wanted - error, wanted + error);
         }
-        scope.valid_margin(self.robot, self.settings.margin)?;
-        let changes = self.known.update(self.robot, self.extent, scope, &mut self.storage)?;
-        let slop = MOTION_SLOP * self.extent.radius;
-        let most_wobble = if changes.needs_new_line { -1.0 } else { min(slop, self.least_reserve) };
-        let Storage { joints: state, sums, .. } = &mut self.storage;
-        let (stop, turn) = self.line.follow(
-            (self.robot, changes.radius),
-            &self.settings,
-            [joints, speeds],
-            most_wobble,
-            state,
-            sums,
-        )?;
-        let demand = Demand::new(&self.settings, &self.line, stop, slop);
+        let duration = self.drives.stop(Stop::Either, 1.0, self.spans);
+        for ((reach, span), &pose) in self.reach.iter_mut().zip(&*self.spans).zip(&*self.pose) {
+            *reach = span.reach_from(pose) + 4.0 * f32::EPSILON * (pose.abs() + span.width);
+        }
+        let outlook = Outlook { reach: self.reach, duration, is_at_rest, trials: TRIALS };
+        self.guard.update(scope, self.pose, &outlook, scope.budget.units())?;
 
-        let most_urgent = self.age(&changes, turn.as_ref(), &demand);
-        self.prove(most_urgent, scope, &demand)?;
-        Ok(self.verdict(scope, &demand))
-    }
-
-    /// Has every proof pay for what has changed, and finds the watch that most needs work.
-    fn age(
-        &mut self,
-        changes: &Changes,
-        turn: Option<&line::Turn>,
-        demand: &Demand,
-    ) -> Option<usize> {
-        let (sums, watches) = (&*self.storage.sums, self.storage.lists.watches());
-        if let Some(job) = &mut self.job
-            && !watches.get(job.watch).is_some_and(|watch| job.age(watch, changes, turn, sums))
-        {
-            (self.job, self.saved) = (None, 0);
-        }
-        let mut most_urgent = (None, demand.lead);
-        let is_quiet = turn.is_none() && !changes.reloaded && changes.moved == [0.0; 5];
-        for (index, watch) in watches.iter_mut().enumerate() {
-            if is_quiet && watch.quiet_until >= demand.horizon {
-                continue;
-            }
-            watch.age(changes, turn, sums, demand);
-            if watch.urgency < most_urgent.1 {
-                most_urgent = (Some(index), watch.urgency);
-            }
-        }
-        most_urgent.0
-    }
-
-    /// Works on proofs until none is due, or the budget is spent.
-    fn prove(
-        &mut self,
-        mut most_urgent: Option<usize>,
-        scope: &Scope,
-        demand: &Demand,
-    ) -> Result<(), Error> {
-        if self.job.is_none() && most_urgent.is_none() {
-            return Ok(());
-        }
-        let Storage { slots, sums, joints, trail, lists } = &mut self.storage;
-        let ledger =
-            Ledger::new(scope.budget, Cell::from_mut(*trail).as_slice_of_cells(), self.saved);
-        let (work, watches) = (ledger.work(), lists.watches());
-        let mut prover =
-            Prover::new((self.robot, self.extent), scope, (joints, sums), slots, demand, work);
-        let mut scanned_from = 0;
-        // Each job leaves its watch not due, or longer by a step that has a price.
-        let outcome = loop {
-            let job = match &mut self.job {
-                Some(job) => job,
-                None => {
-                    let Some(index) = most_urgent
-                        .take()
-                        .or_else(|| next_due(watches, scanned_from, demand, work))
-                    else {
-                        break Ok(());
-                    };
-                    let Some(watch) = watches.get_mut(index) else { break Err(Halt::Corrupt) };
-                    match prover.start(index, watch) {
-                        Ok(job) => self.job.insert(job),
-                        Err(halt) => break Err(halt),
-                    }
-                }
-            };
-            let Some(watch) = watches.get_mut(job.watch) else { break Err(Halt::Corrupt) };
-            match prover.step(job, watch) {
-                Ok(false) => {}
-                Ok(true) => (scanned_from, most_urgent, self.job) = (job.watch + 1, None, None),
-                Err(halt) => break Err(halt),
-            }
+        let has_overrun = has_overrun || self.guard.has_base_jumped;
+        let mut trials = Trials { guard: &mut self.guard, drives: &self.drives, spans: self.spans, outlook };
+        let (share, refusal) = match has_overrun {
+            true => (0.0, Some(Refusal::NO_WORK)),
+            false => trials.largest_share(&mut self.rung, self.period),
         };
-        prover.error()?;
-        match (outcome, ledger.saved()) {
-            (Err(Halt::Corrupt), _) => return Err(Error::Corrupt),
-            (Err(_), Some(saved)) => self.saved = saved,
-            // A search whose place does not fit in the trail starts again.
-            _ => (self.job, self.saved) = (None, 0),
-        }
-        Ok(())
+        self.drives.command(share);
+        let is_settling = || {
+            let wanted = self.drives.braking_time(Stop::Planned, 1.0);
+            self.drives.settling_time() > SETTLING * max(share * wanted, SLOWEST * self.period)
+        };
+        Ok(Verdict {
+            share,
+            limit: refusal.map(|refusal| refusal.pair(scope)),
+            is_catching_up: match refusal {
+                Some(refusal) => refusal.is_catching_up || is_settling(),
+                None => self.guard.in_doubt().is_some(),
+            },
+            within: self.guard.within(scope).map(|within| within.pair),
+            has_overrun,
+        })
     }
 
-    fn verdict(&mut self, scope: &Scope, demand: &Demand) -> Verdict {
-        let mut verdict = Verdict { share: 1.0, limit: None, is_catching_up: false, within: None };
-        let (mut limit, mut least_reserve) = (None, f32::MAX);
-        for watch in self.storage.lists.watches().iter() {
-            if watch.quiet_until > f32::NEG_INFINITY {
-                continue;
-            }
-            if watch.speed > 0.0 && watch.proof.reserve > 0.0 {
-                least_reserve = min(watch.proof.reserve, least_reserve);
-            }
-            if watch.is_within() && verdict.within.is_none() {
-                verdict.within = Some(watch.pair_within(scope));
-            }
-            if watch.may_limit()
-                && let share = watch.share(demand)
-                && share < verdict.share
-            {
-                (verdict.share, limit) = (share, Some(watch));
-            }
+    /// Hands the command and the measurements to the drives, and says whether they have overrun.
+    fn take_in(&mut self, command: &Command, scope: &Scope) -> Result<bool, Error> {
+        let Command { joints, speeds, present_speeds, base_speeds } = *command;
+        let (expected, has_base) = (self.joint_count, self.pose.len() > self.joint_count);
+        if joints.len() != expected || speeds.len() != expected || ![0, expected].contains(&present_speeds.len()) {
+            return Err(Error::JointCount { expected });
+        } else if ![joints, speeds, present_speeds, &base_speeds].iter().all(|list| list.iter().all(|it| it.is_finite())) {
+            return Err(Error::NotFinite);
+        } else if !has_base && base_speeds != [0.0; BASE_COORDINATES] {
+            return Err(Error::BadTiming);
         }
-        self.least_reserve = least_reserve;
-        if let Some(watch) = limit {
-            (verdict.limit, verdict.is_catching_up) =
-                (Some(watch.pair(scope)), watch.urgency < demand.lead);
+        let has_jumped = has_base && self.turn_base(scope.base.rotation);
+        let base = scope.base.position.to_array().into_iter().chain([self.guard.heading]);
+        let has_overrun = self.drives.observe(joints.iter().copied().chain(base), present_speeds);
+        for (drive, &speed) in self.drives.all.iter_mut().zip(speeds.iter().chain(&base_speeds)) {
+            drive.wanted = speed;
         }
-        verdict
+        Ok(has_overrun || has_jumped)
+    }
+
+    /// Follows the base's heading. Says whether it has tilted or jumped, which voids every proof.
+    #[inline(never)]
+    fn turn_base(&mut self, rotation: Quat) -> bool {
+        let [last, level] = self.rotations.unwrap_or([rotation; 2]);
+        let [.., z, w] = rotation.product(last.inverse()).to_array();
+        let [x, y, ..] = rotation.product(level.inverse()).to_array();
+        let tangent = z / w;
+        let has_jumped = !(2.0 * tangent.abs() <= MOST_TURN && x.abs() + y.abs() <= 0.25 * ROUNDING);
+        if has_jumped {
+            self.guard.forget();
+        } else {
+            // Twice the arc tangent, by its series.
+            let squared = tangent * tangent;
+            self.guard.heading += 2.0 * tangent * (1.0 - squared * (1.0 / 3.0 - squared / 5.0));
+        }
+        self.rotations = Some([rotation, if has_jumped { rotation } else { level }]);
+        has_jumped
     }
 }
 
-/// The watch that most needs work, if any is due and the budget covers the search.
-fn next_due(watches: &[Watch], first: usize, demand: &Demand, work: Work) -> Option<usize> {
-    let mut most_urgent = (None, demand.lead);
-    // Watches with no proof at all come in runs, so looking on from the last one finds them at once.
-    for index in (first..watches.len()).chain(0..first) {
-        let urgency = watches.get(index).filter(|_| work.spend(SCAN_PRICE))?.urgency;
-        if urgency == f32::NEG_INFINITY {
-            return Some(index);
-        } else if urgency < most_urgent.1 {
-            most_urgent = (Some(index), urgency);
+/// Tries stops against the guard.
+struct Trials<'t, 'm> {
+    guard: &'t mut Guard<'m>,
+    drives: &'t Drives<'m>,
+    spans: &'t mut [Span],
+    outlook: Outlook<'t>,
+}
+
+impl Trials<'_, '_> {
+    /// What making a stop costs for each joint, in the units of a budget.
+    const PRICE: u32 = 110;
+
+    #[inline(never)]
+    fn admits(&mut self, stop: Stop, share: f32) -> Result<(), Refusal> {
+        let duration = self.drives.stop(stop, share, self.spans);
+        self.guard.admits(Region { spans: self.spans, duration }, &self.outlook)
+    }
+
+    /// The largest share whose planned stop is admitted, or zero if its real stop is not. With it comes
+    /// what refuses more.
+    fn largest_share(&mut self, last_rung: &mut u32, period: f32) -> (f32, Option<Refusal>) {
+        if self.guard.admits_outlook() {
+            *last_rung = u32::MAX;
+            return (1.0, None);
+        }
+        let (mut share, mut refusal) = (1.0, self.admits(Stop::Planned, 1.0).err());
+        if let Some(refusal) = &mut refusal {
+            let wanted = self.drives.braking_time(Stop::Planned, 1.0);
+            let share_at = |rung: u32| f32::from_bits(rung << RUNG_SHIFT) / wanted;
+            // The rung below the ladder stands for zero. The search widens from the last answer, and then halves.
+            let floor = ((SLOWEST * period).to_bits() >> RUNG_SHIFT).saturating_sub(1);
+            let (mut low, mut high) = (floor, wanted.to_bits().saturating_sub(1).wrapping_shr(RUNG_SHIFT) + 1);
+            let (mut rung, mut stride) = (*last_rung, 1);
+            self.guard.keep_back(true);
+            let is_hopeless = self.guard.first_unknown().is_some();
+            while !is_hopeless && low + 1 < high && self.guard.pay(Self::PRICE * self.spans.len() as u32).is_ok() {
+                rung = rung.max(low + 1).min(high - 1);
+                match self.admits(Stop::Planned, share_at(rung)) {
+                    Ok(()) => (low, rung) = (rung, (rung + stride).min((rung + high) / 2)),
+                    Err(why) => {
+                        (high, rung) = (rung, rung.saturating_sub(stride).max((low + rung) / 2));
+                        *refusal = if why.has_pair() { why } else { Refusal { is_catching_up: true, ..*refusal } };
+                    }
+                }
+                stride = stride.saturating_mul(2).min(1 << RUNG_SHIFT);
+            }
+            self.guard.keep_back(false);
+            (*last_rung, share) = (low, if low > floor { share_at(low) } else { 0.0 });
+        }
+        match share > 0.0 {
+            true => self.admits(Stop::Real, share).map_or_else(|why| (0.0, Some(why)), |()| (share, refusal)),
+            false => (0.0, refusal),
         }
     }
-    most_urgent.0
 }

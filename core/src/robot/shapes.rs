@@ -1,8 +1,9 @@
-//! The shapes of the things in a scope, each in its place. Positions are measured from the robot's
-//! base, so that its distance from the origin costs no digits.
+//! The shapes of the things in a scope, each in its place. Positions are measured from the posture's
+//! origin, so that the robot's distance from the world's costs no digits.
 
+use super::item::{Attachment, Item};
 use super::kinematics::Posture;
-use super::{Attachment, Item, LinkId, Scope};
+use super::scope::Scope;
 use crate::budget::{Halt, Searched, Work, price};
 use crate::math::{Transform, Vec3, min};
 use crate::separation::{self, Goal, Separation, box_gap};
@@ -14,17 +15,6 @@ use crate::{Error, Shape};
 type Read<'p> = Option<Shape<'p>>;
 
 impl<'p> Posture<'p> {
-    /// The robot's own items: each link that has shapes, and then each attachment.
-    pub fn own_items(
-        &self,
-        attachments: &[Attachment],
-    ) -> impl Iterator<Item = Item> + Clone + use<'p> {
-        self.robot
-            .shaped_links()
-            .map(Item::Link)
-            .chain((0..attachments.len()).map(Item::Attachment))
-    }
-
     /// The least separation between the shapes of two items.
     #[inline(never)]
     pub fn separation(
@@ -33,9 +23,13 @@ impl<'p> Posture<'p> {
         scope: &Scope<'p>,
         goal: &Goal,
     ) -> Result<Separation, Error> {
-        let (mut least, mut goal) = (Separation::FAR, *goal);
+        let (mut least, asked, mut goal) = (Separation::FAR, *goal, *goal);
+        let decides_depth = goal.below < 0.0 && goal.below == goal.above;
         let searched = self.each_shape_pair(pair, scope, goal.work, |a, b| {
-            least = least.least(separation::solve(a, b, &goal));
+            least = least.least(match scope.margins {
+                Some((_, code)) if decides_depth => (code.at_depth)(a, b, &asked),
+                _ => separation::solve(a, b, &goal),
+            });
             // The next shape of a link is usually apart along much the same direction.
             (goal.hint, goal.above) = (least.normal, min(goal.above, least.value));
             if least.lower <= goal.below { Err(Halt::Stopped) } else { Ok(()) }
@@ -58,36 +52,31 @@ impl<'p> Posture<'p> {
         work: Work,
         mut visit: impl FnMut(&Placed, &Placed) -> Searched,
     ) -> Searched {
-        let count_b = self.shape_count(b, scope);
-        work.each(0..self.shape_count(a, scope), |index| {
+        let outside = scope.surroundings.filter(|_| !b.is_own());
+        let count_b = outside.map_or(self.shape_count(b), |code| (code.shape_count)(b, scope));
+        work.each(0..self.shape_count(a), |index| {
             let mut read = None;
             let of_a =
                 self.own_shape(a, index, scope.attachments, &mut read).ok_or(Halt::Corrupt)?;
             work.each(0..count_b, |index| {
                 work.pay(price::SHAPE_PAIR)?;
                 let mut read = None;
-                let of_b = match scope.surroundings {
-                    Some(surroundings) if !b.is_own() => {
-                        surroundings.shape(b, index, scope, &mut read)
-                    }
-                    _ => self.own_shape(b, index, scope.attachments, &mut read),
+                let of_b = match outside {
+                    Some(code) => (code.shape)(b, index, self.origin, scope, &mut read),
+                    None => self.own_shape(b, index, scope.attachments, &mut read),
                 };
                 visit(&of_a, of_b.as_ref().ok_or(Halt::Corrupt)?)
             })
         })
     }
 
+    /// How many shapes one of the robot's own items has.
     #[inline(always)]
-    fn shape_count(&self, item: Item, scope: &Scope) -> u32 {
-        let (links, link) = match (item, scope.other) {
-            (Item::Link(link), _) => (self.robot.links, link),
-            (Item::OtherLink(link), Some(other)) => (other.posture.robot.links, link),
-            _ => return 1,
-        };
+    pub fn shape_count(&self, item: Item) -> u32 {
+        let Item::Link(link) = item else { return 1 };
         // A link that is missing counts as one shape, whose reading then fails.
-        links
-            .get(link.index())
-            .map_or(1, |link| link.colliders[1].saturating_sub(link.colliders[0]).into())
+        let link = self.robot.links.get(link.index());
+        link.map_or(1, |link| link.colliders[1].saturating_sub(link.colliders[0]).into())
     }
 
     /// One shape of a link or an attachment.
@@ -102,7 +91,7 @@ impl<'p> Posture<'p> {
     where
         'p: 's,
     {
-        let (link, frame) = self.link(carrier(item, attachments)?.0).ok()?;
+        let (link, frame) = self.link(item.carrier(attachments)?.0).ok()?;
         if let Item::Attachment(index) = item {
             return Some(self.attached(attachments.get(index)?, &link.place, frame));
         }
@@ -127,7 +116,7 @@ impl<'p> Posture<'p> {
         Placed {
             shape: &attachment.shape,
             frame: frame.then(&place),
-            magnitude: self.magnitude + (1.0 + self.tilt) * radius,
+            magnitude: self.magnitude + (1.0 + self.tilt) * radius + frame.origin.abs_sum(),
         }
     }
 
@@ -145,6 +134,12 @@ impl<'p> Posture<'p> {
         Some(aabb.padded(Vec3::splat(2.0 * ROUNDING * magnitude)))
     }
 
+    /// A box that is measured from the posture's origin, in the world.
+    pub fn in_world(&self, aabb: &Aabb) -> Aabb {
+        // Padding by nothing still allows for the rounding of the sums.
+        Aabb { min: aabb.min + self.origin, max: aabb.max + self.origin }.padded(Vec3::ZERO)
+    }
+
     /// A lower bound of the separation of two items, from their balls or boxes alone.
     #[cold]
     fn coarse_gap(&self, [a, b]: [Item; 2], scope: &Scope<'p>) -> f32 {
@@ -154,44 +149,11 @@ impl<'p> Posture<'p> {
             (Some(a), Some(b), _) => {
                 (b.middle - a.middle).length() - a.ball - b.ball - 3.0 * ROUNDING * self.magnitude
             }
-            (.., Some(surroundings)) => {
-                let boxes = surroundings.boxes(self, [a, b], scope);
+            (.., Some(code)) => {
+                let boxes = (code.boxes)(self, [a, b], scope);
                 boxes.map_or(f32::NEG_INFINITY, |[a, b]| box_gap(&a, &b))
             }
             _ => f32::NEG_INFINITY,
         }
-    }
-}
-
-/// The link that an item is, or is attached to.
-pub(super) fn carrier(item: Item, attachments: &[Attachment]) -> Option<LinkId> {
-    match item {
-        Item::Link(link) => Some(link),
-        Item::Attachment(index) => Some(attachments.get(index)?.link),
-        _ => None,
-    }
-}
-
-/// One side of a pair, as the kinematics sees it.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(super) struct Carried {
-    /// The frame that carries it. An obstacle stands with the base, in frame 0.
-    pub frame: u32,
-    /// No point of it is farther than this from the frame's origin.
-    pub radius: f32,
-}
-
-impl Carried {
-    pub fn of(item: Item, robot: &super::Robot, attachments: &[Attachment]) -> Option<Self> {
-        if !item.is_own() {
-            return Some(Self::default());
-        }
-        let link = robot.links.get(carrier(item, attachments)?.index())?;
-        let radius = match item {
-            Item::Attachment(index) => attachments.get(index)?.radius + link.place.origin.length(),
-            _ => link.farthest(),
-        };
-        Some(Self { frame: link.frame, radius })
     }
 }

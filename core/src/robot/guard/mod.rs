@@ -1,0 +1,37 @@
+//! Keeps proofs about every pair from tick to tick, and says whether a region of poses is safe. The
+//! monitor and the governor each make a region of the way that the robot stops, and ask here.
+//!
+//! **The invariant.** The guard has a present *pose*. Every pair of pieces in the scope belongs to one
+//! `watch`, and one of these is true of it:
+//!
+//! 1. It is covered by a `plane`, which bounds its gap in every pose.
+//! 2. In the present pose it has at least its watch's room.
+//! 3. Its watch is unknown, and admits no motion.
+//!
+//! Each tick has three parts.
+//!
+//! - `age` keeps the invariant, with no geometry and with any budget. What `changes` finds to have moved
+//!   is taken off the rooms, and so is the step to the new pose. What was replaced makes watches unknown.
+//! - `renew` spends the budget on a `survey` of each watch that is running out of room. So the budget
+//!   decides only how fast the robot may go.
+//! - `admit` passes a region that fits in every room, with what obstacles can move before the robot stands.
+
+mod admit;
+mod age;
+mod changes;
+mod draft;
+mod plane;
+mod region;
+mod renew;
+mod state;
+mod storage;
+mod survey;
+mod watch;
+
+pub(super) use self::admit::Refusal;
+pub(super) use self::plane::Wall;
+pub(super) use self::region::{BASE_COORDINATES, Region, Span};
+pub(super) use self::state::{Guard, Outlook};
+pub use self::storage::Word;
+pub(super) use self::storage::{take, words};
+

@@ -1,0 +1,328 @@
+//! Spends a tick's budget on the watches that most need to be measured again.
+//!
+//! A watch keeps what it has until its survey is complete, so an unfinished survey proves nothing and
+//! loses nothing.
+
+use core::cell::Cell;
+
+use super::changes::Threat;
+use super::draft::Draft;
+use super::plane::Wall;
+use super::region::BASE_COORDINATES;
+use super::survey::{Anchor, Found, Leave, Search, Survey, cost};
+use super::watch::{Of, Packed, Watch, flag};
+use super::state::{Guard, Outlook, Posed};
+use crate::budget::{Halt, Ledger, Work, price};
+use crate::math::{Pose, Quat, Vec3, max, min, sin_cos};
+use crate::robot::item::{Carried, Item};
+use crate::robot::kinematics::Posture;
+use crate::robot::scope::Scope;
+use crate::robot::speed::Chain;
+use crate::{Budget, Error};
+
+/// A piece needs a plane if it has less than this many times the room that its watch needs, and a few cushions.
+const ENOUGH: (f32, f32) = (1.5, 8.0);
+
+/// A survey looks this share of the robot's radius farther than that, so that it lasts.
+const AMPLE: f32 = 0.25;
+
+/// GJK is cut off after this many steps, where flat shapes take under ten.
+const MOST_ITERATIONS: u32 = 24;
+
+/// Posing the robot, for each frame and each link.
+const FRAME_PRICE: u32 = 300;
+const LINK_PRICE: u32 = 70;
+/// Looking at one watch or plane, in a search for one.
+const SCAN_PRICE: u32 = 16;
+/// Starting a survey and ending it, and ending one that has nothing to look at.
+const START_PRICE: u32 = 900;
+const IDLE_PRICE: u32 = 250;
+
+impl Guard<'_> {
+    /// Works until no watch is due or `budget` is spent, and returns what is left of it.
+    pub(super) fn renew(&mut self, scope: &Scope, outlook: &Outlook, budget: u32) -> Result<u32, Error> {
+        let trail = core::mem::take(&mut self.trail);
+        let ledger =
+            Ledger::new(Budget::new(budget), Cell::from_mut(&mut *trail).as_slice_of_cells(), self.saved);
+        let work = ledger.work();
+        // A small budget still gets somewhere if a solver is sure to fit in it.
+        let iterations = (budget.saturating_sub(10 * START_PRICE) / (2 * price::SOLVER_STEP)).clamp(4, MOST_ITERATIONS);
+        let mut scanned = 0;
+        // Each round pays for a step of a survey, so the loop ends. A survey also leaves its watch not due.
+        let outcome = loop {
+            if self.survey.is_none() {
+                let Some(index) = self.most_urgent(scanned, work) else { break Ok(()) };
+                scanned = index;
+                match self.start(index, scope, outlook, work) {
+                    Ok(()) => {}
+                    Err(halt) => break Err(halt),
+                }
+            } else if let Err(halt) = self.go_on(scope, outlook, iterations, work) {
+                break Err(halt);
+            }
+        };
+        let (left, saved) = (work.left().unwrap_or(0), ledger.saved());
+        self.trail = trail;
+        match (outcome, saved) {
+            (Err(Halt::Corrupt), _) => return Err(self.error.take().unwrap_or(Error::Corrupt)),
+            (Err(_), Some(saved)) => self.saved = saved,
+            // A search whose place does not fit in the trail starts again.
+            _ => (self.survey, self.saved) = (None, 0),
+        }
+        Ok(left)
+    }
+
+    fn most_urgent(&mut self, first: usize, work: Work) -> Option<usize> {
+        if self.due == 0 {
+            return None;
+        }
+        let (watches, mut most) = (self.watches(), (None, 0.0));
+        // Watches with no proof at all come in runs, so looking on from the last one finds them at once.
+        for index in (first..watches.len()).chain(0..first) {
+            let urgency = watches.get(index).filter(|_| work.spend(SCAN_PRICE))?.urgency;
+            if urgency == f32::INFINITY {
+                return Some(index);
+            } else if urgency > most.1 {
+                most = (Some(index), urgency);
+            }
+        }
+        most.0
+    }
+
+    /// Poses the robot in the guard's present pose, which becomes the anchor.
+    fn pose_anchor(&mut self, scope: &Scope, work: Work) -> Result<Posed, Halt> {
+        if let Some(posed) = self.posed.filter(|posed| posed.is_present) {
+            return Ok(posed);
+        }
+        let robot = self.robot;
+        work.pay(FRAME_PRICE * robot.frames.len() as u32 + LINK_PRICE * robot.links.len() as u32)?;
+        self.anchor.iter_mut().zip(&*self.pose).for_each(|(anchor, position)| *anchor = *position);
+        let (joints, rest) = self.pose.split_at_checked(robot.joint_count()).ok_or(Halt::Corrupt)?;
+        let base = match *rest {
+            [x, y, z, heading] => {
+                let (sin, cos) = sin_cos(0.5 * (heading - self.heading));
+                let turn = Quat::from_unit([0.0, 0.0, sin, cos]);
+                Pose { position: Vec3::new(x, y, z), rotation: turn.product(scope.base.rotation) }
+            }
+            _ => scope.base,
+        };
+        let posture = Posture::new(robot, self.extent, base, [joints; 2], 0.0, self.slots);
+        let Posture { origin, tilt, magnitude, .. } =
+            posture.inspect_err(|&error| self.error = Some(error)).or(Err(Halt::Corrupt))?;
+        Ok(*self.posed.insert(Posed { base, origin, tilt, magnitude, is_present: true }))
+    }
+
+    fn start(&mut self, index: usize, scope: &Scope, outlook: &Outlook, work: Work) -> Result<(), Halt> {
+        work.pay(IDLE_PRICE.saturating_add(scope.lookup_price()))?;
+        let (robot, mut watch) = (self.robot, *self.watches().get(index).ok_or(Halt::Corrupt)?);
+        let (pair @ [a, b], group) = (watch.items.map(|item| item.item(scope)), watch.items[1].group());
+        let has_pairs = match (group, b) {
+            (Some(group), _) => scope.source_count(group) > 0 && Scope::meets_others(robot, a),
+            (None, Item::Attachment(_)) => scope.has_held_pair(robot, pair),
+            (None, _) => scope.itself && !scope.excuses(pair),
+        };
+        if !has_pairs {
+            self.put(index, Watch { room: Watch::IDLE, within: Packed::NONE, ..watch });
+            return Ok(());
+        }
+        let posed = self.pose_anchor(scope, work)?;
+        let side = |item| Carried::of(item, robot, scope.attachments).ok_or(Halt::Corrupt);
+        let sides = [side(a)?, if group.is_some() { Carried::default() } else { side(b)? }];
+        let chain = Chain::new(robot, sides.map(|side| side.frame)).ok_or(Halt::Corrupt)?;
+        let lists = (self.planes.len() + robot.frames.len()) as u32;
+        work.pay((START_PRICE + 4 * SCAN_PRICE * lists).saturating_add(scope.lookup_price()))?;
+
+        let [moving, still] = if chain.is_reversed { [sides[1], sides[0]] } else { sides };
+        let place = |frame: u32| if group.is_some() && frame == chain.common { 0 } else { frame as u16 + 1 };
+        watch.frames = [moving.frame as u16 + 1, place(still.frame), place(chain.common)];
+        // What the watch has proven is about the shapes as they were, which may have been larger.
+        let old = if watch.room > Watch::UNKNOWN { watch.radii } else { [0.0; 2] };
+        watch.radii = [max(moving.radius, old[0]), max(still.radius, old[1])];
+        watch.need = watch.movement(self.sums, Of::Outlook) + self.threat(&watch).within(outlook.duration);
+        *self.watches().get_mut(index).ok_or(Halt::Corrupt)? = watch;
+        self.total_errors();
+
+        let own = self.planes.all().filter(|wall| wall.plane.watch as usize == index);
+        let nearest = own.map(|wall| wall.plane).reduce(|a, b| if b.now < a.now { b } else { a });
+        let is_apart = watch.room >= 0.0 && nearest.is_none_or(|it| it.now >= 0.0 && it.floor >= 0.0);
+        let enough = ENOUGH.0 * watch.need + ENOUGH.1 * self.cushion;
+        let sign = if chain.is_reversed { -1.0 } else { 1.0 };
+        self.survey = Some(Survey {
+            watch: index,
+            pair,
+            group,
+            chain,
+            base: posed.base,
+            widest: max(scope.margin(robot, a, group.is_none().then_some(b), self.margin), 0.0),
+            enough,
+            error: watch.movement(self.sums, Of::Trial),
+            hint: nearest.map_or(Vec3::ZERO, |plane| plane.normal * sign),
+            spent: 0.0,
+            moved: 0.0,
+            old_flags: watch.flags | if is_apart { 0 } else { flag::MAY_ENCLOSE },
+            has_new_leave: false,
+            has_best_first: false,
+            is_at_rest: outlook.is_at_rest,
+            is_searched: false,
+            found: Found::new(enough + AMPLE * self.extent.radius),
+        });
+        Ok(())
+    }
+
+    /// Runs the survey, or the rest of it.
+    fn go_on(&mut self, scope: &Scope, outlook: &Outlook, iterations: u32, work: Work) -> Result<(), Halt> {
+        let (Some(survey), Some(posed)) = (&mut self.survey, self.posed) else { return Err(Halt::Corrupt) };
+        let Posed { base, origin, tilt, magnitude, .. } = posed;
+        let posture = Posture { robot: self.robot, slots: self.slots, origin, tilt, magnitude };
+        let anchor = Anchor { posture, base: self.has_base.then_some(base.position) };
+        let index = survey.watch as u32;
+        let leaves = self.leaves.get_mut(..self.leave_count).ok_or(Halt::Corrupt)?;
+        let leave = leaves.iter().position(|leave| leave.watch == index);
+        if !survey.is_searched {
+            work.pay(cost::SURVEY)?;
+            let mut search = Search {
+                survey,
+                anchor,
+                scope,
+                leave: leave.and_then(|place| leaves.get(place)),
+                errors: self.errors,
+                margin: self.margin,
+                cushion: self.cushion,
+                dip: self.dip,
+                iterations,
+                work,
+            };
+            match search.run() {
+                // A search that was taken up again may have ended without going back to its saved place.
+                Ok(()) | Err(Halt::Stopped) => work.forget(),
+                Err(halt) => return Err(halt),
+            }
+            let afresh = Found::new(survey.enough + AMPLE * self.extent.radius);
+            // A robot that is still moving may have only just been put inside the margin by its own stop.
+            if survey.found.wants_leave && survey.is_at_rest && !survey.has_new_leave {
+                let place = leave.unwrap_or(self.leave_count);
+                let [moving, still] = anchor.frames(survey).ok_or(Halt::Corrupt)?;
+                if let Some(slot) = self.leaves.get_mut(place) {
+                    let doubt = if survey.old_flags & flag::SEEN == 0 { survey.error } else { 0.0 };
+                    *slot = Leave { watch: index, place: still.local(&moving), doubt };
+                    self.leave_count = self.leave_count.max(place + 1);
+                    (survey.found, survey.has_new_leave) = (afresh, true);
+                    return Ok(());
+                }
+            }
+            if let Some(best) = survey.found.better_first().filter(|_| !survey.has_best_first) {
+                (survey.found, survey.has_best_first) = (afresh, true);
+                survey.found.drafts[0] = Some(best);
+                return Ok(());
+            }
+            survey.is_searched = true;
+        }
+        let drafts = survey.found.drafts.iter().flatten().count() as u32;
+        let hinges = survey.chain.len() + if self.has_base { BASE_COORDINATES as u32 } else { 0 };
+        let scan = 4 * SCAN_PRICE * self.planes.len() as u32;
+        work.pay(scan + drafts * (2 * cost::DRAFT + 2 * hinges * cost::HINGE + scan))?;
+        if let Some(place) = leave.filter(|_| !survey.found.uses_leave) {
+            self.drop_leave(place);
+        }
+        self.finish(scope, outlook, posed).ok_or(Halt::Corrupt)
+    }
+
+    /// Hands what the survey found to its watch.
+    #[inline(never)]
+    fn finish(&mut self, scope: &Scope, outlook: &Outlook, posed: Posed) -> Option<()> {
+        let mut survey = self.survey.take()?;
+        let index = survey.watch;
+        let watch = *self.watches().get(index)?;
+        for place in (0..self.planes.len()).rev() {
+            if self.planes.get(place)?.plane.watch as usize == index {
+                self.planes.remove(place);
+            }
+        }
+        let drafts = survey.found.drafts;
+        for draft in drafts.iter().flatten() {
+            if draft.room() - self.cushion >= survey.found.room {
+                continue;
+            } else if self.make_room_for(draft, index) {
+                self.add_plane(draft, &survey, posed, scope, (outlook, watch.need))?;
+            } else {
+                survey.found.give_up(draft, survey.error);
+            }
+        }
+        let Found { room, nearest, within, flags, .. } = survey.found;
+        let mut watch = *self.watches().get(index)?;
+        let spent = survey.spent;
+        watch = Watch { room: max(room - spent, f32::MIN), spent, within, flags, ..watch };
+        if nearest != Packed::NONE {
+            watch.items[1] = nearest;
+        }
+        self.put(index, watch);
+        Some(())
+    }
+
+    /// If there is no room for another plane, gives up the one that has the most room, if that is more than the draft's.
+    fn make_room_for(&mut self, draft: &Draft, surveyed: usize) -> bool {
+        if !self.planes.is_full() {
+            return true;
+        }
+        let all = self.planes.all().map(|wall| wall.plane).enumerate();
+        let all = all.filter(|(_, plane)| plane.watch as usize != surveyed);
+        let Some((place, &plane)) = all.reduce(|a, b| if b.1.now > a.1.now { b } else { a }) else {
+            return false;
+        };
+        let is_better = plane.now > draft.room();
+        if is_better && let Some(watch) = self.watches().get_mut(plane.watch as usize) {
+            watch.room = min(plane.now - min(plane.cushion, 0.5 * plane.now), watch.room);
+            watch.flags |= flag::CROWDED;
+            self.planes.remove(place);
+            self.has_tight_watch = true;
+        }
+        is_better
+    }
+
+    fn add_plane(
+        &mut self,
+        draft: &Draft,
+        survey: &Survey,
+        Posed { base, origin, tilt, magnitude, .. }: Posed,
+        scope: &Scope,
+        (outlook, need): (&Outlook, f32),
+    ) -> Option<()> {
+        let posture = Posture { robot: self.robot, slots: self.slots, origin, tilt, magnitude };
+        let anchor = Anchor { posture, base: self.has_base.then_some(base.position) };
+        let ((place, pulls), (mut plane, pull_of)) = (self.planes.push()?, draft.finish(tilt));
+        let mut resting = 0.0;
+        anchor.each_hinge(survey, &mut |hinge| {
+            let at = |list: &[f32]| list.get(hinge.joint as usize).copied().unwrap_or(f32::NAN);
+            let pull = pull_of(hinge, at(self.anchor));
+            let tilting = plane.spread[0] * pull.tilts[0].abs() + plane.spread[1] * pull.tilts[1].abs();
+            resting += (pull.closing.abs() + tilting) * at(self.errors);
+            pulls.get_mut(plane.hinges as usize).map(|place| *place = pull);
+            plane.hinges += 1;
+        })?;
+        if draft.terms.dipped.is_some() {
+            // A leave is for the gap that the pieces have, whatever the errors make of it.
+            let lower = min(plane.floor - resting, draft.terms.margin) - plane.floor;
+            (plane.floor, plane.room) = (plane.floor + lower, plane.room - lower);
+        }
+        (plane.watch, plane.first_room) = (survey.watch as u32, plane.room);
+        plane.room -= survey.moved;
+        let wall = Wall { plane: &plane, pulls: pulls.get(..plane.hinges as usize)? };
+        plane.now = wall.room_at(self.pose, outlook.reach).0;
+        plane.threat = survey.group.map_or(Threat::default(), |group| {
+            Threat::of(group, Some(plane.item), scope, self.obstacle_speed)
+        });
+        plane.is_tight = (!(plane.now - need >= plane.cushion)).into();
+        *place = plane;
+        Some(())
+    }
+
+    /// Stores a watch that has just been measured, and so is not due.
+    fn put(&mut self, index: usize, watch: Watch) {
+        let Some(place) = self.watches().get_mut(index) else { return };
+        let old = core::mem::replace(place, Watch { urgency: 0.0, ..watch });
+        self.due = self.due.saturating_sub((old.urgency > 0.0).into());
+        self.unknown = self.unknown.saturating_sub((old.room == Watch::UNKNOWN).into());
+        self.has_tight_watch |= !(watch.room >= watch.need);
+        self.has_within |= watch.within != Packed::NONE;
+    }
+}

@@ -1,0 +1,280 @@
+//! What a guard keeps from tick to tick, all in the caller's storage.
+
+use super::changes::{Known, Threat, Track};
+use super::plane::Planes;
+use super::region::BASE_COORDINATES;
+use super::storage::{Word, from_both_ends, take, words};
+use super::survey::{Leave, Survey};
+use super::watch::{FrameSums, Of, Watch};
+use crate::Error;
+use crate::math::{Pose, Vec3};
+use crate::robot::kinematics::{Extent, Slot};
+use crate::robot::model::Robot;
+use crate::robot::scope::Scope;
+use crate::robot::speed::{Chain, Sums};
+use crate::robot::stride::{DIP, MOTION_SLOP};
+
+/// A guard works with this many times the slop of a motion, since a stop is less exact than a path.
+const SLOPS: f32 = 4.0;
+
+/// A plane's cushion, as a share of that. It is less than the dip, so a pair inside its margin has room too.
+const CUSHION: f32 = 0.5;
+
+/// Holds the place of a search in three trees within one another, with 40 branches waiting in all.
+/// Trees of millions of triangles leave fewer.
+const TRAIL_WORDS: usize = 148;
+
+/// What the guard's own work costs, in the units of a budget.
+pub(super) mod cost {
+    /// Bringing a plane up to date or trying it: for itself, and for each joint of its chain.
+    pub const PLANE: u32 = 260;
+    pub const PULL: u32 = 90;
+    /// Trying a region: for each frame, each watch, and each watch whose room may not be enough.
+    pub const FRAME: u32 = 150;
+    pub const WATCH: u32 = 14;
+    pub const TIGHT_WATCH: u32 = 130;
+}
+
+/// What the robot may be asked to do in this tick.
+pub(in crate::robot) struct Outlook<'o> {
+    /// No region takes a joint farther than this from the guard's pose, or lasts longer.
+    pub reach: &'o [f32],
+    pub duration: f32,
+    /// Whether the robot stands in that pose.
+    pub is_at_rest: bool,
+    /// How many regions the caller expects to try.
+    pub trials: u32,
+}
+
+/// What a posture holds besides its slots.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Posed {
+    pub base: Pose,
+    pub origin: Vec3,
+    pub tilt: f32,
+    pub magnitude: f32,
+    /// Whether it is the guard's present pose.
+    pub is_present: bool,
+}
+
+pub(in crate::robot) struct Guard<'m> {
+    pub(super) robot: &'m Robot<'m>,
+    pub(super) extent: Extent,
+    pub(super) margin: f32,
+    pub(super) obstacle_speed: f32,
+    pub(super) period: f32,
+    pub cushion: f32,
+    pub(super) dip: f32,
+    pub(super) has_base: bool,
+    /// How far a base that moves has turned, in the scope's pose of it.
+    pub heading: f32,
+    /// For each coordinate: the present pose, the anchor of the survey, and the most that it can be wrong by.
+    pub pose: &'m mut [f32],
+    pub(super) anchor: &'m mut [f32],
+    pub errors: &'m mut [f32],
+    pub(super) sums: &'m mut [FrameSums],
+    /// The robot in the anchor.
+    pub(super) slots: &'m mut [Slot],
+    pub(super) posed: Option<Posed>,
+    pub(super) planes: Planes<'m>,
+    pub(super) leaves: &'m mut [Leave],
+    pub(super) leave_count: usize,
+    /// The watches, and from the other end the tracks.
+    pub(super) lists: &'m mut [Word],
+    pub(super) known: Known,
+    pub(super) base: Option<Pose>,
+    pub(super) threats: [Threat; 4],
+    pub(super) survey: Option<Survey>,
+    /// Where the survey left off, and how many words of that there are.
+    pub(super) trail: &'m mut [u32],
+    pub(super) saved: usize,
+    pub(super) error: Option<Error>,
+    pub(super) ticks: u32,
+    /// How many watches are due, and how many are unknown.
+    pub(super) due: u32,
+    pub(super) unknown: u32,
+    pub(super) has_tight_watch: bool,
+    pub(super) has_within: bool,
+    /// What is left of this tick's budget.
+    pub(super) left: u32,
+    pub(super) kept_back: u32,
+    /// Whether this tick found a change that no declared speed allowed for.
+    pub is_surprised: bool,
+    /// Whether a base that is not meant to move did so.
+    pub has_base_jumped: bool,
+}
+
+impl<'m> Guard<'m> {
+    pub const fn words_needed(robot: &Robot, attachments: usize, obstacles: usize) -> usize {
+        let tracks = obstacles.saturating_add(attachments).saturating_add(Scope::MOST_SOURCES);
+        Self::words_for(robot, [Watch::count(robot, attachments), tracks])
+    }
+
+    pub(super) const fn words_for(robot: &Robot, [watches, tracks]: [usize; 2]) -> usize {
+        let fixed = robot.slots_needed() / 2 * words::<Slot>()
+            + (robot.frames.len() + 2) * words::<FrameSums>()
+            + 3 * (robot.joint_count() + BASE_COORDINATES)
+            + Planes::words_needed(robot.links.len())
+            + Self::most_leaves(robot) * words::<Leave>()
+            + TRAIL_WORDS;
+        fixed
+            .saturating_add(watches.saturating_mul(words::<Watch>()))
+            .saturating_add(tracks.saturating_mul(words::<Track>()))
+    }
+
+    /// Enough for every link and some attachments to be inside a margin at once.
+    const fn most_leaves(robot: &Robot) -> usize {
+        robot.links.len() + 4
+    }
+
+    /// A guard that has proven nothing yet. `None` if the storage, which holds zeros, is too short.
+    pub fn new(
+        robot: &'m Robot<'m>,
+        [margin, obstacle_speed, period]: [f32; 3],
+        has_base: bool,
+        mut storage: &'m mut [Word],
+    ) -> Option<Self> {
+        let (rest, base) = (&mut storage, if has_base { BASE_COORDINATES } else { 0 });
+        let count = robot.joint_count() + base;
+        let slots = take(rest, robot.slots_needed() / 2)?;
+        let extent = robot.prepare(slots);
+        let slop = SLOPS * MOTION_SLOP * extent.radius;
+        let mut guard = Self {
+            robot,
+            extent,
+            margin,
+            obstacle_speed,
+            period,
+            cushion: CUSHION * slop,
+            dip: DIP * slop,
+            has_base,
+            heading: 0.0,
+            pose: take(rest, count)?,
+            anchor: take(rest, count)?,
+            errors: take(rest, count)?,
+            sums: take(rest, robot.frames.len() + 2)?,
+            slots,
+            posed: None,
+            planes: Planes::new(
+                take(rest, Planes::words_needed(robot.links.len()))?,
+                longest_chain(robot)? as usize + base,
+            ),
+            leaves: take(rest, Self::most_leaves(robot))?,
+            leave_count: 0,
+            trail: take(rest, TRAIL_WORDS)?,
+            lists: core::mem::take(rest),
+            known: Known::NOTHING,
+            base: None,
+            threats: Default::default(),
+            survey: None,
+            saved: 0,
+            error: None,
+            ticks: 0,
+            due: 0,
+            unknown: 0,
+            has_tight_watch: false,
+            has_within: false,
+            left: 0,
+            kept_back: 0,
+            is_surprised: false,
+            has_base_jumped: false,
+        };
+        let (watches, _) = from_both_ends::<Watch, Track>(guard.lists, guard.known.counts(robot))?;
+        watches.iter_mut().zip(Watch::of_links(robot)).for_each(|(place, watch)| *place = watch);
+        for (sums, frame) in guard.sums.iter_mut().skip(2).zip(robot.frames) {
+            sums.offset = frame.rest.origin.length();
+        }
+        Some(guard)
+    }
+
+    /// Voids every proof at the next tick.
+    pub fn forget(&mut self) {
+        self.known.forget();
+        (self.survey, self.saved) = (None, 0);
+    }
+
+    pub(super) fn watches(&mut self) -> &mut [Watch] {
+        take(&mut &mut *self.lists, Watch::count(self.robot, self.known.attachments)).unwrap_or_default()
+    }
+
+    pub(super) fn drop_leave(&mut self, place: usize) {
+        self.leave_count = self.leave_count.saturating_sub(1);
+        if let Some(&last) = self.leaves.get(self.leave_count)
+            && let Some(slot) = self.leaves.get_mut(place)
+        {
+            *slot = last;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn threat(&self, watch: &Watch) -> Threat {
+        watch.items[1].group().map_or(Threat::default(), |group| self.threats[group as usize])
+    }
+
+
+    /// Moves the pose, and works out the sums of that step and of the outlook.
+    pub(super) fn total(&mut self, pose: &[f32], reach: &[f32]) -> Option<()> {
+        let joints = self.robot.joint_count();
+        let step = |at: usize| Some((pose.get(at)? - self.pose.get(at)?).abs());
+        let base = self.sums.get_mut(1)?;
+        if self.has_base {
+            base.is_turned = 1;
+            base.of[Of::Step as usize] = base_sums(|at| step(joints + at))?;
+            base.of[Of::Outlook as usize] = base_sums(|at| reach.get(joints + at).copied())?;
+        }
+        for (frame, place) in self.robot.frames.iter().zip(2..) {
+            let (joint, above) = (usize::from(frame.joint), *self.sums.get(usize::from(frame.parent) + 1)?);
+            let slid = if frame.slides() { frame.amount(*pose.get(joint)?).abs() } else { 0.0 };
+            let own = self.sums.get_mut(place)?;
+            own.length = if above.is_turned == 0 { 0.0 } else { above.length + own.offset + slid };
+            own.is_turned = above.is_turned | u32::from(!frame.slides());
+            for (of, amount) in [(Of::Step, step(joint)?), (Of::Outlook, *reach.get(joint)?)] {
+                own.of[of as usize] = above.of[of as usize].below(frame, own.length, amount);
+            }
+        }
+        self.pose.iter_mut().zip(pose).for_each(|(old, new)| *old = *new);
+        Some(())
+    }
+
+    /// Works out the trial sums, given how far each coordinate goes and whether it moves.
+    #[inline(never)]
+    pub(super) fn total_trial(&mut self, of: &dyn Fn(usize, f32, f32) -> Option<(f32, u32)>) -> Option<()> {
+        let of = |at: usize| of(at, *self.pose.get(at)?, *self.errors.get(at)?);
+        if self.has_base {
+            let (joints, base) = (self.robot.joint_count(), self.sums.get_mut(1)?);
+            base.of[Of::Trial as usize] = base_sums(|at| Some(of(joints + at)?.0))?;
+            base.moving = (joints..joints + BASE_COORDINATES).filter_map(of).map(|it| it.1).sum();
+        }
+        for (frame, place) in self.robot.frames.iter().zip(2..) {
+            let above = self.sums.get(usize::from(frame.parent) + 1)?;
+            let ((sums, moving), (amount, moves)) = ((above.of[Of::Trial as usize], above.moving), of(frame.joint.into())?);
+            let own = self.sums.get_mut(place)?;
+            (own.of[Of::Trial as usize], own.moving) = (sums.below(frame, own.length, amount), moving + moves);
+        }
+        Some(())
+    }
+
+    pub(super) fn total_errors(&mut self) {
+        self.total_trial(&|_, _, error| Some((error, 0)));
+    }
+}
+
+/// The sums of a base that slides along three axes and then turns.
+fn base_sums(amount: impl Fn(usize) -> Option<f32>) -> Option<Sums> {
+    Some(Sums { turns: amount(3)?, moments: -(amount(0)? + amount(1)? + amount(2)?) })
+}
+
+/// The most joints between any two frames. One end of that chain is the deepest frame.
+fn longest_chain(robot: &Robot) -> Option<u32> {
+    let farthest_from = |start: u32| {
+        let length = |frame: u32| Chain::new(robot, [start, frame]).map(|chain| (chain.len(), frame));
+        (0..=robot.frames.len() as u32).filter_map(length).max()
+    };
+    Some(farthest_from(farthest_from(0)?.1)?.0)
+}
+
+impl core::fmt::Debug for Guard<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Guard").field("planes", &self.planes.len()).finish_non_exhaustive()
+    }
+}

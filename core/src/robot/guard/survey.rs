@@ -1,0 +1,391 @@
+//! Measures one watch in one pose, its anchor. Every pair of its pieces ends up either behind a draft
+//! of a plane, or with at least the survey's `room`.
+//!
+//! A survey that the budget cuts short goes on at the next tick, in the same pose.
+
+use super::draft::{self, Draft, Terms};
+use super::region::BASE_COORDINATES;
+use super::watch::{Packed, flag};
+use crate::budget::{Halt, Next, Searched, Work, price};
+use crate::math::{Pose, Transform, Vec3, max, min};
+use crate::robot::depth;
+use crate::robot::item::Item;
+use crate::robot::kinematics::Posture;
+use crate::robot::obstacles::{self, Group};
+use crate::robot::scope::Scope;
+use crate::robot::speed::{Ball, Chain, Hinge};
+use crate::robot::stride::{dipped, moved_back};
+use crate::separation::{Goal, Separation, box_gap, convex_pair, measure};
+use crate::shape::Piece;
+use crate::volume::ROUNDING;
+
+/// The most planes of one watch. A link in a corner needs three.
+const MOST_DRAFTS: usize = 4;
+
+/// Once a piece of a mesh is found to be far, the search only shows that no other has less than this
+/// share of its room. Finding the very nearest would take most of the work.
+const ROUGHLY: f32 = 0.7;
+
+/// After this many near pieces, the survey looks only a little farther than the nearest: by this share
+/// of its room, and this many cushions. A fine mesh or a cloud has too many to visit them all.
+const MANY_PIECES: u32 = 10;
+const BEYOND_NEAREST: (f32, f32) = (0.5, 8.0);
+
+/// An overlap that is deeper than this many cushions has no way out that can be trusted.
+const DEEPEST: f32 = 12.0;
+
+/// The steps of GJK that find the gap at a leave. It starts from a direction that is nearly right.
+const STEPS_AT_A_LEAVE: u32 = 5;
+
+/// What the parts of a survey cost, in the units of a budget and without their support points.
+pub(super) mod cost {
+    /// Starting on a watch or taking it up again, with the boxes or capsules of its pair.
+    pub const SURVEY: u32 = 1500;
+    /// One support point in the guard's own frame, with its sums.
+    pub const SUPPORT: u32 = 120;
+    /// Starting a draft, or trying to join one.
+    pub const DRAFT: u32 = 450;
+    /// One joint of a chain.
+    pub const HINGE: u32 = 260;
+}
+
+/// Where a watch's pieces were found inside their margin; see `stride`.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(super) struct Leave {
+    pub watch: u32,
+    /// The moving side's frame, in that of the still side or in the world.
+    pub place: Transform,
+    /// Pieces count as inside there if they were no more than this outside.
+    pub doubt: f32,
+}
+
+/// A robot in the anchor.
+#[derive(Clone, Copy)]
+pub(super) struct Anchor<'a> {
+    pub posture: Posture<'a>,
+    /// Where the base is, if it can move.
+    pub base: Option<Vec3>,
+}
+
+impl Anchor<'_> {
+    /// Visits the hinges of a watch's chain. Those of a base that moves come last.
+    #[inline(never)]
+    pub fn each_hinge(&self, survey: &Survey, visit: &mut dyn FnMut(&Hinge)) -> Option<()> {
+        survey.chain.each_hinge(&self.posture, &mut *visit)?;
+        if let Some(base) = self.base.filter(|_| survey.group.is_some()) {
+            let first = self.posture.robot.joint_count() as u32;
+            let turn = (BASE_COORDINATES as u32 - 1, Vec3::Z, Some(base - self.posture.origin));
+            let slides = [(0, Vec3::X, None), (1, Vec3::Y, None), (2, Vec3::Z, None)];
+            for (place, axis, through) in [turn].into_iter().chain(slides) {
+                visit(&Hinge { joint: first + place, gearing: 1.0, axis, through });
+            }
+        }
+        Some(())
+    }
+
+    /// The frame of the moving side, and that of the still side or the world's.
+    pub fn frames(&self, survey: &Survey) -> Option<[Transform; 2]> {
+        let frame = |side: usize| Some(self.posture.slots.get(survey.chain.frames[side] as usize)?.frame);
+        let world = Transform { origin: -self.posture.origin, ..Transform::IDENTITY };
+        Some([frame(0)?, if survey.group.is_some() { world } else { frame(1)? }])
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Survey {
+    pub watch: usize,
+    pub pair: [Item; 2],
+    pub group: Option<Group>,
+    pub chain: Chain,
+    pub base: Pose,
+    /// The widest margin of any of its pairs.
+    pub widest: f32,
+    /// With this much room a piece needs no plane.
+    pub enough: f32,
+    /// The most that the joints' errors can bring the two sides together.
+    pub error: f32,
+    /// The direction to try first.
+    pub hint: Vec3,
+    /// How much nearer the pair can have come since the anchor, and how much of that was not by the joints.
+    pub spent: f32,
+    pub moved: f32,
+    /// The watch's flags as they were.
+    pub old_flags: u16,
+    /// Whether it has been begun again, with a new leave or with its nearest plane first.
+    pub has_new_leave: bool,
+    pub has_best_first: bool,
+    /// Whether the robot stood in the anchor.
+    pub is_at_rest: bool,
+    /// Whether only its planes remain to be made.
+    pub is_searched: bool,
+    pub found: Found,
+}
+
+/// What a survey has found so far.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Found {
+    pub room: f32,
+    /// What set that room.
+    pub nearest: Packed,
+    pub drafts: [Option<Draft>; MOST_DRAFTS],
+    near_pieces: u32,
+    /// An item that is inside its margin.
+    pub within: Packed,
+    /// Whether some pieces have used the watch's leave, and whether some need a new one.
+    pub uses_leave: bool,
+    pub wants_leave: bool,
+    pub flags: u16,
+}
+
+impl Found {
+    /// Nothing yet. Pieces that have more than `room` need not be visited.
+    pub fn new(room: f32) -> Self {
+        Self {
+            room,
+            nearest: Packed::NONE,
+            drafts: [None; MOST_DRAFTS],
+            near_pieces: 0,
+            within: Packed::NONE,
+            uses_leave: false,
+            wants_leave: false,
+            flags: flag::SEEN,
+        }
+    }
+
+    #[inline(never)]
+    pub fn limit_room(&mut self, item: Packed, room: f32) {
+        if room < self.room {
+            (self.room, self.nearest) = (room, item);
+        }
+    }
+
+    /// The draft with the least room, if others were made before it that it might have covered. Those of
+    /// a flat mesh would stand like steps in the way of a robot that slides along it.
+    pub fn better_first(&self) -> Option<Draft> {
+        let first = self.drafts[0]?;
+        let best = self.drafts.iter().flatten().reduce(|a, b| if b.room() < a.room() { b } else { a })?;
+        let is_better = best.room() > 0.0 && best.room() < ROUGHLY * first.room();
+        (is_better && best.terms.item == first.terms.item).then_some(*best)
+    }
+
+    /// Leaves a draft's pieces to the room that holds in every direction.
+    pub fn give_up(&mut self, draft: &Draft, error: f32) {
+        let room = draft.room() + if draft.terms.dipped.is_some() { error } else { 0.0 };
+        self.limit_room(draft.terms.item, room - min(draft.terms.cushion, 0.5 * draft.room()));
+        self.flags |= flag::CROWDED;
+    }
+}
+
+/// The search of one survey, for one tick.
+pub(super) struct Search<'s> {
+    pub survey: &'s mut Survey,
+    pub anchor: Anchor<'s>,
+    pub scope: &'s Scope<'s>,
+    pub leave: Option<&'s Leave>,
+    pub errors: &'s [f32],
+    pub margin: f32,
+    pub cushion: f32,
+    pub dip: f32,
+    /// The steps of GJK that are sure to fit in a tick.
+    pub iterations: u32,
+    pub work: Work<'s>,
+}
+
+impl Search<'_> {
+    pub fn run(&mut self) -> Searched {
+        let (scope, posture, pair @ [a, b]) = (self.scope, self.anchor.posture, self.survey.pair);
+        if let Some(group) = self.survey.group {
+            let region = posture.own_aabb(a, scope.attachments).ok_or(Halt::Corrupt)?;
+            let region = posture.in_world(&region);
+            return scope.search_group(group, &region, self.limit(), self.work, &mut |b, aabb, gap| {
+                self.pair([a, b], gap, aabb.closest_point(region.center()) - region.center())?;
+                Ok(self.limit())
+            });
+        }
+        if let (Item::Link(first), Item::Link(second)) = (a, b) {
+            let (offset, radii) =
+                posture.between_capsules([first.0, second.0]).or(Err(Halt::Corrupt))?;
+            return self.pair(pair, offset.length() - radii - 3.0 * ROUNDING * posture.magnitude, offset);
+        }
+        let [of_a, of_b] = obstacles::boxes(&posture, pair, scope).ok_or(Halt::Corrupt)?;
+        self.pair(pair, box_gap(&of_a, &of_b), of_b.center() - of_a.center())
+    }
+
+    /// Pieces that are farther apart than this cannot change what the survey finds.
+    fn limit(&self) -> f32 {
+        min(self.survey.widest + max(self.survey.found.room, 0.0) + self.cushion, f32::MAX)
+    }
+
+    /// Two items that are at least `rough_gap` apart, roughly along `hint`.
+    fn pair(&mut self, pair: [Item; 2], rough_gap: f32, hint: Vec3) -> Searched {
+        let (posture, scope, item) = (self.anchor.posture, self.scope, Packed::of(pair[1]));
+        if rough_gap > self.limit() || scope.excuses(pair) {
+            return Ok(());
+        }
+        let margin = scope.margin(posture.robot, pair[0], Some(pair[1]), self.margin);
+        let room = rough_gap - max(margin, 0.0) - self.cushion;
+        if room >= self.survey.enough {
+            self.survey.found.limit_room(item, room);
+            return Ok(());
+        }
+        let mut hint = if self.survey.hint == Vec3::ZERO { hint } else { self.survey.hint };
+        posture.each_shape_pair(pair, scope, self.work, |a, b| {
+            let in_pieces = a.shape.form().piecewise().or(b.shape.form().piecewise()).is_some();
+            let goal = Goal {
+                hint,
+                iterations: self.iterations,
+                above: self.limit(),
+                rough_above: self.survey.widest + self.survey.enough + self.cushion,
+                may_enclose: self.survey.old_flags & flag::MAY_ENCLOSE != 0,
+                work: self.work,
+                ..Goal::GAP
+            };
+            let measured = measure(a, b, &goal, &mut |pieces, found, _| {
+                hint = found.normal;
+                self.pieces((item, margin), in_pieces, pieces, found)
+            });
+            measured.map(drop)
+        })
+    }
+
+    fn pieces(
+        &mut self,
+        (item, margin): (Packed, f32),
+        in_pieces: bool,
+        pieces: Option<[&Piece; 2]>,
+        mut found: Separation,
+    ) -> Next {
+        let room = found.lower - max(margin, 0.0) - self.cushion;
+        if room >= min(self.survey.enough, max(self.survey.found.room, self.cushion)) {
+            self.survey.found.limit_room(item, if in_pieces { ROUGHLY * room } else { room });
+            return Ok(self.limit());
+        }
+        let Some(pieces) = pieces else { return Err(self.stuck(item)) };
+        // All is paid for before anything is changed, since the visit may have to be made again.
+        let supports = pieces.map(|piece| piece.convex.support_price().saturating_add(cost::SUPPORT));
+        let both = supports[0].saturating_add(supports[1]);
+        if found.lower <= 0.0 {
+            self.work.pay(depth::price(both))?;
+            found = depth::deepen(pieces, found, self.survey.hint);
+        }
+        let margin = depth::margin_for(pieces, &found, margin);
+        if !(found.lower > min(margin, 0.0) - DEEPEST * self.cushion) {
+            return Err(self.stuck(item));
+        }
+        let mut terms = Terms { item, margin, dipped: None, cushion: self.cushion };
+        let (pieces @ [moving, _], normal) = self.survey.chain.facing(pieces, found.normal);
+        if found.lower - margin < self.survey.error + 2.0 * self.cushion {
+            self.near_the_margin(pieces, Separation { normal, ..found }, &mut terms, both)?;
+        }
+        let heights = cost::DRAFT + draft::SUPPORTS * moving.convex.support_price().saturating_add(cost::SUPPORT);
+
+        let (work, drafts) = (self.work, &mut self.survey.found);
+        let is_alike = |draft: &&mut Draft| {
+            draft.terms.item == item && draft.terms.dipped.is_some() == terms.dipped.is_some()
+        };
+        let mut has_joined = false;
+        for draft in drafts.drafts.iter_mut().flatten().filter(is_alike) {
+            work.pay(both)?;
+            let gap = depth::shadow_gap(pieces, draft.normal);
+            if gap >= draft.gap() - 0.1 * draft.room() {
+                work.pay(heights)?;
+                has_joined = draft.join(moving, gap, &terms);
+                if has_joined {
+                    break;
+                }
+            }
+        }
+        if !has_joined {
+            work.pay(heights)?;
+            self.keep(Draft::new(moving, normal, found.lower, terms));
+        }
+        let all = &mut self.survey.found;
+        all.near_pieces += 1;
+        if all.near_pieces >= MANY_PIECES {
+            let least = all.drafts.iter().flatten().map(Draft::room).fold(f32::MAX, min);
+            let horizon = least * (1.0 + BEYOND_NEAREST.0) + BEYOND_NEAREST.1 * self.cushion;
+            all.limit_room(item, max(horizon, self.survey.error + self.cushion));
+            all.flags |= flag::CROWDED;
+        }
+        Ok(self.limit())
+    }
+
+    /// Two shapes overlap, too deeply to tell which way leads out.
+    fn stuck(&mut self, item: Packed) -> Halt {
+        let found = &mut self.survey.found;
+        *found = Found { nearest: item, within: item, uses_leave: true, ..Found::new(f32::MIN) };
+        found.flags |= flag::TOUCHING | flag::UNSETTLED | flag::CROWDED;
+        Halt::Stopped
+    }
+
+    /// Keeps the drafts that have the least room.
+    fn keep(&mut self, new: Draft) {
+        let Survey { found, error, .. } = self.survey;
+        let room = |draft: &Option<Draft>| draft.as_ref().map_or(f32::INFINITY, Draft::room);
+        let roomiest = found.drafts.iter_mut().reduce(|a, b| if room(b) > room(a) { b } else { a });
+        let left = roomiest.filter(|old| room(old) > new.room()).map_or(Some(new), |old| old.replace(new));
+        left.inspect(|draft| found.give_up(draft, *error));
+    }
+
+    /// Applies the rule for pieces that may be inside their margin. They are given moving side first.
+    #[inline(never)]
+    fn near_the_margin(
+        &mut self,
+        [moving, still]: [&Piece; 2],
+        here: Separation,
+        terms: &mut Terms,
+        supports: u32,
+    ) -> Searched {
+        let (survey, posture, margin) = (&*self.survey, self.anchor.posture, terms.margin);
+        self.work.pay(2 * supports + (survey.chain.len() + BASE_COORDINATES as u32) * cost::HINGE)?;
+        // The errors can really bring the nearest point this much nearer, and no proof has let the robot
+        // come here by itself. At the first look, whatever is in doubt counts too.
+        let mut doubt = survey.error;
+        if survey.old_flags & flag::SEEN != 0 {
+            let nearest = Ball { centre: moving.support(here.normal), radius: 0.0, magnitude: 0.0 };
+            doubt = 0.0;
+            self.anchor.each_hinge(survey, &mut |hinge| {
+                let error = self.errors.get(hinge.joint as usize).copied().unwrap_or_default();
+                doubt += hinge.effect(&nearest, here.normal, 0.0).closing.abs() * error;
+            });
+        }
+        // Only pieces that really are inside may stay there, so a loose bound must not say so.
+        let widest = if here.value > 0.0 { here.upper } else { here.lower };
+        let is_inside = widest - doubt <= margin;
+        let (mut is_covered, mut is_unsettled) = (false, here.lower - doubt <= margin && !is_inside);
+        if let Some(leave) = self.leave.filter(|_| here.lower - doubt < margin + 2.0 * self.cushion) {
+            let [carrier, base] = self.anchor.frames(survey).ok_or(Halt::Corrupt)?;
+            let earlier = moved_back(moving, &carrier, &base.then(&leave.place));
+            let began = if here.lower > 0.0 {
+                self.work.pay(price::SOLVE + STEPS_AT_A_LEAVE * (price::SOLVER_STEP + supports))?;
+                let goal = Goal { hint: here.normal, iterations: STEPS_AT_A_LEAVE, ..Goal::GAP };
+                convex_pair(&earlier, still, &goal).lower
+            } else {
+                f32::MIN
+            };
+            let began = max(depth::shadow_gap([&earlier, still], here.normal), began);
+            let floor = dipped(began, self.dip);
+            is_covered = began - max(doubt, leave.doubt) <= margin && widest > floor;
+            if is_covered {
+                terms.dipped = Some(floor);
+                // Pieces that have backed out may not be sent back in.
+                terms.cushion = max(here.lower - self.dip - floor, terms.cushion);
+                is_unsettled = here.lower - floor < 0.5 * self.cushion;
+            }
+        }
+        let found = &mut self.survey.found;
+        found.uses_leave |= is_covered;
+        found.wants_leave |= is_inside && !is_covered;
+        if is_inside || (is_covered && here.lower - doubt <= margin) {
+            if found.flags & flag::TOUCHING == 0 {
+                found.within = terms.item;
+            }
+            found.flags |= if here.lower <= 0.0 { flag::TOUCHING } else { 0 };
+        }
+        if is_unsettled || found.wants_leave {
+            found.flags |= flag::UNSETTLED;
+        }
+        Ok(())
+    }
+}
