@@ -4,13 +4,14 @@
 use alloc::{vec, vec::Vec};
 use core::ops::Range;
 
-use super::approach::{JointMotion, walk_to_common_frame};
-use super::items::Carried;
+use super::item::Carried;
 use super::kinematics::{Extent, Posture};
-use super::obstacles::{Group, obstacle_shape};
+use super::motion::{Look, Path};
+use super::obstacles::{Group, shape as obstacle_shape};
+use super::speed::distance_along;
 use super::{Checker, Item, LinkId, Robot, Scope, Slot};
 use crate::budget::{Halt, Work};
-use crate::math::{Transform, Vec3, max};
+use crate::math::{Transform, Vec3};
 use crate::separation::Goal;
 use crate::shape::{Form, Pieces, Placed};
 use crate::volume::{Aabb, ROUNDING};
@@ -84,8 +85,8 @@ pub struct PlannedPair {
 /// The joints between the two sides of a pair.
 #[derive(Clone, Debug)]
 pub struct Chain {
-    /// For each side, its frames from the item up, with the item's greatest distance from each.
-    sides: [Vec<(usize, f32)>; 2],
+    /// The two sides.
+    sides: [Carried; 2],
     /// The joints that move them, in order.
     pub joints: Vec<usize>,
 }
@@ -119,6 +120,7 @@ impl<'a> Plan<'a> {
     /// Lists everything in the scope.
     pub fn new(robot: &'a Robot<'a>, scope: &Scope<'a>, margin: f32) -> Result<Self, Error> {
         robot.validate()?;
+        scope.check_sources()?;
         let gearing = |frame: &super::model::Frame| Gearing {
             parent: frame.parent.into(),
             joint: frame.joint.into(),
@@ -157,7 +159,7 @@ impl<'a> Plan<'a> {
         let attached = (own.len() - scope.attachments.len()..own.len())
             .flat_map(|held| (0..held).map(move |earlier| [earlier, held]));
         let attached: Vec<_> =
-            attached.filter(|&[a, b]| plan.volumes[a].frame != plan.volumes[b].frame).collect();
+            attached.filter(|&[a, b]| scope.has_held_pair(robot, [own[a], own[b]])).collect();
         for [a, b] in links.chain(attached).filter(|_| scope.itself) {
             let chain = plan.add_chain([own[a], own[b]])?;
             plan.add_pair([own[a], own[b]], a, Second::Volume(b), chain);
@@ -168,7 +170,9 @@ impl<'a> Plan<'a> {
             plan.blocks.extend(blocks(obstacle, scope).ok_or(Error::Corrupt)?);
             listed.push((obstacle, first..plan.blocks.len()));
         }
-        for (first, &item) in own.iter().enumerate() {
+        for (first, &item) in
+            own.iter().enumerate().filter(|own| Scope::meets_others(robot, *own.1))
+        {
             let chain = plan.add_chain([item, Item::Unvisited])?;
             listed.iter().for_each(|(obstacle, blocks)| {
                 plan.add_pair([item, *obstacle], first, Second::Blocks(blocks.clone()), chain)
@@ -187,40 +191,22 @@ impl<'a> Plan<'a> {
 
     #[inline]
     fn speed(&self, chain: &Chain, [from, to]: [&[f32]; 2]) -> f32 {
-        let mut speed = 0.0;
-        for side in &chain.sides {
-            let mut slid = 0.0;
-            for &(frame, lever) in side {
-                let Gearing { joint, multiplier, offset, slides, .. } = self.frames[frame];
-                speed += (multiplier * (to[joint] - from[joint])).abs()
-                    * if slides { 1.0 } else { lever + slid };
-                if slides {
-                    slid +=
-                        multiplier.abs() * max(from[joint].abs(), to[joint].abs()) + offset.abs();
-                }
-            }
-        }
-        speed * (1.0 + ROUNDING * (chain.joints.len() + 1) as f32)
+        distance_along(self.robot, chain.sides, [from, to]).unwrap_or(f32::INFINITY)
     }
 
     fn add_chain(&mut self, items: [Item; 2]) -> Result<usize, Error> {
         let side =
             |item| Carried::of(item, self.robot, self.scope.attachments).ok_or(Error::BadIndex);
-        let (mut chain, still) =
-            (Chain { sides: Default::default(), joints: Vec::new() }, |_: &_| {
-                Some(JointMotion { rate: 0.0, slid: 0.0 })
-            });
-        walk_to_common_frame(
-            self.robot.frames,
-            [side(items[0])?, side(items[1])?],
-            still,
-            |second, index, frame, _, lever| {
-                chain.sides[usize::from(second)].push((index as usize - 1, lever));
-                chain.joints.push(frame.joint.into());
-                Some(())
-            },
-        )
-        .ok_or(Error::BadIndex)?;
+        let mut chain = Chain { sides: [side(items[0])?, side(items[1])?], joints: Vec::new() };
+        let between = super::speed::Chain::new(self.robot, chain.sides.map(|side| side.frame));
+        between
+            .and_then(|between| {
+                between.each_frame(self.robot, |_, frame, _| {
+                    chain.joints.push(frame.joint.into());
+                    Some(())
+                })
+            })
+            .ok_or(Error::BadIndex)?;
         chain.joints.sort_unstable();
         chain.joints.dedup();
         self.chains.push(chain);
@@ -240,7 +226,7 @@ impl<'a> Plan<'a> {
 }
 
 fn volume(item: Item, robot: &Robot, scope: &Scope) -> Option<Volume> {
-    let link = robot.links.get(super::items::carrier(item, scope.attachments)?.index())?;
+    let link = robot.links.get(item.carrier(scope.attachments)?.index())?;
     let Item::Attachment(index) = item else {
         return Some(Volume { frame: link.frame as usize, ends: link.axis, radius: link.radius });
     };
@@ -261,7 +247,7 @@ fn volume(item: Item, robot: &Robot, scope: &Scope) -> Option<Volume> {
 /// Every obstacle, or `None` if there are too many.
 fn obstacles(scope: &Scope) -> Result<Option<Vec<Item>>, Error> {
     let mut all = Vec::new();
-    for group in Group::ALL.into_iter().filter(|&group| scope.has(group)) {
+    for group in Group::ALL.into_iter().filter(|&group| scope.source_count(group) > 0) {
         let searched = scope.search_group(
             group,
             &Aabb::ORIGIN,
@@ -284,12 +270,13 @@ fn blocks(obstacle: Item, scope: &Scope) -> Option<Vec<Block>> {
         half: aabb.half_extents()
             + Vec3::splat(4.0 * ROUNDING * (magnitude + aabb.extent().abs_sum())),
     };
-    if let Item::OtherLink(_) = obstacle {
+    if let Item::OtherLink(_) = obstacle.split().0 {
         let frame = Transform { origin: -scope.base.position, ..Transform::IDENTITY };
         return Some(vec![block(&frame, frame.origin.abs_sum(), scope.obstacle_aabb(obstacle)?)]);
     }
     let mut read = None;
-    let Placed { shape, frame, magnitude } = obstacle_shape(obstacle, 0, scope, &mut read)?;
+    let Placed { shape, frame, magnitude } =
+        obstacle_shape(obstacle, 0, scope.base.position, scope, &mut read)?;
     let (form, mut places) = (shape.form(), vec![0]);
     let tree = form.tree();
     // The boxes of a solid mesh's triangles do not hold its inside.
@@ -368,6 +355,7 @@ impl<'p> PairSolver<'p> {
         let posture = Posture {
             robot: self.plan.robot,
             slots: &self.slots,
+            origin: self.plan.scope.base.position,
             tilt: self.tilt,
             magnitude: self.magnitude,
         };
@@ -402,6 +390,37 @@ impl<'p> PairSolver<'p> {
         shares: Range<f32>,
     ) -> Result<bool, Error> {
         let plan = self.plan;
-        self.checker().pair_stays_clear(pair.items, ends, shares, pair.margin, &plan.scope)
+        let mut share = shares.start;
+        loop {
+            let now = Posture::new(
+                plan.robot,
+                self.extent,
+                plan.scope.base,
+                ends,
+                share,
+                &mut self.slots,
+            )?;
+            let path = Path {
+                scope: &plan.scope,
+                ends,
+                slop: now.slop(self.extent.radius),
+                work: Work::UNLIMITED,
+            };
+            let look = Look {
+                pair: pair.items,
+                margin: pair.margin,
+                hint: Vec3::ZERO,
+                may_enclose: share == shares.start,
+            };
+            let rest = shares.end - share;
+            match path.stride(&now, look, rest, &mut |_, _, _, _| Err(Halt::Stopped)) {
+                Ok(stride) if stride >= rest => return Ok(true),
+                Ok(stride) if (share + stride).next_down() > share => {
+                    share = (share + stride).next_down()
+                }
+                Err(Halt::Corrupt) => return Err(Error::Corrupt),
+                _ => return Ok(false),
+            }
+        }
     }
 }

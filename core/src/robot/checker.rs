@@ -87,10 +87,7 @@ impl<'c> Checker<'c> {
             let mut nearest = Nearest { posture, scope, work, best: None };
             posture.search(scope, work, &mut nearest).map(|()| nearest.best)
         })?;
-        Ok(best.map(|best| Clearance {
-            separation: best.separation.moved(posture.origin),
-            ..best
-        }))
+        Ok(best.map(|best| Clearance { separation: best.separation.moved(posture.origin), ..best }))
     }
 
     /// Where a link's own frame is in the world.
@@ -112,10 +109,7 @@ impl<'c> Checker<'c> {
         joints: &[f32],
         scope: &Scope<'p>,
     ) -> Result<PosedRobot<'p>, Error> {
-        Ok(PosedRobot {
-            posture: self.posture(joints, scope)?,
-            attachments: scope.attachments,
-        })
+        Ok(PosedRobot { posture: self.posture(joints, scope)?, attachments: scope.attachments })
     }
 
     pub(super) fn posture(&mut self, joints: &[f32], scope: &Scope) -> Result<Posture<'_>, Error> {

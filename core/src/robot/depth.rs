@@ -14,10 +14,15 @@ use crate::volume::ROUNDING;
 /// steps of GJK.
 const STEPS: u32 = 4;
 
-/// The most that [`deepen`] costs, given what a support point of both pieces does.
+/// What [`try_faces`] costs, given what a support point of both pieces does.
+pub(super) const fn faces_price(supports: u32) -> u32 {
+    supports.saturating_mul(8)
+}
+
+/// The same for [`deepen`].
 pub(super) const fn price(supports: u32) -> u32 {
-    const OFFERS: u32 = 9;
-    supports.saturating_mul(OFFERS + STEPS).saturating_add(price::SOLVE + STEPS * price::SOLVER_STEP)
+    let solver = price::SOLVE + STEPS * price::SOLVER_STEP;
+    faces_price(supports).saturating_add(supports.saturating_mul(STEPS + 1)).saturating_add(solver)
 }
 
 /// Pieces that are together no thicker than this many times the allowed depth could pass through
@@ -35,27 +40,25 @@ pub(super) fn shadow_gap([a, b]: [&Piece; 2], normal: Vec3) -> f32 {
     (of_b - of_a).dot(normal) - ROUNDING * (lengths(a) + lengths(b) + sizes)
 }
 
-/// The same separation, with a better lower bound and normal if the pieces may overlap.
+/// Takes `direction` as the normal, if that gives a better lower bound.
 #[inline(never)]
-pub(super) fn deepen(pieces @ [a, b]: [&Piece; 2], found: Separation, hint: Vec3) -> Separation {
-    if found.lower > 0.0 {
-        return found;
+fn offer(pieces: [&Piece; 2], found: &mut Separation, direction: Vec3) {
+    if let Some(normal) = direction.try_normalize()
+        && let gap = shadow_gap(pieces, normal)
+        && gap > found.lower
+    {
+        *found = Separation { lower: gap, value: gap, normal, ..*found };
     }
-    let mut best = (found.lower, found.normal);
-    let offer = |best: &mut (f32, Vec3), direction: Vec3| {
-        if let Some(normal) = direction.try_normalize()
-            && let gap = shadow_gap(pieces, normal)
-            && gap > best.0
-        {
-            *best = (gap, normal);
-        }
-    };
-    offer(&mut best, hint);
+}
+
+/// Tries the directions in which things are most often apart: a hint, and each piece's own axes.
+#[inline(never)]
+pub(super) fn try_faces(pieces @ [a, b]: [&Piece; 2], found: &mut Separation, hint: Vec3) {
     let middle = |piece: &Piece| piece.frame.point(piece.convex.core_aabb().center());
     let apart = middle(b) - middle(a);
-    offer(&mut best, apart);
+    offer(pieces, found, hint);
+    offer(pieces, found, apart);
     for piece in pieces {
-        // Things are mostly set down on a face.
         let faces = match piece.convex.core {
             Core::Triangle(triangle) => {
                 let [first, second, third] = triangle.corners;
@@ -64,13 +67,25 @@ pub(super) fn deepen(pieces @ [a, b]: [&Piece; 2], found: Separation, hint: Vec3
             }
             _ => piece.frame.axes.map(|axis| if axis.dot(apart) < 0.0 { -axis } else { axis }),
         };
-        faces.into_iter().for_each(|face| offer(&mut best, face));
+        faces.into_iter().for_each(|face| offer(pieces, found, face));
     }
-    let ((gap, normal), mut parted) = (best, *b);
-    parted.frame.origin += normal * max(-2.0 * gap, 0.0);
-    let goal = Goal { hint: normal, iterations: STEPS, ..Goal::GAP };
-    offer(&mut best, convex_pair(a, &parted, &goal).normal);
-    Separation { lower: best.0, value: best.0, normal: best.1, ..found }
+}
+
+/// The same separation, with a better lower bound and normal if the pieces may overlap.
+#[inline(never)]
+pub(super) fn deepen(
+    pieces @ [a, b]: [&Piece; 2],
+    mut found: Separation,
+    hint: Vec3,
+) -> Separation {
+    if found.lower <= 0.0 {
+        try_faces(pieces, &mut found, hint);
+        let mut parted = *b;
+        parted.frame.origin += found.normal * max(-2.0 * found.lower, 0.0);
+        let goal = Goal { hint: found.normal, iterations: STEPS, ..Goal::GAP };
+        offer(pieces, &mut found, convex_pair(a, &parted, &goal).normal);
+    }
+    found
 }
 
 /// The margin that two pieces must keep. It is zero in place of a depth that would not hold them apart.
@@ -90,7 +105,11 @@ pub(super) fn decide(a: &Placed, b: &Placed, goal: &Goal) -> Separation {
         let Some(pieces) = pieces else { return Err(Halt::Stopped) };
         let found = deepen(pieces, found, goal.hint);
         least.lower = min(found.lower, least.lower);
-        if found.lower > margin_for(pieces, &found, margin) { Ok(limit) } else { Err(Halt::Stopped) }
+        if found.lower > margin_for(pieces, &found, margin) {
+            Ok(limit)
+        } else {
+            Err(Halt::Stopped)
+        }
     });
     searched.map_or(Separation::UNKNOWN, |_| least)
 }

@@ -1,8 +1,8 @@
 //! Forward kinematics. A posture says how far its own rounding can have moved each link.
 
 use super::model::{Frame, Link, Robot};
-use crate::math::{MAX_ANGLE, Transform, Vec3, combine, max, sin_cos};
-use crate::volume::{Capsule, Segment};
+use crate::math::{MAX_ANGLE, Transform, Vec3, combine, max, min, sin_cos};
+use crate::volume::{Capsule, ROUNDING, Segment};
 use crate::{Error, Pose};
 
 /// How far one frame can be turned from true, in units of `ROUNDING`. Its stored matrix, the product
@@ -97,9 +97,9 @@ impl Robot<'_> {
     }
 
     fn root_slides(&self) -> usize {
-        let in_a_row = (0..).zip(self.frames).take_while(|&(parent, frame)| {
-            frame.slides() && frame.parent == parent
-        });
+        let in_a_row = (0..)
+            .zip(self.frames)
+            .take_while(|&(parent, frame)| frame.slides() && frame.parent == parent);
         let count = in_a_row.count();
         let parents = self.frames.iter().skip(count).map(|frame| usize::from(frame.parent));
         let shaped = self.links.iter().filter(|link| link.has_shapes());
@@ -200,11 +200,17 @@ impl<'p> Posture<'p> {
 /// Nothing is lost by an exact amount along one of the world's axes, from a home at zero on that axis.
 #[cold]
 fn shift(home: &mut Vec3, axis: Vec3, amount: f32, is_exact: bool, tilt: f32) -> f32 {
-    let is_aligned = axis.abs().max_element() == 1.0 && axis.abs_sum() == 1.0;
-    let of_sum = if is_aligned && home.dot(axis) == 0.0 { 0.0 } else { home.abs_sum() + amount.abs() };
+    /// An axis that was turned in f64 is off by less than this.
+    const ALIGNED: f32 = 1e-12;
+    let is_aligned = axis.abs().max_element() == 1.0
+        && axis.abs().map(|part| if part == 1.0 { 0.0 } else { part }).abs_sum() < ALIGNED;
+    // One rounding is a sixteenth of `ROUNDING`, and a sum loses no more than its smaller term.
+    let mut of_sum = (home.abs_sum() + amount.abs()) / 16.0;
+    if is_aligned {
+        of_sum = min((home.dot(axis).abs() + ALIGNED * amount.abs()) / ROUNDING, of_sum);
+    }
     *home += axis * amount;
-    // One rounding is a sixteenth of `ROUNDING`.
-    of_sum / 16.0 + if is_aligned && is_exact { 0.0 } else { tilt * amount.abs() }
+    of_sum + if is_aligned && is_exact { 0.0 } else { tilt * amount.abs() }
 }
 
 /// Puts the frames above the root's last slide back where they are. They carry no shapes.

@@ -120,7 +120,14 @@ impl<'m> Margins<'m> {
 
     /// The margin of a pair, given the query's. `None` stands for any obstacle, and gives the widest.
     #[inline(never)]
-    pub(super) fn of(&self, robot: &Robot, attachments: &[Attachment], a: Item, b: Option<Item>, given: f32) -> f32 {
+    pub(super) fn of(
+        &self,
+        robot: &Robot,
+        attachments: &[Attachment],
+        a: Item,
+        b: Option<Item>,
+        given: f32,
+    ) -> f32 {
         let is_b = |item: Item| b.map_or(!item.is_own(), |b| b == item);
         let own = self.pairs.iter().filter(|&&([x, y], _)| x == a && is_b(y) || y == a && is_b(x));
         let own = own.map(|pair| pair.1).reduce(max);

@@ -145,7 +145,8 @@ impl Checker<'_> {
             let (rest, found) = (1.0 - share, Findings::default());
             let path = Path { scope, ends, slop, work };
             let began_within = motion.began_within.is_some();
-            let mut step = Step { path, start, now, share, margin, began_within, stride: rest, found };
+            let mut step =
+                Step { path, start, now, share, margin, began_within, stride: rest, found };
             now.search(scope, work, &mut step)?;
             // Findings that the budget cut short are too wide to say that a pair blocks the way.
             if work.left() == Some(0) {
@@ -346,8 +347,8 @@ impl NearPair<'_, '_> {
         };
         let (a, b) = at_start(pieces[0], 0).zip(at_start(pieces[1], 1)).ok_or(Halt::Corrupt)?;
         let began = if share == 0.0 { here } else { convex_pair(&a, &b, &goal) };
-        let from_start =
-            Approach::new(&start, &chain, path.ends, [&a, &b], began.normal).ok_or(Halt::Corrupt)?;
+        let from_start = Approach::new(&start, &chain, path.ends, [&a, &b], began.normal)
+            .ok_or(Halt::Corrupt)?;
         let began_inside = !(began.lower > margin + ON_THE_MARGIN * start.magnitude);
         if began_inside {
             self.step.found.within.get_or_insert(self.pair);
@@ -408,10 +409,11 @@ impl Visitor for Step<'_> {
         let chain = path.chain(&now, pair).ok_or(Error::BadIndex)?;
         let mut near = NearPair { step: self, pair, chain, began: None };
         let look = Look { pair, margin, hint, may_enclose };
-        let stride = path.stride(&now, look, wanted, &mut |pieces, found, margin, wanted| match pieces {
-            Some(pieces) => near.pieces(pieces, found, margin, wanted),
-            None => near.enclosed(margin),
-        });
+        let stride =
+            path.stride(&now, look, wanted, &mut |pieces, found, margin, wanted| match pieces {
+                Some(pieces) => near.pieces(pieces, found, margin, wanted),
+                None => near.enclosed(margin),
+            });
         self.stride = match stride {
             Ok(stride) => max(stride, 0.0),
             Err(Halt::Corrupt) => return Err(Error::Corrupt),

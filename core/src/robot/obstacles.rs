@@ -99,10 +99,11 @@ impl<'s> Scope<'s> {
         let count = self.source_count(group);
         work.each(0..count, |n| {
             let source = self.source(group, n as u8).ok_or(Halt::Corrupt)?;
-            let searched = self.search_source(source, region, limit, work, &mut |item, aabb, gap| {
-                limit = visit(item.nth(n as u8), aabb, gap)?;
-                Ok(limit)
-            });
+            let searched =
+                self.search_source(source, region, limit, work, &mut |item, aabb, gap| {
+                    limit = visit(item.nth(n as u8), aabb, gap)?;
+                    Ok(limit)
+                });
             // Nothing is known of the sources that come later.
             searched.map_err(|halt| halt.leaving(if n + 1 < count { f32::MIN } else { f32::MAX }))
         })

@@ -184,15 +184,16 @@ fn search_surroundings<'p>(
         for group in groups.into_iter().flatten() {
             let mut flow = Ok(Flow::Continue(()));
             let limit = visitor.limit(item, None);
-            let searched = scope.search_group(group, &region, limit, work, &mut |other, aabb, _| {
-                if !scope.excuses([item, other]) {
-                    let hint = aabb.closest_point(region.center()) - region.center();
-                    flow = visitor.visit([item, other], hint);
-                }
-                flow.is_ok_and(|flow| flow.is_continue())
-                    .then(|| visitor.limit(item, None))
-                    .ok_or(Halt::Stopped)
-            });
+            let searched =
+                scope.search_group(group, &region, limit, work, &mut |other, aabb, _| {
+                    if !scope.excuses([item, other]) {
+                        let hint = aabb.closest_point(region.center()) - region.center();
+                        flow = visitor.visit([item, other], hint);
+                    }
+                    flow.is_ok_and(|flow| flow.is_continue())
+                        .then(|| visitor.limit(item, None))
+                        .ok_or(Halt::Stopped)
+                });
             match searched {
                 Err(Halt::Corrupt) => return Err(Error::Corrupt),
                 Err(Halt::OutOfWork(bound)) => flow = Ok(visitor.unvisited(item, bound)),

@@ -86,7 +86,8 @@ impl<'p> Approach<'p> {
         let (mut closing, mut turning) = (0.0, Vec3::ZERO);
         chain.each_hinge(posture, |hinge| {
             let joint = hinge.joint as usize;
-            let amount = to.get(joint).zip(from.get(joint)).map_or(f32::NAN, |(to, from)| to - from);
+            let amount =
+                to.get(joint).zip(from.get(joint)).map_or(f32::NAN, |(to, from)| to - from);
             if amount != 0.0 {
                 let effect = hinge.effect(&ball, towards, posture.tilt);
                 closing += effect.closing * amount;
@@ -119,8 +120,16 @@ impl<'p> Approach<'p> {
         let up_to = |trial: f32| {
             let (slope, bend) = (self.straight_loss(trial) / trial, self.sway.bend);
             let root = sqrt(slope * slope + 4.0 * bend * room);
-            let time = if slope > 0.0 { 2.0 * room / (slope + root) } else { (root - slope) / (2.0 * bend) };
-            if slope * trial + bend * trial * trial <= room { trial } else { min(max(time, 0.0), trial) }
+            let time = if slope > 0.0 {
+                2.0 * room / (slope + root)
+            } else {
+                (root - slope) / (2.0 * bend)
+            };
+            if slope * trial + bend * trial * trial <= room {
+                trial
+            } else {
+                min(max(time, 0.0), trial)
+            }
         };
         let mut stride = max(up_to(wanted), room / self.sway.distance);
         // A shorter chord follows a piece that rolls more closely.

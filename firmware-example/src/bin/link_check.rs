@@ -9,7 +9,7 @@
 use core::hint::black_box;
 
 use standoff_core::bsp::{Affine, FixedBsp, Polygon};
-use standoff_core::robot::{Attachment, Checker, Scope, Slot, monitor};
+use standoff_core::robot::{Attachment, Checker, Scope, Slot, governor, monitor};
 use standoff_core::*;
 // Not through the library, whose logger has panics of its own.
 mod panda {
@@ -111,6 +111,11 @@ fn shapes(shape: &Shape, ray: &Ray) -> Result<(), Error> {
     let mut monitor =
         monitor::Monitor::new(black_box(&panda::ROBOT), &settings, black_box(&mut words))?;
     black_box(black_box(&mut monitor).tick(joints, joints, &black_box(scope.and_robot(&other)))?);
+    let (mut words, limits) = ([governor::Word::EMPTY; 4], [governor::Limits::new()]);
+    let settings = black_box(governor::Settings::new(number(), number(), Budget::new(9), &limits));
+    let mut governor =
+        governor::Governor::new(black_box(&panda::ROBOT), &settings, joints, black_box(&mut words))?;
+    black_box(black_box(&mut governor).tick(joints, joints, number(), &black_box(scope)));
     world.remove(black_box(body)).map(drop)
 }
 

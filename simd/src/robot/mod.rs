@@ -13,7 +13,7 @@ mod table;
 use alloc::{vec, vec::Vec};
 
 use standoff_core::Error;
-use standoff_core::internal::robots::{CLEAR_MOTION, PairSolver, Plan};
+use standoff_core::internal::robots::{PairSolver, Plan};
 use standoff_core::robot::{Clearance, Motion, Robot, Scope};
 
 use self::table::GapTable;
@@ -95,7 +95,7 @@ impl<'a> SimdChecker<'a> {
         max_poses: u32,
     ) -> Result<Vec<Motion>, Error> {
         let (plan, mut clear, mut motions) =
-            (&self.plan, vec![false; count], vec![CLEAR_MOTION; count]);
+            (&self.plan, vec![false; count], vec![Motion::CLEAR; count]);
         self.motions_clear(from, to, &mut clear)?;
         self.each_job(
             [from, to],

@@ -54,7 +54,7 @@ impl<L: Lanes<N>, const N: usize> Worker<'_, L, N> {
                     &plan.scope.without_itself(),
                     MOST_POSES,
                 )?;
-                *clear = motion.is_clear() && motion.began_within.is_none();
+                *clear = motion.is_clear();
             }
         }
         Ok(())

@@ -37,7 +37,7 @@ fn an_obstacle_in_the_base_is_never_clear() {
             assert!(nearest.is_some_and(|it| it.separation.lower <= 0.0), "{base:?} {obstacle:?}");
         }
         if let Ok(motion) = checker.check_motion(&joints, &[it.number()], margin, &scope, 20) {
-            let warned = !motion.is_clear() || motion.began_within.is_some();
+            let warned = !motion.is_clear();
             assert!(
                 no_nan(motion, &obstacle).clear_until <= 1.0 && warned,
                 "{base:?} {obstacle:?}"
@@ -78,7 +78,7 @@ fn a_held_shape_that_meets_an_obstacle_is_never_clear() {
         }
         no_nan(checker.link_pose(&from, links[links.len() - 1], &scope).ok(), given);
         if let Ok(motion) = no_nan(checker.check_motion(&from, &to, 0.0, &scope, 5), given) {
-            assert!(!motion.is_clear() || motion.began_within.is_some(), "{given:?}");
+            assert!(!motion.is_clear(), "{given:?}");
         }
         assert!(checker.clearance(&[], &scope).is_err());
     });

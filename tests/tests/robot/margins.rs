@@ -96,7 +96,8 @@ fn a_margin_that_is_no_distance_is_an_error() {
     let model = rail();
     let a = model.robot().link("a").unwrap();
     for bad in [f32::NAN, -0.01, f32::INFINITY] {
-        let (padding, pairs, new) = ([(a, bad)], [([Item::Link(a); 2], bad)], Margins::new());
+        // A pair's own margin may be negative, and must only be finite.
+        let (padding, pairs, new) = ([(a, bad)], [([Item::Link(a); 2], bad / 0.0)], Margins::new());
         for margins in [
             new.for_itself(bad),
             new.for_obstacles(bad),

@@ -59,6 +59,7 @@ fn the_share_is_that_of_the_stopping_distance() {
         let decelerations = [DECELERATION];
         let settings = Settings::new(MARGIN, PERIOD, &decelerations)
             .with_delay(delay)
+            .with_lag(0.0)
             .with_position_errors(&errors)
             .with_obstacle_speed(obstacle_speed);
         let (robot, mut storage) = (model.robot(), [Word::EMPTY; 2000]);
@@ -67,10 +68,10 @@ fn the_share_is_that_of_the_stopping_distance() {
         let time = delay + speed / DECELERATION;
         let used =
             speed * delay + speed * speed / (2.0 * DECELERATION) + error + obstacle_speed * time;
-        assert!(
-            used <= 0.1 && used > if obstacle_speed > 0.0 { 0.05 } else { 0.095 },
-            "{used} at {speed}"
-        );
+        assert!(used <= 0.1, "{used} at {speed}");
+        // The plan brakes a twentieth more gently, and allows for the delay three times.
+        let spare = (speed + obstacle_speed) * 2.0 * delay + 0.05 * used;
+        assert!(used + spare > 0.097, "{used} at {speed}");
     }
 }
 
@@ -187,7 +188,7 @@ fn motion_that_cannot_close_a_gap_is_not_blocked() {
         checker.check_motion(&[0.3], &[6.0], MARGIN, &scope, 2)
     })
     .unwrap();
-    assert!(motion.is_clear() && motion.began_within.is_some(), "{motion:?}");
+    assert!(motion.may_move() && motion.began_within.is_some(), "{motion:?}");
     with_monitor(
         &model.robot(),
         |settings| settings,
@@ -459,7 +460,7 @@ fn curved_paths_noise_and_moving_obstacles_never_give_a_share_that_cannot_stop()
 #[test]
 fn bad_input_is_an_error() {
     let model = slider();
-    let (robot, mut storage) = (model.robot(), [Word::EMPTY; 400]);
+    let (robot, mut storage) = (model.robot(), [Word::EMPTY; 1600]);
     let mut new = |settings: Settings| Monitor::new(&robot, &settings, &mut storage).err();
     assert_eq!(new(Settings::new(MARGIN, PERIOD, &[])), Some(Error::JointCount { expected: 1 }));
     assert_eq!(new(Settings::new(MARGIN, PERIOD, &[0.0])), Some(Error::BadTiming));

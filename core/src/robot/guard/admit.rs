@@ -46,7 +46,8 @@ impl Guard<'_> {
     pub fn admits(&mut self, region: Region, outlook: &Outlook) -> Result<(), Refusal> {
         let (mut moves, mut is_foreseen) = (false, region.duration <= outlook.duration);
         for ((span, &position), &reach) in region.spans.iter().zip(&*self.pose).zip(outlook.reach) {
-            (moves, is_foreseen) = (moves | (span.moves != 0), is_foreseen & (span.reach_from(position) <= reach));
+            (moves, is_foreseen) =
+                (moves | (span.moves != 0), is_foreseen & (span.reach_from(position) <= reach));
         }
         if !moves {
             return Ok(());
@@ -58,11 +59,15 @@ impl Guard<'_> {
             return Ok(());
         }
         self.pay(cost::FRAME * self.robot.frames.len() as u32)?;
-        let of = |at: usize, position: f32, _| region.spans.get(at).map(|span| (span.reach_from(position), span.moves));
+        let of = |at: usize, position: f32, _| {
+            region.spans.get(at).map(|span| (span.reach_from(position), span.moves))
+        };
         self.total_trial(&of).ok_or(Refusal::NO_WORK)?;
         let count = Watch::count(self.robot, self.known.attachments);
         let watches: &[Watch] = take(&mut &mut *self.lists, count).ok_or(Refusal::NO_WORK)?;
-        let mut pay = |price: u32| self.left.checked_sub(price).map(|left| self.left = left).ok_or(Refusal::NO_WORK);
+        let mut pay = |price: u32| {
+            self.left.checked_sub(price).map(|left| self.left = left).ok_or(Refusal::NO_WORK)
+        };
         // An obstacle that moves must find the robot at rest, whichever link it is coming for.
         let matters = |watch: &Watch, threat: Threat| {
             watch.is_moved(self.sums) || (threat.speed > 0.0 && watch.within == Packed::NONE)
@@ -71,12 +76,17 @@ impl Guard<'_> {
             let watch = watches.get(plane.watch as usize).ok_or(Refusal::NO_WORK)?;
             if matters(watch, plane.threat) {
                 pay(cost::PLANE + cost::PULL * plane.hinges)?;
-                let loss = wall.loss(region.spans);
-                let slack = plane.room - loss.straight - loss.bend - plane.threat.within(region.duration);
-                let heading = |joint: usize| region.spans.get(joint).map_or(0.0, |span| span.heading);
+                let slack =
+                    plane.room - wall.loss(region.spans) - plane.threat.within(region.duration);
+                let heading =
+                    |joint: usize| region.spans.get(joint).map_or(0.0, |span| span.heading);
                 if !(slack >= plane.cushion || (slack >= 0.0 && wall.closing(heading).0 <= 0.0)) {
                     let pair = [watch.items[0], plane.item];
-                    return Err(Refusal { pair, gap: Some(plane.floor + plane.now), is_catching_up: watch.urgency > 0.0 });
+                    return Err(Refusal {
+                        pair,
+                        gap: Some(plane.floor + plane.now),
+                        is_catching_up: watch.urgency > 0.0,
+                    });
                 }
             }
         }
@@ -84,9 +94,18 @@ impl Guard<'_> {
             pay(cost::WATCH * watches.len() as u32)?;
             for watch in watches.iter().filter(|watch| !(watch.room >= watch.need)) {
                 pay(cost::TIGHT_WATCH)?;
-                let threat = watch.items[1].group().map_or(Threat::default(), |it| self.threats[it as usize]);
-                if matters(watch, threat) && !(watch.room >= watch.movement(self.sums, Of::Trial) + threat.within(region.duration)) {
-                    return Err(Refusal { pair: watch.items, gap: None, is_catching_up: watch.urgency > 0.0 });
+                let threat = watch.items[1]
+                    .group()
+                    .map_or(Threat::default(), |it| self.threats[it as usize]);
+                if matters(watch, threat)
+                    && !(watch.room
+                        >= watch.movement(self.sums, Of::Trial) + threat.within(region.duration))
+                {
+                    return Err(Refusal {
+                        pair: watch.items,
+                        gap: None,
+                        is_catching_up: watch.urgency > 0.0,
+                    });
                 }
             }
         }
@@ -107,13 +126,27 @@ impl Guard<'_> {
 
     /// The most that one trial costs.
     pub(super) fn trial_price(&mut self) -> u32 {
-        let planes: u32 = self.walls().map(|wall| cost::PLANE + cost::PULL * wall.plane.hinges).sum();
+        let planes: u32 =
+            self.walls().map(|wall| cost::PLANE + cost::PULL * wall.plane.hinges).sum();
         let mut watches = 0;
         if self.has_tight_watch {
-            let price = |it: &Watch| cost::WATCH + if it.room >= it.need { 0 } else { cost::TIGHT_WATCH };
+            let price =
+                |it: &Watch| cost::WATCH + if it.room >= it.need { 0 } else { cost::TIGHT_WATCH };
             watches = self.watches().iter().map(price).sum();
         }
-        planes + watches + if planes + watches > 0 { cost::FRAME * self.robot.frames.len() as u32 } else { 0 }
+        planes
+            + watches
+            + if planes + watches > 0 { cost::FRAME * self.robot.frames.len() as u32 } else { 0 }
+    }
+
+    /// What is left of the tick's budget.
+    pub fn spare(&self) -> u32 {
+        self.left
+    }
+
+    /// Takes what some work has cost off that.
+    pub fn spend(&mut self, price: u32) {
+        self.left = self.left.saturating_sub(price);
     }
 
     /// Takes some of what is left of the tick's budget.
@@ -129,8 +162,13 @@ impl Guard<'_> {
 
     /// What one of those would refuse with.
     pub fn refusal_of(&mut self, plane: &Plane) -> Refusal {
-        let first = self.watches().get(plane.watch as usize).map_or(Packed::NONE, |watch| watch.items[0]);
-        Refusal { pair: [first, plane.item], gap: Some(plane.floor + plane.now), is_catching_up: false }
+        let first =
+            self.watches().get(plane.watch as usize).map_or(Packed::NONE, |watch| watch.items[0]);
+        Refusal {
+            pair: [first, plane.item],
+            gap: Some(plane.floor + plane.now),
+            is_catching_up: false,
+        }
     }
 
     /// A watch of which nothing is known.
@@ -139,7 +177,10 @@ impl Guard<'_> {
             return None;
         }
         let watch = self.watches().iter().find(|watch| watch.room == Watch::UNKNOWN);
-        Some(Refusal { pair: watch.map_or([Packed::NONE; 2], |watch| watch.items), ..Refusal::NO_WORK })
+        Some(Refusal {
+            pair: watch.map_or([Packed::NONE; 2], |watch| watch.items),
+            ..Refusal::NO_WORK
+        })
     }
 
     /// A pair that was inside its margin when it was last measured. One that overlaps comes first.
@@ -147,9 +188,12 @@ impl Guard<'_> {
         if !self.has_within {
             return None;
         }
-        let inside = self.watches().iter().enumerate().filter(|(_, watch)| watch.within != Packed::NONE);
-        let (index, &watch) = inside.reduce(|a, b| if b.1.flags & !a.1.flags & flag::TOUCHING != 0 { b } else { a })?;
-        let own = self.planes.all().map(|wall| wall.plane).filter(|plane| plane.watch as usize == index);
+        let inside =
+            self.watches().iter().enumerate().filter(|(_, watch)| watch.within != Packed::NONE);
+        let (index, &watch) = inside
+            .reduce(|a, b| if b.1.flags & !a.1.flags & flag::TOUCHING != 0 { b } else { a })?;
+        let own =
+            self.planes.all().map(|wall| wall.plane).filter(|plane| plane.watch as usize == index);
         Some(Within {
             pair: [watch.items[0].item(scope), watch.within.item(scope)],
             gap: own.map(|plane| plane.floor + plane.now).reduce(min),
@@ -164,8 +208,10 @@ impl Guard<'_> {
         if refusal.is_some() || !self.has_tight_watch {
             return refusal.map(|refusal| Refusal { is_catching_up: true, ..refusal });
         }
-        let watch = self.watches().iter().find(|watch| !(watch.room >= 0.0) && watch.within == Packed::NONE)?;
+        let watch = self
+            .watches()
+            .iter()
+            .find(|watch| !(watch.room >= 0.0) && watch.within == Packed::NONE)?;
         Some(Refusal { pair: watch.items, ..Refusal::NO_WORK })
     }
 }
-

@@ -39,7 +39,13 @@ impl Guard<'_> {
         outcome
     }
 
-    fn try_update(&mut self, scope: &Scope, pose: &[f32], outlook: &Outlook, budget: u32) -> Result<(), Error> {
+    fn try_update(
+        &mut self,
+        scope: &Scope,
+        pose: &[f32],
+        outlook: &Outlook,
+        budget: u32,
+    ) -> Result<(), Error> {
         scope.check_sources()?;
         scope.valid_margin(self.robot, self.margin)?;
         for mover in scope.movers {
@@ -51,10 +57,14 @@ impl Guard<'_> {
             return Err(Error::StorageTooSmall { needed: Self::words_for(self.robot, counts) });
         };
         let mut changes = self.known.update(self.robot, scope, watches, tracks)?;
-        self.has_base_jumped = !self.has_base && self.base.replace(scope.base).is_some_and(|old| old != scope.base);
+        self.has_base_jumped =
+            !self.has_base && self.base.replace(scope.base).is_some_and(|old| old != scope.base);
         self.is_surprised = changes.is_all_new || changes.has_new_rules || changes.held_moved > 0.0;
         for group in Group::ALL {
-            if self.obstacle_speed > 0.0 || !scope.movers.is_empty() || self.threats[group as usize].speed > 0.0 {
+            if self.obstacle_speed > 0.0
+                || !scope.movers.is_empty()
+                || self.threats[group as usize].speed > 0.0
+            {
                 self.threats[group as usize] = Threat::of(group, None, scope, self.obstacle_speed);
             }
             let moved = &mut changes.moved[group as usize];
@@ -72,7 +82,11 @@ impl Guard<'_> {
         (self.left, self.kept_back) = (budget.saturating_sub(spent), 0);
         if self.survey.is_some() || self.due > 0 {
             // Trials get up to half of the budget, unless an unknown watch refuses them anyway.
-            let trials = if self.unknown > 0 { 0 } else { self.trial_price().saturating_mul(outlook.trials) };
+            let trials = if self.unknown > 0 {
+                0
+            } else {
+                self.trial_price().saturating_mul(outlook.trials)
+            };
             let kept = trials.min(self.left / 2);
             self.left = kept + self.renew(scope, outlook, self.left - kept)?;
         }
@@ -82,7 +96,8 @@ impl Guard<'_> {
     /// Takes what has changed off the watches' rooms.
     #[inline(never)]
     fn age_watches(&mut self, scope: &Scope, changes: &Changes, outlook: &Outlook) -> Option<()> {
-        let (watches, tracks) = from_both_ends::<Watch, Track>(self.lists, self.known.counts(self.robot))?;
+        let (watches, tracks) =
+            from_both_ends::<Watch, Track>(self.lists, self.known.counts(self.robot))?;
         let (is_quiet, count) = (changes.is_quiet(), watches.len());
         let surveyed = self.survey.as_ref().map_or(usize::MAX, |survey| survey.watch);
         let mut is_survey_void = surveyed >= count;
@@ -90,17 +105,21 @@ impl Guard<'_> {
         for (index, watch) in watches.iter_mut().enumerate() {
             let mut moved = 0.0;
             if !is_quiet {
-                moved = changes.held(watch, scope, tracks) + watch.items[1].group().map_or(0.0, |it| changes.moved[it as usize]);
+                moved = changes.held(watch, scope, tracks)
+                    + watch.items[1].group().map_or(0.0, |it| changes.moved[it as usize]);
                 let has_new_rules = changes.has_new_rules && watch.take_rules();
                 if changes.is_all_new || has_new_rules || moved == f32::INFINITY {
-                    (watch.room, is_survey_void) = (Watch::UNKNOWN, is_survey_void || index == surveyed);
+                    (watch.room, is_survey_void) =
+                        (Watch::UNKNOWN, is_survey_void || index == surveyed);
                 }
             }
             if watch.room == Watch::IDLE {
                 continue;
             }
             let spent = moved + watch.movement(self.sums, Of::Step);
-            if index == surveyed && let Some(survey) = &mut self.survey {
+            if index == surveyed
+                && let Some(survey) = &mut self.survey
+            {
                 (survey.spent, survey.moved) = (survey.spent + spent, survey.moved + moved);
             }
             has_within |= watch.within != Packed::NONE;
@@ -108,11 +127,17 @@ impl Guard<'_> {
                 (watch.urgency, due, unknown) = (f32::INFINITY, due + 1, unknown + 1);
                 continue;
             }
-            let threat = watch.items[1].group().map_or(0.0, |it| self.threats[it as usize].within(outlook.duration));
+            let threat = watch.items[1]
+                .group()
+                .map_or(0.0, |it| self.threats[it as usize].within(outlook.duration));
             watch.need = watch.movement(self.sums, Of::Outlook) + threat;
-            (watch.room, watch.spent, watch.urgency) = (watch.room - spent, watch.spent + spent, 0.0);
+            (watch.room, watch.spent, watch.urgency) =
+                (watch.room - spent, watch.spent + spent, 0.0);
             let wanted = watch.need + LEAD_TICKS * spent;
-            if !(watch.room >= wanted) || watch.flags & flag::UNSETTLED != 0 || watch.within != Packed::NONE {
+            if !(watch.room >= wanted)
+                || watch.flags & flag::UNSETTLED != 0
+                || watch.within != Packed::NONE
+            {
                 watch.room = max(watch.room, f32::MIN);
                 let is_its_turn = self.ticks.wrapping_add(index as u32).is_multiple_of(RETRY_TICKS);
                 watch.urgency = urgency(watch, wanted, self.cushion, is_its_turn);
@@ -129,19 +154,23 @@ impl Guard<'_> {
                 self.drop_leave(place);
             }
         }
-        (self.due, self.unknown, self.has_tight_watch, self.has_within) = (due, unknown, tight, has_within);
+        (self.due, self.unknown, self.has_tight_watch, self.has_within) =
+            (due, unknown, tight, has_within);
         Some(())
     }
 
     /// The same for the planes. Returns what that cost.
     #[inline(never)]
     fn age_planes(&mut self, scope: &Scope, changes: &Changes, outlook: &Outlook) -> Option<u32> {
-        let (watches, tracks) = from_both_ends::<Watch, Track>(self.lists, self.known.counts(self.robot))?;
+        let (watches, tracks) =
+            from_both_ends::<Watch, Track>(self.lists, self.known.counts(self.robot))?;
         let mut spent = 0;
         for place in (0..self.planes.len()).rev() {
             let (plane, pulls) = self.planes.get_mut(place)?;
             spent += cost::PLANE + cost::PULL * plane.hinges;
-            let Some(watch) = watches.get_mut(plane.watch as usize).filter(|it| it.room.is_finite()) else {
+            let Some(watch) =
+                watches.get_mut(plane.watch as usize).filter(|it| it.room.is_finite())
+            else {
                 self.planes.remove(place);
                 continue;
             };

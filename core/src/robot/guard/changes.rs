@@ -53,7 +53,8 @@ impl Track {
 fn distance((position, rotation): (Vec3, [f32; 4]), to: Pose, radius: f32) -> f32 {
     let (mut apart, mut opposite) = (0.0, 0.0);
     for (old, new) in rotation.into_iter().zip(to.rotation.to_array()) {
-        (apart, opposite) = (apart + (new - old) * (new - old), opposite + (new + old) * (new + old));
+        (apart, opposite) =
+            (apart + (new - old) * (new - old), opposite + (new + old) * (new + old));
     }
     // A turn moves a point by at most twice the chord between the two quaternions.
     (to.position - position).length() + 2.0 * sqrt(min(apart, opposite)) * radius
@@ -80,7 +81,8 @@ impl Changes {
     #[inline(always)]
     pub fn held(&self, watch: &Watch, scope: &Scope, tracks: &[Track]) -> f32 {
         let of = |item: Packed| {
-            let place = item.attachment().map(|index| scope.attachments.len().wrapping_sub(index + 1));
+            let place =
+                item.attachment().map(|index| scope.attachments.len().wrapping_sub(index + 1));
             place.map_or(0.0, |place| tracks.get(place).map_or(f32::INFINITY, |track| track.moved))
         };
         if self.held_moved > 0.0 { of(watch.items[0]) + of(watch.items[1]) } else { 0.0 }
@@ -150,7 +152,8 @@ impl Known {
         self.obstacles = tracks.len().saturating_sub(self.attachments);
         let has_new_rules = self.update_rules(robot, scope, watches, has_more);
 
-        let (mut rest, mut groups, mut moved) = (tracks.iter_mut().rev(), [Digest::EMPTY; 4], [0.0; 4]);
+        let (mut rest, mut groups, mut moved) =
+            (tracks.iter_mut().rev(), [Digest::EMPTY; 4], [0.0; 4]);
         let filter = scope.filter();
         for source in scope.sources() {
             let group = source.group() as usize;
@@ -205,7 +208,8 @@ impl Known {
             if let Some(watch) = Watch::place_of(robot, *pair).and_then(|at| watches.get_mut(at)) {
                 let mut own = Digest::EMPTY;
                 digest_rule(&mut own, pair, margin);
-                let sum = bytemuck::must_cast::<_, u64>(watch.rules[1]).wrapping_add(scramble(own.state));
+                let sum =
+                    bytemuck::must_cast::<_, u64>(watch.rules[1]).wrapping_add(scramble(own.state));
                 watch.rules[1] = bytemuck::must_cast(sum);
             }
         }
@@ -239,7 +243,12 @@ fn follow(track: &mut Track, mut digest: Digest, item: Item, source: Source) -> 
 }
 
 #[inline(never)]
-fn follow_other(track: &mut Track, mut digest: Digest, item: Item, other: &PosedRobot) -> Option<()> {
+fn follow_other(
+    track: &mut Track,
+    mut digest: Digest,
+    item: Item,
+    other: &PosedRobot,
+) -> Option<()> {
     let PosedRobot { posture, attachments } = other;
     match (item, posture.robot.colliders) {
         (Item::Attachment(index), _) => {
@@ -291,7 +300,7 @@ pub(super) fn moved(item: Packed, scope: &Scope, tracks: &[Track]) -> f32 {
 /// How fast some obstacles may come nearer.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Threat {
+pub(in crate::robot) struct Threat {
     pub speed: f32,
     /// How far they may have come already, since they were seen.
     pub head_start: f32,
@@ -300,7 +309,7 @@ pub(super) struct Threat {
 impl Threat {
     /// Of one obstacle, or of the worst in a group. `usual` is the speed of those that have none of their own.
     #[inline(never)]
-    pub fn of(group: Group, item: Option<Packed>, scope: &Scope, usual: f32) -> Self {
+    pub(super) fn of(group: Group, item: Option<Packed>, scope: &Scope, usual: f32) -> Self {
         let usual = Self { speed: if group == Group::Cell { 0.0 } else { usual }, head_start: 0.0 };
         let is_meant = |mover: Item| match item {
             Some(item) => Packed::of(mover) == item,

@@ -33,7 +33,7 @@ pub(super) struct Terms {
 pub(super) struct Draft {
     pub terms: Terms,
     /// Holds the cores of all its moving pieces.
-    ball: Ball,
+    pub ball: Ball,
     pub normal: Vec3,
     tilt: f32,
     /// How far the moving pieces extend from the ball's centre: along the normal, and tilted four ways.
@@ -88,7 +88,12 @@ impl Draft {
         let (own, heights) = (Ball::around(moving), self.heights_of(moving));
         let radius = max((own.centre - self.ball.centre).length() + own.radius, self.ball.radius);
         let joint = Self {
-            terms: Terms { margin, dipped, cushion: max(self.terms.cushion, terms.cushion), ..*terms },
+            terms: Terms {
+                margin,
+                dipped,
+                cushion: max(self.terms.cushion, terms.cushion),
+                ..*terms
+            },
             ball: Ball { radius, magnitude: max(own.magnitude, self.ball.magnitude), ..self.ball },
             heights: core::array::from_fn(|at| max(heights[at], self.heights[at])),
             wall: min(heights[0] + gap, self.wall),
@@ -131,7 +136,7 @@ impl Draft {
             let effect = hinge.effect(&ball, normal, tilt);
             let tilts = across.map(|across| across.dot(effect.turning));
             let closing = effect.closing + mean[0] * tilts[0] + mean[1] * tilts[1];
-            Pull { joint: hinge.joint, anchor, closing, tilts, lever: effect.lever }
+            Pull { joint: hinge.joint, anchor, closing, tilts, lever: effect.lever, towards: 0.0 }
         };
         (plane, pull)
     }

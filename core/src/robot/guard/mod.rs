@@ -18,6 +18,7 @@
 
 mod admit;
 mod age;
+mod bound;
 mod changes;
 mod draft;
 mod plane;
@@ -27,11 +28,12 @@ mod state;
 mod storage;
 mod survey;
 mod watch;
+mod way_out;
 
 pub(super) use self::admit::Refusal;
-pub(super) use self::plane::Wall;
+pub use self::bound::{Load, tick_bound};
+pub(super) use self::plane::{Pull, Wall};
 pub(super) use self::region::{BASE_COORDINATES, Region, Span};
 pub(super) use self::state::{Guard, Outlook};
 pub use self::storage::Word;
 pub(super) use self::storage::{take, words};
-

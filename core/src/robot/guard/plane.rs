@@ -56,6 +56,8 @@ pub(in crate::robot) struct Pull {
     pub closing: f32,
     pub tilts: [f32; 2],
     pub lever: Lever,
+    /// For a governor: its part of the motion straight towards the plane; see `way_out`.
+    pub towards: f32,
 }
 
 /// A weighted sum of pulls.
@@ -81,13 +83,6 @@ impl Total {
     }
 }
 
-/// What a region takes from a plane's room.
-pub(in crate::robot) struct Loss {
-    /// If every point moved as it does in the anchor.
-    pub straight: f32,
-    pub bend: f32,
-}
-
 /// A plane with its pulls.
 #[derive(Clone, Copy)]
 pub(in crate::robot) struct Wall<'w> {
@@ -102,14 +97,13 @@ impl Wall<'_> {
         closing + spread[0] * x + spread[1] * y + beyond * max(x + y - most_tilt, 0.0)
     }
 
+    /// The most that a region takes from the room.
     #[inline(never)]
-    pub fn loss(&self, spans: &[Span]) -> Loss {
+    pub fn loss(&self, spans: &[Span]) -> f32 {
         let [mut middle, mut half, mut wide] = [Total::default(); 3];
         let mut sway = Sway::default();
         for pull in self.pulls {
-            let Some(span) = spans.get(pull.joint as usize) else {
-                return Loss { straight: f32::MAX, bend: 0.0 };
-            };
+            let Some(span) = spans.get(pull.joint as usize) else { return f32::MAX };
             middle.add(pull, span.centre - pull.anchor);
             half.add(pull, span.half);
             wide.add_size(pull, span.width);
@@ -117,17 +111,20 @@ impl Wall<'_> {
         }
         // This is convex along the region's line, and so greatest at one end.
         let at = |end: f32| {
-            let tilt = |axis: usize| (middle.tilts[axis] + end * half.tilts[axis]).abs() + wide.tilts[axis];
+            let tilt = |axis: usize| {
+                (middle.tilts[axis] + end * half.tilts[axis]).abs() + wide.tilts[axis]
+            };
             self.tilted(middle.closing + end * half.closing + wide.closing, [tilt(0), tilt(1)])
         };
-        Loss { straight: max(at(1.0), at(-1.0)) + sway.rounding, bend: sway.bend }
+        max(at(1.0), at(-1.0)) + sway.rounding + sway.bend
     }
 
     /// The room in one pose. Second comes how much more of it a new anchor there could prove for the
     /// poses within `reach`.
     #[inline(never)]
     pub fn room_at(&self, pose: &[f32], reach: &[f32]) -> (f32, f32) {
-        let (mut total, mut away, mut around) = (Total::default(), Sway::default(), Sway::default());
+        let (mut total, mut away, mut around) =
+            (Total::default(), Sway::default(), Sway::default());
         for pull in self.pulls {
             let joint = pull.joint as usize;
             let (Some(position), Some(&reach)) = (pose.get(joint), reach.get(joint)) else {
@@ -170,6 +167,12 @@ impl<'m> Planes<'m> {
         (2 * links + 8) * (words::<Plane>() + 6 * words::<Pull>())
     }
 
+    /// The most that a pass over all planes costs, given the price of a plane and of a pull.
+    pub const fn most_cost(links: usize, plane: u32, pull: u32) -> usize {
+        let (plane, pull) = (plane as usize / words::<Plane>(), pull as usize / words::<Pull>());
+        Self::words_needed(links) * (1 + if plane > pull { plane } else { pull })
+    }
+
     pub fn new(storage: &'m mut [Word], longest_chain: usize) -> Self {
         Self { words: storage, size: words::<Plane>() + longest_chain * words::<Pull>(), count: 0 }
     }
@@ -189,7 +192,8 @@ impl<'m> Planes<'m> {
 
     #[inline]
     pub fn get(&self, index: usize) -> Option<Wall<'_>> {
-        let (plane, pulls) = self.words.get(index * self.size..)?.split_at_checked(words::<Plane>())?;
+        let (plane, pulls) =
+            self.words.get(index * self.size..)?.split_at_checked(words::<Plane>())?;
         let plane: &Plane = bytemuck::try_cast_slice(plane).ok()?.first()?;
         let pulls = pulls.get(..plane.hinges as usize * words::<Pull>())?;
         Some(Wall { plane, pulls: bytemuck::try_cast_slice(pulls).ok()? })

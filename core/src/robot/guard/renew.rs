@@ -9,10 +9,12 @@ use super::changes::Threat;
 use super::draft::Draft;
 use super::plane::Wall;
 use super::region::BASE_COORDINATES;
+use super::state::{Guard, Outlook, Posed};
 use super::survey::{Anchor, Found, Leave, Search, Survey, cost};
 use super::watch::{Of, Packed, Watch, flag};
-use super::state::{Guard, Outlook, Posed};
+use super::way_out;
 use crate::budget::{Halt, Ledger, Work, price};
+use crate::digest::Digest;
 use crate::math::{Pose, Quat, Vec3, max, min, sin_cos};
 use crate::robot::item::{Carried, Item};
 use crate::robot::kinematics::Posture;
@@ -28,6 +30,10 @@ const AMPLE: f32 = 0.25;
 
 /// GJK is cut off after this many steps, where flat shapes take under ten.
 const MOST_ITERATIONS: u32 = 24;
+const FEWEST_ITERATIONS: u32 = 4;
+
+/// After this many ticks with no progress, a survey makes do with looser bounds.
+const FRUGAL: u8 = 2;
 
 /// Posing the robot, for each frame and each link.
 const FRAME_PRICE: u32 = 300;
@@ -40,19 +46,29 @@ const IDLE_PRICE: u32 = 250;
 
 impl Guard<'_> {
     /// Works until no watch is due or `budget` is spent, and returns what is left of it.
-    pub(super) fn renew(&mut self, scope: &Scope, outlook: &Outlook, budget: u32) -> Result<u32, Error> {
+    pub(super) fn renew(
+        &mut self,
+        scope: &Scope,
+        outlook: &Outlook,
+        budget: u32,
+    ) -> Result<u32, Error> {
         let trail = core::mem::take(&mut self.trail);
-        let ledger =
-            Ledger::new(Budget::new(budget), Cell::from_mut(&mut *trail).as_slice_of_cells(), self.saved);
-        let work = ledger.work();
+        let ledger = Ledger::new(
+            Budget::new(budget),
+            Cell::from_mut(&mut *trail).as_slice_of_cells(),
+            self.saved,
+        );
+        let (work, saved_before) = (ledger.work(), self.saved);
         // A small budget still gets somewhere if a solver is sure to fit in it.
-        let iterations = (budget.saturating_sub(10 * START_PRICE) / (2 * price::SOLVER_STEP)).clamp(4, MOST_ITERATIONS);
-        let mut scanned = 0;
+        let iterations = (budget.saturating_sub(10 * START_PRICE) / (2 * price::SOLVER_STEP))
+            .clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
+        let iterations = if self.stalls >= FRUGAL { FEWEST_ITERATIONS } else { iterations };
+        let (mut scanned, mut has_started) = (0, false);
         // Each round pays for a step of a survey, so the loop ends. A survey also leaves its watch not due.
         let outcome = loop {
             if self.survey.is_none() {
                 let Some(index) = self.most_urgent(scanned, work) else { break Ok(()) };
-                scanned = index;
+                (scanned, has_started) = (index, true);
                 match self.start(index, scope, outlook, work) {
                     Ok(()) => {}
                     Err(halt) => break Err(halt),
@@ -63,6 +79,16 @@ impl Guard<'_> {
         };
         let (left, saved) = (work.left().unwrap_or(0), ledger.saved());
         self.trail = trail;
+        // A survey that ends a whole tick where it began needs more of the budget, or must do with less.
+        let mut place = Digest::EMPTY;
+        place.words(self.trail.get(..saved.unwrap_or(0)).unwrap_or_default());
+        let is_stalled =
+            core::mem::replace(&mut self.place, place) == place && saved == Some(saved_before);
+        self.stalls = if is_stalled && !has_started && outcome.is_err() {
+            self.stalls.saturating_add(1)
+        } else {
+            0
+        };
         match (outcome, saved) {
             (Err(Halt::Corrupt), _) => return Err(self.error.take().unwrap_or(Error::Corrupt)),
             (Err(_), Some(saved)) => self.saved = saved,
@@ -97,7 +123,8 @@ impl Guard<'_> {
         let robot = self.robot;
         work.pay(FRAME_PRICE * robot.frames.len() as u32 + LINK_PRICE * robot.links.len() as u32)?;
         self.anchor.iter_mut().zip(&*self.pose).for_each(|(anchor, position)| *anchor = *position);
-        let (joints, rest) = self.pose.split_at_checked(robot.joint_count()).ok_or(Halt::Corrupt)?;
+        let (joints, rest) =
+            self.pose.split_at_checked(robot.joint_count()).ok_or(Halt::Corrupt)?;
         let base = match *rest {
             [x, y, z, heading] => {
                 let (sin, cos) = sin_cos(0.5 * (heading - self.heading));
@@ -112,10 +139,17 @@ impl Guard<'_> {
         Ok(*self.posed.insert(Posed { base, origin, tilt, magnitude, is_present: true }))
     }
 
-    fn start(&mut self, index: usize, scope: &Scope, outlook: &Outlook, work: Work) -> Result<(), Halt> {
+    fn start(
+        &mut self,
+        index: usize,
+        scope: &Scope,
+        outlook: &Outlook,
+        work: Work,
+    ) -> Result<(), Halt> {
         work.pay(IDLE_PRICE.saturating_add(scope.lookup_price()))?;
         let (robot, mut watch) = (self.robot, *self.watches().get(index).ok_or(Halt::Corrupt)?);
-        let (pair @ [a, b], group) = (watch.items.map(|item| item.item(scope)), watch.items[1].group());
+        let (pair @ [a, b], group) =
+            (watch.items.map(|item| item.item(scope)), watch.items[1].group());
         let has_pairs = match (group, b) {
             (Some(group), _) => scope.source_count(group) > 0 && Scope::meets_others(robot, a),
             (None, Item::Attachment(_)) => scope.has_held_pair(robot, pair),
@@ -125,7 +159,7 @@ impl Guard<'_> {
             self.put(index, Watch { room: Watch::IDLE, within: Packed::NONE, ..watch });
             return Ok(());
         }
-        let posed = self.pose_anchor(scope, work)?;
+        self.pose_anchor(scope, work)?;
         let side = |item| Carried::of(item, robot, scope.attachments).ok_or(Halt::Corrupt);
         let sides = [side(a)?, if group.is_some() { Carried::default() } else { side(b)? }];
         let chain = Chain::new(robot, sides.map(|side| side.frame)).ok_or(Halt::Corrupt)?;
@@ -133,18 +167,22 @@ impl Guard<'_> {
         work.pay((START_PRICE + 4 * SCAN_PRICE * lists).saturating_add(scope.lookup_price()))?;
 
         let [moving, still] = if chain.is_reversed { [sides[1], sides[0]] } else { sides };
-        let place = |frame: u32| if group.is_some() && frame == chain.common { 0 } else { frame as u16 + 1 };
+        let place = |frame: u32| {
+            if group.is_some() && frame == chain.common { 0 } else { frame as u16 + 1 }
+        };
         watch.frames = [moving.frame as u16 + 1, place(still.frame), place(chain.common)];
         // What the watch has proven is about the shapes as they were, which may have been larger.
         let old = if watch.room > Watch::UNKNOWN { watch.radii } else { [0.0; 2] };
         watch.radii = [max(moving.radius, old[0]), max(still.radius, old[1])];
-        watch.need = watch.movement(self.sums, Of::Outlook) + self.threat(&watch).within(outlook.duration);
+        watch.need =
+            watch.movement(self.sums, Of::Outlook) + self.threat(&watch).within(outlook.duration);
         *self.watches().get_mut(index).ok_or(Halt::Corrupt)? = watch;
         self.total_errors();
 
         let own = self.planes.all().filter(|wall| wall.plane.watch as usize == index);
         let nearest = own.map(|wall| wall.plane).reduce(|a, b| if b.now < a.now { b } else { a });
-        let is_apart = watch.room >= 0.0 && nearest.is_none_or(|it| it.now >= 0.0 && it.floor >= 0.0);
+        let is_apart =
+            watch.room >= 0.0 && nearest.is_none_or(|it| it.now >= 0.0 && it.floor >= 0.0);
         let enough = ENOUGH.0 * watch.need + ENOUGH.1 * self.cushion;
         let sign = if chain.is_reversed { -1.0 } else { 1.0 };
         self.survey = Some(Survey {
@@ -152,7 +190,6 @@ impl Guard<'_> {
             pair,
             group,
             chain,
-            base: posed.base,
             widest: max(scope.margin(robot, a, group.is_none().then_some(b), self.margin), 0.0),
             enough,
             error: watch.movement(self.sums, Of::Trial),
@@ -170,8 +207,16 @@ impl Guard<'_> {
     }
 
     /// Runs the survey, or the rest of it.
-    fn go_on(&mut self, scope: &Scope, outlook: &Outlook, iterations: u32, work: Work) -> Result<(), Halt> {
-        let (Some(survey), Some(posed)) = (&mut self.survey, self.posed) else { return Err(Halt::Corrupt) };
+    fn go_on(
+        &mut self,
+        scope: &Scope,
+        outlook: &Outlook,
+        iterations: u32,
+        work: Work,
+    ) -> Result<(), Halt> {
+        let (Some(survey), Some(posed)) = (&mut self.survey, self.posed) else {
+            return Err(Halt::Corrupt);
+        };
         let Posed { base, origin, tilt, magnitude, .. } = posed;
         let posture = Posture { robot: self.robot, slots: self.slots, origin, tilt, magnitude };
         let anchor = Anchor { posture, base: self.has_base.then_some(base.position) };
@@ -190,6 +235,7 @@ impl Guard<'_> {
                 cushion: self.cushion,
                 dip: self.dip,
                 iterations,
+                is_frugal: self.stalls >= FRUGAL,
                 work,
             };
             match search.run() {
@@ -220,7 +266,8 @@ impl Guard<'_> {
         let drafts = survey.found.drafts.iter().flatten().count() as u32;
         let hinges = survey.chain.len() + if self.has_base { BASE_COORDINATES as u32 } else { 0 };
         let scan = 4 * SCAN_PRICE * self.planes.len() as u32;
-        work.pay(scan + drafts * (2 * cost::DRAFT + 2 * hinges * cost::HINGE + scan))?;
+        let way_out = self.way_out.map_or(0, |_| way_out::PRICE + hinges * way_out::HINGE_PRICE);
+        work.pay(scan + drafts * (2 * cost::DRAFT + 2 * hinges * cost::HINGE + way_out + scan))?;
         if let Some(place) = leave.filter(|_| !survey.found.uses_leave) {
             self.drop_leave(place);
         }
@@ -294,11 +341,13 @@ impl Guard<'_> {
         anchor.each_hinge(survey, &mut |hinge| {
             let at = |list: &[f32]| list.get(hinge.joint as usize).copied().unwrap_or(f32::NAN);
             let pull = pull_of(hinge, at(self.anchor));
-            let tilting = plane.spread[0] * pull.tilts[0].abs() + plane.spread[1] * pull.tilts[1].abs();
+            let tilting =
+                plane.spread[0] * pull.tilts[0].abs() + plane.spread[1] * pull.tilts[1].abs();
             resting += (pull.closing.abs() + tilting) * at(self.errors);
             pulls.get_mut(plane.hinges as usize).map(|place| *place = pull);
             plane.hinges += 1;
         })?;
+        self.way_out.inspect(|find| find(&anchor, survey, draft, self.extent.radius, pulls));
         if draft.terms.dipped.is_some() {
             // A leave is for the gap that the pieces have, whatever the errors make of it.
             let lower = min(plane.floor - resting, draft.terms.margin) - plane.floor;

@@ -6,7 +6,9 @@ use super::region::BASE_COORDINATES;
 use super::storage::{Word, from_both_ends, take, words};
 use super::survey::{Leave, Survey};
 use super::watch::{FrameSums, Of, Watch};
+use super::way_out::{self, FindWayOut};
 use crate::Error;
+use crate::digest::Digest;
 use crate::math::{Pose, Vec3};
 use crate::robot::kinematics::{Extent, Slot};
 use crate::robot::model::Robot;
@@ -66,6 +68,8 @@ pub(in crate::robot) struct Guard<'m> {
     pub cushion: f32,
     pub(super) dip: f32,
     pub(super) has_base: bool,
+    /// Fills in a new plane's way out. It is a pointer, so that a monitor does not link it.
+    pub(super) way_out: Option<FindWayOut>,
     /// How far a base that moves has turned, in the scope's pose of it.
     pub heading: f32,
     /// For each coordinate: the present pose, the anchor of the survey, and the most that it can be wrong by.
@@ -88,6 +92,9 @@ pub(in crate::robot) struct Guard<'m> {
     /// Where the survey left off, and how many words of that there are.
     pub(super) trail: &'m mut [u32],
     pub(super) saved: usize,
+    /// A digest of those words, and for how many ticks it has been the same.
+    pub(super) place: Digest,
+    pub(super) stalls: u8,
     pub(super) error: Option<Error>,
     pub(super) ticks: u32,
     /// How many watches are due, and how many are unknown.
@@ -139,7 +146,7 @@ impl<'m> Guard<'m> {
         let slots = take(rest, robot.slots_needed() / 2)?;
         let extent = robot.prepare(slots);
         let slop = SLOPS * MOTION_SLOP * extent.radius;
-        let mut guard = Self {
+        let guard = Self {
             robot,
             extent,
             margin,
@@ -148,6 +155,7 @@ impl<'m> Guard<'m> {
             cushion: CUSHION * slop,
             dip: DIP * slop,
             has_base,
+            way_out: None,
             heading: 0.0,
             pose: take(rest, count)?,
             anchor: take(rest, count)?,
@@ -168,6 +176,8 @@ impl<'m> Guard<'m> {
             threats: Default::default(),
             survey: None,
             saved: 0,
+            place: Digest::EMPTY,
+            stalls: 0,
             error: None,
             ticks: 0,
             due: 0,
@@ -187,6 +197,11 @@ impl<'m> Guard<'m> {
         Some(guard)
     }
 
+    /// Has each plane say how to move straight away from it.
+    pub fn find_ways_out(&mut self) {
+        self.way_out = Some(way_out::find);
+    }
+
     /// Voids every proof at the next tick.
     pub fn forget(&mut self) {
         self.known.forget();
@@ -194,7 +209,8 @@ impl<'m> Guard<'m> {
     }
 
     pub(super) fn watches(&mut self) -> &mut [Watch] {
-        take(&mut &mut *self.lists, Watch::count(self.robot, self.known.attachments)).unwrap_or_default()
+        take(&mut &mut *self.lists, Watch::count(self.robot, self.known.attachments))
+            .unwrap_or_default()
     }
 
     pub(super) fn drop_leave(&mut self, place: usize) {
@@ -211,7 +227,6 @@ impl<'m> Guard<'m> {
         watch.items[1].group().map_or(Threat::default(), |group| self.threats[group as usize])
     }
 
-
     /// Moves the pose, and works out the sums of that step and of the outlook.
     pub(super) fn total(&mut self, pose: &[f32], reach: &[f32]) -> Option<()> {
         let joints = self.robot.joint_count();
@@ -223,7 +238,8 @@ impl<'m> Guard<'m> {
             base.of[Of::Outlook as usize] = base_sums(|at| reach.get(joints + at).copied())?;
         }
         for (frame, place) in self.robot.frames.iter().zip(2..) {
-            let (joint, above) = (usize::from(frame.joint), *self.sums.get(usize::from(frame.parent) + 1)?);
+            let (joint, above) =
+                (usize::from(frame.joint), *self.sums.get(usize::from(frame.parent) + 1)?);
             let slid = if frame.slides() { frame.amount(*pose.get(joint)?).abs() } else { 0.0 };
             let own = self.sums.get_mut(place)?;
             own.length = if above.is_turned == 0 { 0.0 } else { above.length + own.offset + slid };
@@ -238,7 +254,10 @@ impl<'m> Guard<'m> {
 
     /// Works out the trial sums, given how far each coordinate goes and whether it moves.
     #[inline(never)]
-    pub(super) fn total_trial(&mut self, of: &dyn Fn(usize, f32, f32) -> Option<(f32, u32)>) -> Option<()> {
+    pub(super) fn total_trial(
+        &mut self,
+        of: &dyn Fn(usize, f32, f32) -> Option<(f32, u32)>,
+    ) -> Option<()> {
         let of = |at: usize| of(at, *self.pose.get(at)?, *self.errors.get(at)?);
         if self.has_base {
             let (joints, base) = (self.robot.joint_count(), self.sums.get_mut(1)?);
@@ -247,9 +266,11 @@ impl<'m> Guard<'m> {
         }
         for (frame, place) in self.robot.frames.iter().zip(2..) {
             let above = self.sums.get(usize::from(frame.parent) + 1)?;
-            let ((sums, moving), (amount, moves)) = ((above.of[Of::Trial as usize], above.moving), of(frame.joint.into())?);
+            let ((sums, moving), (amount, moves)) =
+                ((above.of[Of::Trial as usize], above.moving), of(frame.joint.into())?);
             let own = self.sums.get_mut(place)?;
-            (own.of[Of::Trial as usize], own.moving) = (sums.below(frame, own.length, amount), moving + moves);
+            (own.of[Of::Trial as usize], own.moving) =
+                (sums.below(frame, own.length, amount), moving + moves);
         }
         Some(())
     }
@@ -267,7 +288,8 @@ fn base_sums(amount: impl Fn(usize) -> Option<f32>) -> Option<Sums> {
 /// The most joints between any two frames. One end of that chain is the deepest frame.
 fn longest_chain(robot: &Robot) -> Option<u32> {
     let farthest_from = |start: u32| {
-        let length = |frame: u32| Chain::new(robot, [start, frame]).map(|chain| (chain.len(), frame));
+        let length =
+            |frame: u32| Chain::new(robot, [start, frame]).map(|chain| (chain.len(), frame));
         (0..=robot.frames.len() as u32).filter_map(length).max()
     };
     Some(farthest_from(farthest_from(0)?.1)?.0)

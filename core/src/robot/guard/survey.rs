@@ -7,7 +7,7 @@ use super::draft::{self, Draft, Terms};
 use super::region::BASE_COORDINATES;
 use super::watch::{Packed, flag};
 use crate::budget::{Halt, Next, Searched, Work, price};
-use crate::math::{Pose, Transform, Vec3, max, min};
+use crate::math::{Transform, Vec3, max, min};
 use crate::robot::depth;
 use crate::robot::item::Item;
 use crate::robot::kinematics::Posture;
@@ -86,7 +86,8 @@ impl Anchor<'_> {
 
     /// The frame of the moving side, and that of the still side or the world's.
     pub fn frames(&self, survey: &Survey) -> Option<[Transform; 2]> {
-        let frame = |side: usize| Some(self.posture.slots.get(survey.chain.frames[side] as usize)?.frame);
+        let frame =
+            |side: usize| Some(self.posture.slots.get(survey.chain.frames[side] as usize)?.frame);
         let world = Transform { origin: -self.posture.origin, ..Transform::IDENTITY };
         Some([frame(0)?, if survey.group.is_some() { world } else { frame(1)? }])
     }
@@ -98,7 +99,6 @@ pub(super) struct Survey {
     pub pair: [Item; 2],
     pub group: Option<Group>,
     pub chain: Chain,
-    pub base: Pose,
     /// The widest margin of any of its pairs.
     pub widest: f32,
     /// With this much room a piece needs no plane.
@@ -164,7 +164,8 @@ impl Found {
     /// a flat mesh would stand like steps in the way of a robot that slides along it.
     pub fn better_first(&self) -> Option<Draft> {
         let first = self.drafts[0]?;
-        let best = self.drafts.iter().flatten().reduce(|a, b| if b.room() < a.room() { b } else { a })?;
+        let best =
+            self.drafts.iter().flatten().reduce(|a, b| if b.room() < a.room() { b } else { a })?;
         let is_better = best.room() > 0.0 && best.room() < ROUGHLY * first.room();
         (is_better && best.terms.item == first.terms.item).then_some(*best)
     }
@@ -189,6 +190,8 @@ pub(super) struct Search<'s> {
     pub dip: f32,
     /// The steps of GJK that are sure to fit in a tick.
     pub iterations: u32,
+    /// Whether to leave out all that only tightens a bound.
+    pub is_frugal: bool,
     pub work: Work<'s>,
 }
 
@@ -198,15 +201,25 @@ impl Search<'_> {
         if let Some(group) = self.survey.group {
             let region = posture.own_aabb(a, scope.attachments).ok_or(Halt::Corrupt)?;
             let region = posture.in_world(&region);
-            return scope.search_group(group, &region, self.limit(), self.work, &mut |b, aabb, gap| {
-                self.pair([a, b], gap, aabb.closest_point(region.center()) - region.center())?;
-                Ok(self.limit())
-            });
+            return scope.search_group(
+                group,
+                &region,
+                self.limit(),
+                self.work,
+                &mut |b, aabb, gap| {
+                    self.pair([a, b], gap, aabb.closest_point(region.center()) - region.center())?;
+                    Ok(self.limit())
+                },
+            );
         }
         if let (Item::Link(first), Item::Link(second)) = (a, b) {
             let (offset, radii) =
                 posture.between_capsules([first.0, second.0]).or(Err(Halt::Corrupt))?;
-            return self.pair(pair, offset.length() - radii - 3.0 * ROUNDING * posture.magnitude, offset);
+            return self.pair(
+                pair,
+                offset.length() - radii - 3.0 * ROUNDING * posture.magnitude,
+                offset,
+            );
         }
         let [of_a, of_b] = obstacles::boxes(&posture, pair, scope).ok_or(Halt::Corrupt)?;
         self.pair(pair, box_gap(&of_a, &of_b), of_b.center() - of_a.center())
@@ -263,12 +276,19 @@ impl Search<'_> {
         }
         let Some(pieces) = pieces else { return Err(self.stuck(item)) };
         // All is paid for before anything is changed, since the visit may have to be made again.
-        let supports = pieces.map(|piece| piece.convex.support_price().saturating_add(cost::SUPPORT));
+        let supports =
+            pieces.map(|piece| piece.convex.support_price().saturating_add(cost::SUPPORT));
         let both = supports[0].saturating_add(supports[1]);
-        if found.lower <= 0.0 {
+        let is_loose =
+            |found: &Separation| found.upper - found.lower > max(0.5 * room, 0.5 * self.cushion);
+        if found.lower <= 0.0 && !self.is_frugal {
             self.work.pay(depth::price(both))?;
             found = depth::deepen(pieces, found, self.survey.hint);
+        } else if is_loose(&found) && !self.is_frugal {
+            self.work.pay(depth::faces_price(both))?;
+            depth::try_faces(pieces, &mut found, self.survey.hint);
         }
+        let is_loose = found.lower > 0.0 && is_loose(&found);
         let margin = depth::margin_for(pieces, &found, margin);
         if !(found.lower > min(margin, 0.0) - DEEPEST * self.cushion) {
             return Err(self.stuck(item));
@@ -278,7 +298,8 @@ impl Search<'_> {
         if found.lower - margin < self.survey.error + 2.0 * self.cushion {
             self.near_the_margin(pieces, Separation { normal, ..found }, &mut terms, both)?;
         }
-        let heights = cost::DRAFT + draft::SUPPORTS * moving.convex.support_price().saturating_add(cost::SUPPORT);
+        let heights = cost::DRAFT
+            + draft::SUPPORTS * moving.convex.support_price().saturating_add(cost::SUPPORT);
 
         let (work, drafts) = (self.work, &mut self.survey.found);
         let is_alike = |draft: &&mut Draft| {
@@ -301,6 +322,9 @@ impl Search<'_> {
             self.keep(Draft::new(moving, normal, found.lower, terms));
         }
         let all = &mut self.survey.found;
+        if is_loose {
+            all.flags |= flag::UNSETTLED;
+        }
         all.near_pieces += 1;
         if all.near_pieces >= MANY_PIECES {
             let least = all.drafts.iter().flatten().map(Draft::room).fold(f32::MAX, min);
@@ -324,7 +348,8 @@ impl Search<'_> {
         let Survey { found, error, .. } = self.survey;
         let room = |draft: &Option<Draft>| draft.as_ref().map_or(f32::INFINITY, Draft::room);
         let roomiest = found.drafts.iter_mut().reduce(|a, b| if room(b) > room(a) { b } else { a });
-        let left = roomiest.filter(|old| room(old) > new.room()).map_or(Some(new), |old| old.replace(new));
+        let left =
+            roomiest.filter(|old| room(old) > new.room()).map_or(Some(new), |old| old.replace(new));
         left.inspect(|draft| found.give_up(draft, *error));
     }
 
@@ -337,8 +362,9 @@ impl Search<'_> {
         terms: &mut Terms,
         supports: u32,
     ) -> Searched {
-        let (survey, posture, margin) = (&*self.survey, self.anchor.posture, terms.margin);
-        self.work.pay(2 * supports + (survey.chain.len() + BASE_COORDINATES as u32) * cost::HINGE)?;
+        let (survey, margin) = (&*self.survey, terms.margin);
+        self.work
+            .pay(2 * supports + (survey.chain.len() + BASE_COORDINATES as u32) * cost::HINGE)?;
         // The errors can really bring the nearest point this much nearer, and no proof has let the robot
         // come here by itself. At the first look, whatever is in doubt counts too.
         let mut doubt = survey.error;
@@ -353,11 +379,14 @@ impl Search<'_> {
         // Only pieces that really are inside may stay there, so a loose bound must not say so.
         let widest = if here.value > 0.0 { here.upper } else { here.lower };
         let is_inside = widest - doubt <= margin;
-        let (mut is_covered, mut is_unsettled) = (false, here.lower - doubt <= margin && !is_inside);
-        if let Some(leave) = self.leave.filter(|_| here.lower - doubt < margin + 2.0 * self.cushion) {
+        let (mut is_covered, mut is_unsettled) =
+            (false, here.lower - doubt <= margin && !is_inside);
+        if let Some(leave) = self.leave.filter(|_| here.lower - doubt < margin + 2.0 * self.cushion)
+        {
             let [carrier, base] = self.anchor.frames(survey).ok_or(Halt::Corrupt)?;
-            let earlier = moved_back(moving, &carrier, &base.then(&leave.place));
-            let began = if here.lower > 0.0 {
+            let then = base.then(&leave.place);
+            let earlier = moved_back(moving, &carrier, &then);
+            let began = if here.lower > 0.0 && !self.is_frugal && carrier != then {
                 self.work.pay(price::SOLVE + STEPS_AT_A_LEAVE * (price::SOLVER_STEP + supports))?;
                 let goal = Goal { hint: here.normal, iterations: STEPS_AT_A_LEAVE, ..Goal::GAP };
                 convex_pair(&earlier, still, &goal).lower

@@ -185,11 +185,13 @@ impl Watch {
     /// The watch at `place` among those of one attachment.
     pub fn of_attachment(robot: &Robot, index: usize, place: usize) -> Self {
         let held = Packed::new(Packed::ATTACHMENT, index as u32);
-        Self::new(match place.checked_sub(GROUPS).map(|own| (own, own.checked_sub(robot.links.len()))) {
-            None => [held, any(place as u32)],
-            Some((link, None)) => [Packed::new(Packed::LINK, link as u32), held],
-            Some((_, Some(earlier))) => [Packed::new(Packed::ATTACHMENT, earlier as u32), held],
-        })
+        Self::new(
+            match place.checked_sub(GROUPS).map(|own| (own, own.checked_sub(robot.links.len()))) {
+                None => [held, any(place as u32)],
+                Some((link, None)) => [Packed::new(Packed::LINK, link as u32), held],
+                Some((_, Some(earlier))) => [Packed::new(Packed::ATTACHMENT, earlier as u32), held],
+            },
+        )
     }
 
     /// The place of the watch that has this pair, given in either order.

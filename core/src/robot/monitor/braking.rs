@@ -69,7 +69,8 @@ impl Drive {
     /// How fast each way can be for one of the stops, with this share of the command.
     #[inline(always)]
     fn speeds(&self, stop: Stop, share: f32) -> [f32; 2] {
-        let [forward, backward] = if stop == Stop::Planned { [0.0; 2] } else { self.ways.map(|way| way.speed) };
+        let [forward, backward] =
+            if stop == Stop::Planned { [0.0; 2] } else { self.ways.map(|way| way.speed) };
         [max(share * self.wanted, forward), max(-share * self.wanted, backward)]
     }
 }
@@ -115,7 +116,8 @@ impl<'m> Drives<'m> {
     /// has got farther than it could have.
     pub fn observe(&mut self, positions: impl Iterator<Item = f32>, speeds: &[f32]) -> bool {
         let (period, is_started, mut has_overrun) = (self.period, self.is_started, false);
-        let (swerving, swerve) = self.swerve(Stop::Real, 0.0, self.delay + self.braking_time(Stop::Real, 0.0));
+        let (swerving, swerve) =
+            self.swerve(Stop::Real, 0.0, self.delay + self.braking_time(Stop::Real, 0.0));
         let slowing = period / self.slowing_time();
         let fading = 1.0 - min(period / self.lag, 1.0);
         self.ticks += 1;
@@ -130,12 +132,14 @@ impl<'m> Drives<'m> {
             let aside = if swerving.contains(&index) { swerve } else { 0.0 };
             for (way, sign) in drive.ways.iter_mut().zip([1.0, -1.0]) {
                 let travel = (way.speed + aside) * period;
+                let creep = SETTLED * period / drive.braking;
                 let ahead = way.ahead + travel - sign * step;
-                let trailing = self.lag * (way.trailing_speed + aside);
+                let trailing = self.lag * (way.trailing_speed + aside + creep) + rounding;
                 way.ahead = min(ahead, drive.error + drive.following + trailing);
                 // The joint itself is at least as far as its measured position less the error.
                 if ahead < -drive.error {
-                    has_overrun |= ahead + drive.error + rounding + JITTER * travel < 0.0;
+                    has_overrun |=
+                        ahead + drive.error + rounding + JITTER * travel + creep * period < 0.0;
                     way.ahead = drive.error;
                 }
                 if way.trailing_speed > 0.0 || given.is_some() {
@@ -144,7 +148,7 @@ impl<'m> Drives<'m> {
                     way.speed = max(way.speed - (way.speed - commanded) * slowing, commanded);
                     way.speed = max(sign * given.unwrap_or_default(), way.speed);
                     let excess = (way.trailing_speed - way.speed) * fading;
-                    let is_settled = excess * drive.braking < SETTLED * period;
+                    let is_settled = excess < creep;
                     way.trailing_speed = way.speed + if is_settled { 0.0 } else { excess };
                     if is_new_run {
                         let [a, b, c, _] = way.commands;
@@ -171,9 +175,11 @@ impl<'m> Drives<'m> {
     /// Records that the drives are sent this share of their wanted speeds.
     pub fn command(&mut self, share: f32) {
         for drive in self.all.iter_mut().filter(|drive| drive.wanted != 0.0) {
-            let (way, speed) = (&mut drive.ways[usize::from(drive.wanted < 0.0)], share * drive.wanted.abs());
+            let (way, speed) =
+                (&mut drive.ways[usize::from(drive.wanted < 0.0)], share * drive.wanted.abs());
             way.commands[0] = max(speed, way.commands[0]);
-            (way.speed, way.trailing_speed) = (max(speed, way.speed), max(speed, way.trailing_speed));
+            (way.speed, way.trailing_speed) =
+                (max(speed, way.speed), max(speed, way.trailing_speed));
         }
     }
 
@@ -189,14 +195,18 @@ impl<'m> Drives<'m> {
 
     /// The same for the speeds that the servos may still have.
     pub fn settling_time(&self) -> f32 {
-        let of = |drive: &Drive| max(drive.ways[0].trailing_speed, drive.ways[1].trailing_speed) * drive.braking;
+        let of = |drive: &Drive| {
+            max(drive.ways[0].trailing_speed, drive.ways[1].trailing_speed) * drive.braking
+        };
         self.all.iter().map(of).fold(0.0, max)
     }
 
     /// A base that turns as it drives may stop on an arc. Gives its coordinates across the floor, and
     /// the speed that turning for `time` can add to each.
     fn swerve(&self, stop: Stop, share: f32, time: f32) -> (core::ops::Range<usize>, f32) {
-        let Some([x, y, _, turn]) = self.all.last_chunk().filter(|_| self.has_base) else { return (0..0, 0.0) };
+        let Some([x, y, _, turn]) = self.all.last_chunk().filter(|_| self.has_base) else {
+            return (0..0, 0.0);
+        };
         let [x, y, turn] = [x, y, turn].map(|drive| {
             let [forward, backward] = drive.speeds(stop, share);
             max(forward, backward)
@@ -219,8 +229,14 @@ impl<'m> Drives<'m> {
         for (index, (drive, span)) in self.all.iter().zip(spans).enumerate() {
             let [forward, backward] = drive.speeds(stop, share);
             let seen = if is_planned { 0.0 } else { drive.seen * time };
-            let high = max(drive.ways[0].ahead + forward * time, if seen > 0.0 { drive.error + seen } else { f32::MIN });
-            let low = max(drive.ways[1].ahead + backward * time, if seen < 0.0 { drive.error - seen } else { f32::MIN });
+            let high = max(
+                drive.ways[0].ahead + forward * time,
+                if seen > 0.0 { drive.error + seen } else { f32::MIN },
+            );
+            let low = max(
+                drive.ways[1].ahead + backward * time,
+                if seen < 0.0 { drive.error - seen } else { f32::MIN },
+            );
             let aside = if swerving.contains(&index) { swerve * time } else { 0.0 };
             *span = Span {
                 centre: drive.position + 0.5 * (high - low),
@@ -236,7 +252,11 @@ impl<'m> Drives<'m> {
     /// Whether no setpoint can move any more.
     pub fn is_at_rest(&self) -> bool {
         self.braking_time(Stop::Real, 0.0) <= self.period
-            && self.all.iter().flat_map(|drive| &drive.ways).all(|way| way.commanded(self.runs) == 0.0)
+            && self
+                .all
+                .iter()
+                .flat_map(|drive| &drive.ways)
+                .all(|way| way.commanded(self.runs) == 0.0)
     }
 }
 

@@ -42,7 +42,7 @@ mod braking;
 mod settings;
 
 pub use self::settings::Settings;
-pub use super::guard::Word;
+pub use super::guard::{Load, Word, tick_bound};
 
 use self::braking::{Drive, Drives, Stop};
 use super::guard::{BASE_COORDINATES, Guard, Outlook, Refusal, Region, Span, take, words};
@@ -161,7 +161,8 @@ impl<'m> Monitor<'m> {
         robot.validate()?;
         storage.fill(Word::EMPTY);
         let (has_base, joint_count) = (settings.base.is_some(), robot.joint_count());
-        let (rest, count) = (&mut storage, joint_count + if has_base { BASE_COORDINATES } else { 0 });
+        let (rest, count) =
+            (&mut storage, joint_count + if has_base { BASE_COORDINATES } else { 0 });
         let Settings { margin, obstacle_speed, period, delay, lag, .. } = *settings;
         let mut divide = || {
             Some(Self {
@@ -171,12 +172,18 @@ impl<'m> Monitor<'m> {
                 spans: take(rest, count)?,
                 pose: take(rest, count)?,
                 reach: take(rest, count)?,
-                guard: Guard::new(robot, [margin, obstacle_speed, period], has_base, core::mem::take(rest))?,
+                guard: Guard::new(
+                    robot,
+                    [margin, obstacle_speed, period],
+                    has_base,
+                    core::mem::take(rest),
+                )?,
                 rotations: None,
                 rung: 0,
             })
         };
-        let monitor = divide().ok_or(Error::StorageTooSmall { needed: words_needed(robot, 0, 0) })?;
+        let monitor =
+            divide().ok_or(Error::StorageTooSmall { needed: words_needed(robot, 0, 0) })?;
         settings.apply(joint_count, monitor.drives.all, monitor.guard.errors)?;
         Ok(monitor)
     }
@@ -186,7 +193,12 @@ impl<'m> Monitor<'m> {
     /// the drives just that share. After an error, send them zero.
     ///
     /// The command and the scope may differ in any way from the last tick's.
-    pub fn tick(&mut self, joints: &[f32], speeds: &[f32], scope: &Scope) -> Result<Verdict, Error> {
+    pub fn tick(
+        &mut self,
+        joints: &[f32],
+        speeds: &[f32],
+        scope: &Scope,
+    ) -> Result<Verdict, Error> {
         self.tick_with(&Command::new(joints, speeds), scope)
     }
 
@@ -209,7 +221,8 @@ impl<'m> Monitor<'m> {
         self.guard.update(scope, self.pose, &outlook, scope.budget.units())?;
 
         let has_overrun = has_overrun || self.guard.has_base_jumped;
-        let mut trials = Trials { guard: &mut self.guard, drives: &self.drives, spans: self.spans, outlook };
+        let mut trials =
+            Trials { guard: &mut self.guard, drives: &self.drives, spans: self.spans, outlook };
         let (share, refusal) = match has_overrun {
             true => (0.0, Some(Refusal::NO_WORK)),
             false => trials.largest_share(&mut self.rung, self.period),
@@ -235,9 +248,15 @@ impl<'m> Monitor<'m> {
     fn take_in(&mut self, command: &Command, scope: &Scope) -> Result<bool, Error> {
         let Command { joints, speeds, present_speeds, base_speeds } = *command;
         let (expected, has_base) = (self.joint_count, self.pose.len() > self.joint_count);
-        if joints.len() != expected || speeds.len() != expected || ![0, expected].contains(&present_speeds.len()) {
+        if joints.len() != expected
+            || speeds.len() != expected
+            || ![0, expected].contains(&present_speeds.len())
+        {
             return Err(Error::JointCount { expected });
-        } else if ![joints, speeds, present_speeds, &base_speeds].iter().all(|list| list.iter().all(|it| it.is_finite())) {
+        } else if ![joints, speeds, present_speeds, &base_speeds]
+            .iter()
+            .all(|list| list.iter().all(|it| it.is_finite()))
+        {
             return Err(Error::NotFinite);
         } else if !has_base && base_speeds != [0.0; BASE_COORDINATES] {
             return Err(Error::BadTiming);
@@ -258,7 +277,8 @@ impl<'m> Monitor<'m> {
         let [.., z, w] = rotation.product(last.inverse()).to_array();
         let [x, y, ..] = rotation.product(level.inverse()).to_array();
         let tangent = z / w;
-        let has_jumped = !(2.0 * tangent.abs() <= MOST_TURN && x.abs() + y.abs() <= 0.25 * ROUNDING);
+        let has_jumped =
+            !(2.0 * tangent.abs() <= MOST_TURN && x.abs() + y.abs() <= 0.25 * ROUNDING);
         if has_jumped {
             self.guard.forget();
         } else {
@@ -302,17 +322,25 @@ impl Trials<'_, '_> {
             let share_at = |rung: u32| f32::from_bits(rung << RUNG_SHIFT) / wanted;
             // The rung below the ladder stands for zero. The search widens from the last answer, and then halves.
             let floor = ((SLOWEST * period).to_bits() >> RUNG_SHIFT).saturating_sub(1);
-            let (mut low, mut high) = (floor, wanted.to_bits().saturating_sub(1).wrapping_shr(RUNG_SHIFT) + 1);
+            let (mut low, mut high) =
+                (floor, wanted.to_bits().saturating_sub(1).wrapping_shr(RUNG_SHIFT) + 1);
             let (mut rung, mut stride) = (*last_rung, 1);
             self.guard.keep_back(true);
             let is_hopeless = self.guard.first_unknown().is_some();
-            while !is_hopeless && low + 1 < high && self.guard.pay(Self::PRICE * self.spans.len() as u32).is_ok() {
+            while !is_hopeless
+                && low + 1 < high
+                && self.guard.pay(Self::PRICE * self.spans.len() as u32).is_ok()
+            {
                 rung = rung.max(low + 1).min(high - 1);
                 match self.admits(Stop::Planned, share_at(rung)) {
                     Ok(()) => (low, rung) = (rung, (rung + stride).min((rung + high) / 2)),
                     Err(why) => {
                         (high, rung) = (rung, rung.saturating_sub(stride).max((low + rung) / 2));
-                        *refusal = if why.has_pair() { why } else { Refusal { is_catching_up: true, ..*refusal } };
+                        *refusal = if why.has_pair() {
+                            why
+                        } else {
+                            Refusal { is_catching_up: true, ..*refusal }
+                        };
                     }
                 }
                 stride = stride.saturating_mul(2).min(1 << RUNG_SHIFT);
@@ -321,7 +349,9 @@ impl Trials<'_, '_> {
             (*last_rung, share) = (low, if low > floor { share_at(low) } else { 0.0 });
         }
         match share > 0.0 {
-            true => self.admits(Stop::Real, share).map_or_else(|why| (0.0, Some(why)), |()| (share, refusal)),
+            true => self
+                .admits(Stop::Real, share)
+                .map_or_else(|why| (0.0, Some(why)), |()| (share, refusal)),
             false => (0.0, refusal),
         }
     }

@@ -2,9 +2,14 @@
 
 use super::braking::Drive;
 use crate::error::{self, Error};
+use crate::robot::guard::BASE_COORDINATES;
+use crate::volume::ROUNDING;
 
 /// The lag that is allowed for unless another is given, in seconds. Few industrial servos trail by more.
 const USUAL_LAG: f32 = 0.05;
+
+/// A base's heading is summed from the turns between its quaternions, which rounding puts out by this much.
+const HEADING_ERROR: f32 = 2.0 * ROUNDING;
 
 /// The margin, and how the robot stops. Times are in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,7 +86,9 @@ impl<'s> Settings<'s> {
         errors: &mut [f32],
     ) -> Result<(), Error> {
         let lists = [self.position_errors, self.following_errors];
-        if self.decelerations.len() != joints || lists.iter().any(|it| ![0, joints].contains(&it.len())) {
+        if self.decelerations.len() != joints
+            || lists.iter().any(|it| ![0, joints].contains(&it.len()))
+        {
             return Err(Error::JointCount { expected: joints });
         }
         for size in [self.margin, self.period, self.delay, self.lag, self.obstacle_speed] {
@@ -94,12 +101,16 @@ impl<'s> Settings<'s> {
         let [along, turning] = self.base.unwrap_or_default();
         let base = [along / crate::math::sqrt(3.0); 3].into_iter().chain([turning]);
         let decelerations = self.decelerations.iter().copied().chain(base);
-        for (index, ((drive, place), deceleration)) in drives.iter_mut().zip(errors).zip(decelerations).enumerate() {
+        for (index, ((drive, place), deceleration)) in
+            drives.iter_mut().zip(errors).zip(decelerations).enumerate()
+        {
             if !(deceleration >= f32::MIN_POSITIVE) {
                 return Err(Error::BadTiming);
             }
-            let [error, following] = lists.map(|list| error::size(list.get(index).copied().unwrap_or_default()));
-            (*drive, *place) = (Drive::new(deceleration, error?, following?), error?);
+            let [error, following] =
+                lists.map(|list| error::size(list.get(index).copied().unwrap_or_default()));
+            let error = if index == joints + BASE_COORDINATES - 1 { HEADING_ERROR } else { error? };
+            (*drive, *place) = (Drive::new(deceleration, error, following?), error);
         }
         Ok(())
     }
