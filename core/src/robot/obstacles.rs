@@ -5,12 +5,12 @@ use super::kinematics::Posture;
 use super::model::LinkId;
 use super::scope::{ObstacleVisit, PosedRobot, Scope, Source};
 use crate::budget::{Halt, Searched, Work, price};
-use crate::math::{Transform, Vec3};
-use crate::separation::box_gap;
+use crate::math::{Transform, Vec3, max, min};
+use crate::separation::{Goal, POINT, box_gap, solve};
 use crate::shape::Placed;
 use crate::volume::Aabb;
 use crate::world::{Bodies, Found};
-use crate::{Filter, Shape};
+use crate::{Filter, Occupant, Pose, Shape};
 
 /// A kind of source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -248,5 +248,28 @@ pub(super) fn as_own(item: Item) -> Option<Item> {
         Item::OtherLink(link) => Some(Item::Link(link)),
         Item::OtherAttachment(index) => Some(Item::Attachment(index)),
         _ => None,
+    }
+}
+
+impl Occupant for PosedRobot<'_> {
+    fn distance(&self, point: Vec3, limit: f32) -> f32 {
+        let Self { posture, attachments } = self;
+        let point = POINT.at(Pose { position: point, ..Pose::IDENTITY }).placed(posture.origin);
+        let held = (0..attachments.len()).map(Item::Attachment);
+        let mut least = f32::MAX;
+        for item in posture.robot.shaped_links().map(Item::Link).chain(held) {
+            let gap = |aabb: Aabb| box_gap(&aabb, &Aabb::point(point.frame.origin));
+            if posture.own_aabb(item, attachments).is_some_and(|aabb| gap(aabb) > min(least, limit))
+            {
+                continue;
+            }
+            for index in 0..posture.shape_count(item) {
+                if let Some(shape) = posture.own_shape(item, index, attachments, &mut None) {
+                    let goal = Goal { above: min(least, limit), holes: true, ..Goal::GAP };
+                    least = min(max(solve(&shape, &point, &goal).value, 0.0), least);
+                }
+            }
+        }
+        least
     }
 }

@@ -133,7 +133,8 @@ fn a_straight_approach_brakes_once_and_a_reversal_is_obeyed_at_once() {
                     "{:?}",
                     &speeds[last_peak..][..400]
                 );
-                assert!((MARGIN..MARGIN + 0.0012).contains(&least_gap(&robot, &run.at, &scope)));
+                let gap = least_gap(&robot, &run.at, &scope);
+                assert!((MARGIN..MARGIN + 0.0012).contains(&gap), "{gap} at {speed}");
                 assert_eq!(run.speeds[0], 0.0);
                 run.hold(10, &wanted.map(|speed| -speed), &scope);
                 assert!((run.speeds[0] + 0.1).abs() < 1e-6, "{:?}", run.speeds);

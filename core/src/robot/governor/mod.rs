@@ -57,7 +57,7 @@ use crate::math::{max, min};
 const LATE: f32 = 1.5;
 
 /// Proofs are made for the speeds that this many ticks of acceleration would reach.
-const TICKS_AHEAD: f32 = 16.0;
+const TICKS_AHEAD: f32 = 6.0;
 
 /// If the wanted setpoint is refused, the way from it to braking is halved this many times.
 const HALVINGS: u32 = 3;
@@ -272,7 +272,7 @@ impl<'m> Governor<'m> {
         }
         let (now, ahead) = (setpoint.braking_time(self.braking), setpoint.braking_time(self.trial));
         let (time_now, time) =
-            (setpoint.stop_time(now), setpoint.stop_time(ahead) + 1.5 * horizon(setpoint, ahead));
+            (setpoint.stop_time(now), setpoint.stop_time(ahead) + 0.5 * horizon(setpoint, ahead));
         let states =
             self.spans.iter().zip(&*setpoint.axes).zip(self.pose.iter_mut().zip(&mut *self.reach));
         for (joint, ((span, axis), (pose, reach))) in states.enumerate() {
@@ -415,7 +415,7 @@ impl Trials<'_, '_> {
         let duration = self.setpoint.stop(speeds, self.spans);
         if !is_chosen {
             self.spans.iter_mut().for_each(|span| span.heading = 0.0);
-        } else if !self.setpoint.is_in_range(self.spans) {
+        } else if !self.setpoint.is_in_range(speeds, self.spans) {
             return Err(Refusal { is_catching_up: false, ..Refusal::NO_WORK });
         }
         self.guard.admits(Region { spans: self.spans, duration }, &self.outlook)

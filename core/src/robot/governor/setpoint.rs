@@ -99,7 +99,8 @@ impl Setpoint<'_> {
     pub fn ramp_along(&self, goal: &[f32], speeds: &mut [f32]) -> bool {
         let (mut least, mut most) = (0.0, f32::MAX);
         for ((axis, &now), &goal) in self.axes.iter().zip(&*self.speeds).zip(goal) {
-            let [low, high] = self.reachable(axis, now);
+            let [low, high] =
+                self.reachable(axis, now).map(|it| clamp(it, -axis.speed, axis.speed));
             if goal != 0.0 {
                 let [a, b] = [low / goal, high / goal];
                 (least, most) = (max(min(a, b), least), min(max(a, b), most));
@@ -163,10 +164,11 @@ impl Setpoint<'_> {
         self.period + braking_time + SETTLING * self.lag
     }
 
-    /// Whether the stop in `spans` takes no joint out of its range, or farther out.
-    pub fn is_in_range(&self, spans: &[Span]) -> bool {
-        self.axes.iter().zip(spans).all(|(axis, span)| {
-            let end = span.centre + span.half;
+    /// Whether the stop from these speeds, which is in `spans`, takes no joint out of its range or farther out.
+    pub fn is_in_range(&self, speeds: &[f32], spans: &[Span]) -> bool {
+        let time = self.stop_time(self.braking_time(speeds));
+        self.axes.iter().zip(spans).zip(&*self.positions).all(|((axis, span), position)| {
+            let end = position + span.heading * time;
             !(span.heading < 0.0 && end < axis.range[0]
                 || span.heading > 0.0 && end > axis.range[1])
         })

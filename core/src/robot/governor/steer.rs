@@ -124,11 +124,13 @@ impl Steering<'_, '_> {
 
     fn keep_ranges(&mut self, allowed: impl Fn(f32, f32) -> f32) {
         let (mut share, first) = (1.0, if self.setpoint.is_differential { 2 } else { 0 });
-        let states = self.setpoint.axes.iter().zip(self.held).zip(&*self.setpoint.speeds);
-        for (((axis, span), speed), goal) in states.zip(&mut *self.goal).skip(first) {
+        let setpoint = self.setpoint;
+        let time = setpoint.stop_time(setpoint.braking_time(setpoint.speeds)) - setpoint.period;
+        let states = setpoint.axes.iter().zip(&*setpoint.positions).zip(&*setpoint.speeds);
+        for (((axis, position), speed), goal) in states.zip(&mut *self.goal).skip(first) {
             let (sign, limit) =
                 if *goal < 0.0 { (-1.0, axis.range[0]) } else { (1.0, axis.range[1]) };
-            let slack = sign * (limit - span.centre - span.half) - RANGE_STANDOFF * limit.abs();
+            let slack = sign * (limit - position - speed * time) - RANGE_STANDOFF * limit.abs();
             let most =
                 if limit.is_finite() { max(allowed(sign * speed, slack), 0.0) } else { f32::MAX };
             match self.mode {

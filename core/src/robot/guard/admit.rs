@@ -139,6 +139,11 @@ impl Guard<'_> {
             + if planes + watches > 0 { cost::FRAME * self.robot.frames.len() as u32 } else { 0 }
     }
 
+    /// Whether the budget has left some watch waiting to be measured again, though all are known.
+    pub fn is_behind(&self) -> bool {
+        self.unknown == 0 && (self.due > 0 || self.survey.is_some() || self.left < self.budget / 8)
+    }
+
     /// What is left of the tick's budget.
     pub fn spare(&self) -> u32 {
         self.left

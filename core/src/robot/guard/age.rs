@@ -1,7 +1,7 @@
 //! Keeps the guard's invariant from one tick to the next, and finds the watches that are due.
 
 use super::changes::{self, Changes, Known, Threat, Track};
-use super::plane::Wall;
+use super::plane::{Around, Wall};
 use super::state::{Guard, Outlook, cost};
 use super::storage::from_both_ends;
 use super::watch::{Of, Packed, Watch, flag};
@@ -15,6 +15,12 @@ const LEAD_TICKS: f32 = 16.0;
 
 /// A proof is worn when it has lost this share of its room, or when a new one could prove this share more.
 const WORN: f32 = 0.25;
+
+/// A plane is worn too when it has lost this share of its room. The pieces may have moved past it.
+const LOST: f32 = 0.5;
+
+/// A tight plane is worked out again once in this many ticks.
+const TIGHT_TICKS: u32 = 4;
 
 /// No watch that has a proof is more urgent than this, so that a few cannot keep the rest waiting.
 const MOST_URGENT: f32 = 2.0;
@@ -79,10 +85,10 @@ impl Guard<'_> {
         self.age_watches(scope, &changes, outlook).ok_or(Error::Corrupt)?;
         let spent = self.age_planes(scope, &changes, outlook).ok_or(Error::Corrupt)?;
 
-        (self.left, self.kept_back) = (budget.saturating_sub(spent), 0);
+        (self.budget, self.left, self.kept_back) = (budget, budget.saturating_sub(spent), 0);
         if self.survey.is_some() || self.due > 0 {
             // Trials get up to half of the budget, unless an unknown watch refuses them anyway.
-            let trials = if self.unknown > 0 {
+            let trials = if self.unknown > 0 || self.stalls > 0 {
                 0
             } else {
                 self.trial_price().saturating_mul(outlook.trials)
@@ -167,17 +173,17 @@ impl Guard<'_> {
         let mut spent = 0;
         for place in (0..self.planes.len()).rev() {
             let (plane, pulls) = self.planes.get_mut(place)?;
-            spent += cost::PLANE + cost::PULL * plane.hinges;
+            spent += cost::IDLE_PLANE;
             let Some(watch) =
                 watches.get_mut(plane.watch as usize).filter(|it| it.room.is_finite())
             else {
                 self.planes.remove(place);
                 continue;
             };
-            plane.room -= changes.held(watch, scope, tracks);
+            let mut moved = changes.held(watch, scope, tracks);
             if let Some(group) = plane.item.group() {
                 if changes.moved[group as usize] > 0.0 {
-                    plane.room -= changes::moved(plane.item, scope, tracks);
+                    moved += changes::moved(plane.item, scope, tracks);
                     spent += cost::PLANE;
                 }
                 plane.threat = self.threats[group as usize];
@@ -186,16 +192,26 @@ impl Guard<'_> {
                     spent += cost::PULL * scope.movers.len() as u32;
                 }
             }
+            plane.room -= moved;
+            plane.now -= moved + watch.movement(self.sums, Of::Step);
+            plane.least -= moved + watch.movement(self.sums, Of::Growth);
+            // Those bounds are rough, so a plane that they make tight is worked out again. One that was
+            // tight already can wait for its turn.
+            let is_its_turn = self.ticks.wrapping_add(place as u32).is_multiple_of(TIGHT_TICKS);
+            let may_wait = plane.is_tight != 0 && plane.now > 0.0 && !is_its_turn;
+            if !plane.weigh(outlook.duration) || may_wait {
+                continue;
+            }
+            spent += cost::PLANE + cost::PULL * plane.hinges;
             let wall = Wall { plane, pulls: pulls.get(..plane.hinges as usize)? };
-            let (now, gain) = wall.room_at(self.pose, outlook.reach);
-            let is_tight = !(now - watch.need >= plane.cushion);
-            (plane.now, plane.is_tight) = (now, is_tight.into());
-            if is_tight {
-                let (room, lost) = (max(now, self.cushion), plane.first_room - now);
-                if gain > WORN * room || lost > WORN * max(plane.first_room, 2.0 * self.cushion) {
-                    self.due += u32::from(watch.urgency == 0.0);
-                    watch.urgency = max(min(watch.need / room, 1.0), max(watch.urgency, WORN));
-                }
+            let Around { room, least_room, gain } = wall.around(self.pose, outlook.reach);
+            (plane.now, plane.least) = (room, least_room);
+            let (room, lost) = (max(room, self.cushion), plane.first_room - room);
+            let is_worn =
+                gain > WORN * room || lost > LOST * max(plane.first_room, 2.0 * self.cushion);
+            if plane.weigh(outlook.duration) && is_worn {
+                self.due += u32::from(watch.urgency == 0.0);
+                watch.urgency = max(watch.urgency, 1.0);
             }
         }
         Some(spent)

@@ -78,7 +78,8 @@ pub const fn tick_bound(robot: &Robot, load: Load, budget: Budget) -> u32 {
         + held * shaped
         + held * held.saturating_sub(1) / 2;
     // The planes are brought up to date whatever the budget, and that is paid from it as far as it goes.
-    let planes = Planes::most_cost(robot.links.len(), cost::PLANE, cost::PULL) as u64;
+    let planes =
+        Planes::most_cost(robot.links.len(), cost::IDLE_PLANE + 2 * cost::PLANE, cost::PULL) as u64;
     let budget = if planes > budget.units() as u64 { planes } else { budget.units() as u64 };
     let total = budget
         + FIXED as u64

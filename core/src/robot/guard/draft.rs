@@ -128,6 +128,7 @@ impl Draft {
             beyond: 2.0 * self.ball.radius,
             first_room: 0.0,
             now: 0.0,
+            least: 0.0,
             threat: Threat::default(),
             is_tight: 1,
         };

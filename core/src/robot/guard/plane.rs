@@ -42,9 +42,21 @@ pub(in crate::robot) struct Plane {
     /// The room that it was found with, and the room in the guard's present pose.
     pub first_room: f32,
     pub now: f32,
+    /// The least room in any pose of the outlook.
+    pub least: f32,
     pub threat: Threat,
     /// Not zero if some region of this tick may not pass it.
     pub is_tight: u32,
+}
+
+impl Plane {
+    /// Decides whether it is tight, for regions that last up to `duration`.
+    #[inline]
+    pub fn weigh(&mut self, duration: f32) -> bool {
+        let is_tight = !(self.least - self.threat.within(duration) >= 2.0 * self.cushion);
+        self.is_tight = is_tight.into();
+        is_tight
+    }
 }
 
 /// One joint of a plane's chain, with the first-order parts of its [`Effect`](crate::robot::speed::Effect).
@@ -83,6 +95,13 @@ impl Total {
     }
 }
 
+pub(in crate::robot) struct Around {
+    pub room: f32,
+    pub least_room: f32,
+    /// About how much more a plane with its anchor in that pose could prove.
+    pub gain: f32,
+}
+
 /// A plane with its pulls.
 #[derive(Clone, Copy)]
 pub(in crate::robot) struct Wall<'w> {
@@ -119,24 +138,29 @@ impl Wall<'_> {
         max(at(1.0), at(-1.0)) + sway.rounding + sway.bend
     }
 
-    /// The room in one pose. Second comes how much more of it a new anchor there could prove for the
-    /// poses within `reach`.
+    /// What the plane proves about one pose, and about the poses within `reach` of it.
     #[inline(never)]
-    pub fn room_at(&self, pose: &[f32], reach: &[f32]) -> (f32, f32) {
-        let (mut total, mut away, mut around) =
-            (Total::default(), Sway::default(), Sway::default());
+    pub fn around(&self, pose: &[f32], reach: &[f32]) -> Around {
+        let ([mut middle, mut wide], [mut away, mut all]) =
+            ([Total::default(); 2], [Sway::default(); 2]);
         for pull in self.pulls {
             let joint = pull.joint as usize;
             let (Some(position), Some(&reach)) = (pose.get(joint), reach.get(joint)) else {
-                return (f32::MIN, 0.0);
+                return Around { room: f32::MIN, least_room: f32::MIN, gain: 0.0 };
             };
-            total.add(pull, position - pull.anchor);
+            middle.add(pull, position - pull.anchor);
+            wide.add_size(pull, reach);
             away.add(&pull.lever, (position - pull.anchor).abs());
-            around.add(&pull.lever, reach);
+            all.add(&pull.lever, (position - pull.anchor).abs() + reach);
         }
-        let straight = self.tilted(total.closing, total.tilts.map(f32::abs));
-        let vague = away.bend + away.rounding;
-        (self.plane.room - straight - vague, vague + sqrt(away.bend * around.bend))
+        let ([x, y], room) = (middle.tilts.map(f32::abs), self.plane.room);
+        let most =
+            self.tilted(middle.closing + wide.closing, [x + wide.tilts[0], y + wide.tilts[1]]);
+        Around {
+            room: room - self.tilted(middle.closing, [x, y]) - away.bend - away.rounding,
+            least_room: room - most - all.bend - all.rounding,
+            gain: away.rounding + sqrt(away.bend * all.bend),
+        }
     }
 
     /// How fast the gap closes at these speeds of the joints, beyond grazing, and the signs of the tilt.
@@ -203,13 +227,14 @@ impl<'m> Planes<'m> {
         (0..self.count).filter_map(|index| self.get(index))
     }
 
-    pub fn is_full(&self) -> bool {
-        (self.count + 1) * self.size > self.words.len()
+    /// Whether one more would not fit in the storage, or be more than `most`.
+    pub fn is_full(&self, most: usize) -> bool {
+        self.count >= most || (self.count + 1) * self.size > self.words.len()
     }
 
     /// Room for one more.
     pub fn push(&mut self) -> Option<(&mut Plane, &mut [Pull])> {
-        if self.is_full() {
+        if self.is_full(usize::MAX) {
             return None;
         }
         self.count += 1;

@@ -23,7 +23,7 @@ use crate::robot::speed::Chain;
 use crate::{Budget, Error};
 
 /// A piece needs a plane if it has less than this many times the room that its watch needs, and a few cushions.
-const ENOUGH: (f32, f32) = (1.5, 8.0);
+const ENOUGH: (f32, f32) = (1.25, 8.0);
 
 /// A survey looks this share of the robot's radius farther than that, so that it lasts.
 const AMPLE: f32 = 0.25;
@@ -34,6 +34,10 @@ const FEWEST_ITERATIONS: u32 = 4;
 
 /// After this many ticks with no progress, a survey makes do with looser bounds.
 const FRUGAL: u8 = 2;
+
+/// A budget keeps one plane for each of this many units, and at least a few. More would leave too little for surveys.
+const BUDGET_PER_PLANE: u32 = 2500;
+const FEWEST_PLANES: u32 = 6;
 
 /// Posing the robot, for each frame and each link.
 const FRAME_PRICE: u32 = 300;
@@ -279,7 +283,6 @@ impl Guard<'_> {
     fn finish(&mut self, scope: &Scope, outlook: &Outlook, posed: Posed) -> Option<()> {
         let mut survey = self.survey.take()?;
         let index = survey.watch;
-        let watch = *self.watches().get(index)?;
         for place in (0..self.planes.len()).rev() {
             if self.planes.get(place)?.plane.watch as usize == index {
                 self.planes.remove(place);
@@ -290,7 +293,7 @@ impl Guard<'_> {
             if draft.room() - self.cushion >= survey.found.room {
                 continue;
             } else if self.make_room_for(draft, index) {
-                self.add_plane(draft, &survey, posed, scope, (outlook, watch.need))?;
+                self.add_plane(draft, &survey, posed, scope, outlook)?;
             } else {
                 survey.found.give_up(draft, survey.error);
             }
@@ -308,7 +311,7 @@ impl Guard<'_> {
 
     /// If there is no room for another plane, gives up the one that has the most room, if that is more than the draft's.
     fn make_room_for(&mut self, draft: &Draft, surveyed: usize) -> bool {
-        if !self.planes.is_full() {
+        if !self.planes.is_full((self.budget / BUDGET_PER_PLANE).max(FEWEST_PLANES) as usize) {
             return true;
         }
         let all = self.planes.all().map(|wall| wall.plane).enumerate();
@@ -332,7 +335,7 @@ impl Guard<'_> {
         survey: &Survey,
         Posed { base, origin, tilt, magnitude, .. }: Posed,
         scope: &Scope,
-        (outlook, need): (&Outlook, f32),
+        outlook: &Outlook,
     ) -> Option<()> {
         let posture = Posture { robot: self.robot, slots: self.slots, origin, tilt, magnitude };
         let anchor = Anchor { posture, base: self.has_base.then_some(base.position) };
@@ -356,11 +359,12 @@ impl Guard<'_> {
         (plane.watch, plane.first_room) = (survey.watch as u32, plane.room);
         plane.room -= survey.moved;
         let wall = Wall { plane: &plane, pulls: pulls.get(..plane.hinges as usize)? };
-        plane.now = wall.room_at(self.pose, outlook.reach).0;
+        let around = wall.around(self.pose, outlook.reach);
+        (plane.now, plane.least) = (around.room, around.least_room);
         plane.threat = survey.group.map_or(Threat::default(), |group| {
             Threat::of(group, Some(plane.item), scope, self.obstacle_speed)
         });
-        plane.is_tight = (!(plane.now - need >= plane.cushion)).into();
+        plane.weigh(outlook.duration);
         *place = plane;
         Some(())
     }

@@ -9,7 +9,7 @@ use super::watch::{FrameSums, Of, Watch};
 use super::way_out::{self, FindWayOut};
 use crate::Error;
 use crate::digest::Digest;
-use crate::math::{Pose, Vec3};
+use crate::math::{Pose, Vec3, max};
 use crate::robot::kinematics::{Extent, Slot};
 use crate::robot::model::Robot;
 use crate::robot::scope::Scope;
@@ -29,8 +29,10 @@ const TRAIL_WORDS: usize = 148;
 /// What the guard's own work costs, in the units of a budget.
 pub(super) mod cost {
     /// Bringing a plane up to date or trying it: for itself, and for each joint of its chain.
-    pub const PLANE: u32 = 260;
-    pub const PULL: u32 = 90;
+    pub const PLANE: u32 = 200;
+    pub const PULL: u32 = 70;
+    /// Taking what has moved off a plane, when that is all that it needs.
+    pub const IDLE_PLANE: u32 = 200;
     /// Trying a region: for each frame, each watch, and each watch whose room may not be enough.
     pub const FRAME: u32 = 150;
     pub const WATCH: u32 = 14;
@@ -76,6 +78,8 @@ pub(in crate::robot) struct Guard<'m> {
     pub pose: &'m mut [f32],
     pub(super) anchor: &'m mut [f32],
     pub errors: &'m mut [f32],
+    /// The reach of the last outlook.
+    last_reach: &'m mut [f32],
     pub(super) sums: &'m mut [FrameSums],
     /// The robot in the anchor.
     pub(super) slots: &'m mut [Slot],
@@ -104,6 +108,8 @@ pub(in crate::robot) struct Guard<'m> {
     pub(super) has_within: bool,
     /// What is left of this tick's budget.
     pub(super) left: u32,
+    /// The whole of that budget.
+    pub(super) budget: u32,
     pub(super) kept_back: u32,
     /// Whether this tick found a change that no declared speed allowed for.
     pub is_surprised: bool,
@@ -120,7 +126,7 @@ impl<'m> Guard<'m> {
     pub(super) const fn words_for(robot: &Robot, [watches, tracks]: [usize; 2]) -> usize {
         let fixed = robot.slots_needed() / 2 * words::<Slot>()
             + (robot.frames.len() + 2) * words::<FrameSums>()
-            + 3 * (robot.joint_count() + BASE_COORDINATES)
+            + 4 * (robot.joint_count() + BASE_COORDINATES)
             + Planes::words_needed(robot.links.len())
             + Self::most_leaves(robot) * words::<Leave>()
             + TRAIL_WORDS;
@@ -160,6 +166,7 @@ impl<'m> Guard<'m> {
             pose: take(rest, count)?,
             anchor: take(rest, count)?,
             errors: take(rest, count)?,
+            last_reach: take(rest, count)?,
             sums: take(rest, robot.frames.len() + 2)?,
             slots,
             posed: None,
@@ -185,6 +192,7 @@ impl<'m> Guard<'m> {
             has_tight_watch: false,
             has_within: false,
             left: 0,
+            budget: 0,
             kept_back: 0,
             is_surprised: false,
             has_base_jumped: false,
@@ -229,26 +237,41 @@ impl<'m> Guard<'m> {
 
     /// Moves the pose, and works out the sums of that step and of the outlook.
     pub(super) fn total(&mut self, pose: &[f32], reach: &[f32]) -> Option<()> {
-        let joints = self.robot.joint_count();
-        let step = |at: usize| Some((pose.get(at)? - self.pose.get(at)?).abs());
-        let base = self.sums.get_mut(1)?;
+        let amounts = |at: usize| {
+            let (step, reach) = ((pose.get(at)? - self.pose.get(at)?).abs(), *reach.get(at)?);
+            Some([step, reach, max(step + reach - self.last_reach.get(at)?, 0.0)])
+        };
         if self.has_base {
+            let (joints, base) = (self.robot.joint_count(), self.sums.get_mut(1)?);
             base.is_turned = 1;
-            base.of[Of::Step as usize] = base_sums(|at| step(joints + at))?;
-            base.of[Of::Outlook as usize] = base_sums(|at| reach.get(joints + at).copied())?;
-        }
-        for (frame, place) in self.robot.frames.iter().zip(2..) {
-            let (joint, above) =
-                (usize::from(frame.joint), *self.sums.get(usize::from(frame.parent) + 1)?);
-            let slid = if frame.slides() { frame.amount(*pose.get(joint)?).abs() } else { 0.0 };
-            let own = self.sums.get_mut(place)?;
-            own.length = if above.is_turned == 0 { 0.0 } else { above.length + own.offset + slid };
-            own.is_turned = above.is_turned | u32::from(!frame.slides());
-            for (of, amount) in [(Of::Step, step(joint)?), (Of::Outlook, *reach.get(joint)?)] {
-                own.of[of as usize] = above.of[of as usize].below(frame, own.length, amount);
+            for (of, sums) in base.of.iter_mut().take(3).enumerate() {
+                *sums = base_sums(|at| amounts(joints + at)?.get(of).copied())?;
             }
         }
-        self.pose.iter_mut().zip(pose).for_each(|(old, new)| *old = *new);
+        for (frame, place) in self.robot.frames.iter().zip(2..) {
+            let (above, own) = self.sums.split_at_mut_checked(place)?;
+            let (above, own, joint) = (
+                above.get(usize::from(frame.parent) + 1)?,
+                own.first_mut()?,
+                usize::from(frame.joint),
+            );
+            let amounts @ [_, reach, _] = amounts(joint)?;
+            let slid = if frame.slides() {
+                frame.amount(*pose.get(joint)?).abs() + frame.multiplier.abs() * reach
+            } else {
+                0.0
+            };
+            own.length = if above.is_turned == 0 { 0.0 } else { above.length + own.offset + slid };
+            own.is_turned = above.is_turned | u32::from(!frame.slides());
+            for ((sums, above), amount) in own.of.iter_mut().zip(&above.of).zip(amounts) {
+                *sums = above.below(frame, own.length, amount);
+            }
+        }
+        for ((old, new), (last_reach, reach)) in
+            self.pose.iter_mut().zip(pose).zip(self.last_reach.iter_mut().zip(reach))
+        {
+            (*old, *last_reach) = (*new, *reach);
+        }
         Some(())
     }
 

@@ -24,7 +24,7 @@ const MOST_DRAFTS: usize = 4;
 
 /// Once a piece of a mesh is found to be far, the search only shows that no other has less than this
 /// share of its room. Finding the very nearest would take most of the work.
-const ROUGHLY: f32 = 0.7;
+const ROUGHLY: f32 = 0.85;
 
 /// After this many near pieces, the survey looks only a little farther than the nearest: by this share
 /// of its room, and this many cushions. A fine mesh or a cloud has too many to visit them all.

@@ -107,7 +107,7 @@ pub(super) struct FrameSums {
     pub is_turned: u32,
     /// How many joints from the world to here move, in the region that is being tried.
     pub moving: u32,
-    pub of: [Sums; 3],
+    pub of: [Sums; 4],
 }
 
 /// Which of a frame's sums.
@@ -117,6 +117,8 @@ pub(super) enum Of {
     Step,
     /// As far as any region of this tick may reach.
     Outlook,
+    /// How far beyond the last tick's outlook that is.
+    Growth,
     /// The region that is being tried, or the errors during a survey.
     Trial,
 }

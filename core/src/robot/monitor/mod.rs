@@ -49,7 +49,7 @@ use super::guard::{BASE_COORDINATES, Guard, Outlook, Refusal, Region, Span, take
 use super::item::Item;
 use super::model::Robot;
 use super::scope::Scope;
-use crate::math::{clamp, max};
+use crate::math::{clamp, max, min};
 use crate::volume::ROUNDING;
 use crate::{Error, Quat, Vec3};
 
@@ -62,6 +62,11 @@ const SLOWEST: f32 = 1.0 / 128.0;
 
 /// A tick that limits the speed usually tries this many stops.
 const TRIALS: u32 = 6;
+
+/// When the budget is short, proofs are made for this many times the allowed speed, and at least for one
+/// that stops within this many ticks.
+const HEADROOM: f32 = 1.5;
+const TICKS_AHEAD: f32 = 8.0;
 
 /// A base may turn by this many radians in a tick. More counts as a jump.
 const MOST_TURN: f32 = 0.1;
@@ -147,8 +152,9 @@ pub struct Monitor<'m> {
     reach: &'m mut [f32],
     /// For a base that moves: its last rotation, and the one that its tilt is measured from.
     rotations: Option<[Quat; 2]>,
-    /// The rung of the last allowed speed, where the next search starts.
-    rung: u32,
+    ladder: Ladder,
+    /// Proofs are made for no faster a command than one with this braking time.
+    horizon: f32,
 }
 
 impl<'m> Monitor<'m> {
@@ -179,7 +185,12 @@ impl<'m> Monitor<'m> {
                     core::mem::take(rest),
                 )?,
                 rotations: None,
-                rung: 0,
+                ladder: Ladder {
+                    floor: (SLOWEST * period).to_bits() >> RUNG_SHIFT,
+                    rung: u32::MAX,
+                    stride: 1,
+                },
+                horizon: f32::INFINITY,
             })
         };
         let monitor =
@@ -213,7 +224,9 @@ impl<'m> Monitor<'m> {
             let wanted = if is_at_rest || has_overrun { drive.position } else { span.centre };
             *pose = clamp(*pose, wanted - error, wanted + error);
         }
-        let duration = self.drives.stop(Stop::Either, 1.0, self.spans);
+        let wanted = self.drives.braking_time(Stop::Planned, 1.0);
+        let most = min(self.horizon / wanted, 1.0);
+        let duration = self.drives.stop(Stop::Either, most, self.spans);
         for ((reach, span), &pose) in self.reach.iter_mut().zip(&*self.spans).zip(&*self.pose) {
             *reach = span.reach_from(pose) + 4.0 * f32::EPSILON * (pose.abs() + span.width);
         }
@@ -225,13 +238,18 @@ impl<'m> Monitor<'m> {
             Trials { guard: &mut self.guard, drives: &self.drives, spans: self.spans, outlook };
         let (share, refusal) = match has_overrun {
             true => (0.0, Some(Refusal::NO_WORK)),
-            false => trials.largest_share(&mut self.rung, self.period),
+            false => trials.largest_share(most, &mut self.ladder),
         };
         self.drives.command(share);
-        let is_settling = || {
-            let wanted = self.drives.braking_time(Stop::Planned, 1.0);
-            self.drives.settling_time() > SETTLING * max(share * wanted, SLOWEST * self.period)
+        // Proofs for a speed that is out of reach would only use up the budget.
+        self.horizon = match refusal {
+            Some(refusal) if refusal.has_pair() && self.guard.is_behind() => {
+                max(HEADROOM * share * wanted, TICKS_AHEAD * self.period)
+            }
+            _ => HEADROOM * self.horizon,
         };
+        let is_settling =
+            || self.drives.settling_time() > SETTLING * max(share * wanted, SLOWEST * self.period);
         Ok(Verdict {
             share,
             limit: refusal.map(|refusal| refusal.pair(scope)),
@@ -309,45 +327,21 @@ impl Trials<'_, '_> {
         self.guard.admits(Region { spans: self.spans, duration }, &self.outlook)
     }
 
-    /// The largest share whose planned stop is admitted, or zero if its real stop is not. With it comes
-    /// what refuses more.
-    fn largest_share(&mut self, last_rung: &mut u32, period: f32) -> (f32, Option<Refusal>) {
+    /// The largest share up to `most` whose planned stop is admitted, or zero if its real stop is not.
+    /// With it comes what refuses more.
+    fn largest_share(&mut self, most: f32, ladder: &mut Ladder) -> (f32, Option<Refusal>) {
+        let capped = (most < 1.0).then_some(Refusal::NO_WORK);
         if self.guard.admits_outlook() {
-            *last_rung = u32::MAX;
-            return (1.0, None);
+            ladder.rung = u32::MAX;
+            return (most, capped);
         }
-        let (mut share, mut refusal) = (1.0, self.admits(Stop::Planned, 1.0).err());
-        if let Some(refusal) = &mut refusal {
-            let wanted = self.drives.braking_time(Stop::Planned, 1.0);
-            let share_at = |rung: u32| f32::from_bits(rung << RUNG_SHIFT) / wanted;
-            // The rung below the ladder stands for zero. The search widens from the last answer, and then halves.
-            let floor = ((SLOWEST * period).to_bits() >> RUNG_SHIFT).saturating_sub(1);
-            let (mut low, mut high) =
-                (floor, wanted.to_bits().saturating_sub(1).wrapping_shr(RUNG_SHIFT) + 1);
-            let (mut rung, mut stride) = (*last_rung, 1);
-            self.guard.keep_back(true);
-            let is_hopeless = self.guard.first_unknown().is_some();
-            while !is_hopeless
-                && low + 1 < high
-                && self.guard.pay(Self::PRICE * self.spans.len() as u32).is_ok()
-            {
-                rung = rung.max(low + 1).min(high - 1);
-                match self.admits(Stop::Planned, share_at(rung)) {
-                    Ok(()) => (low, rung) = (rung, (rung + stride).min((rung + high) / 2)),
-                    Err(why) => {
-                        (high, rung) = (rung, rung.saturating_sub(stride).max((low + rung) / 2));
-                        *refusal = if why.has_pair() {
-                            why
-                        } else {
-                            Refusal { is_catching_up: true, ..*refusal }
-                        };
-                    }
-                }
-                stride = stride.saturating_mul(2).min(1 << RUNG_SHIFT);
-            }
-            self.guard.keep_back(false);
-            (*last_rung, share) = (low, if low > floor { share_at(low) } else { 0.0 });
-        }
+        self.guard.keep_back(true);
+        let (share, refusal) = match self.admits(Stop::Planned, most) {
+            Ok(()) => (most, capped),
+            Err(refusal) if self.guard.first_unknown().is_some() => (0.0, Some(refusal)),
+            Err(refusal) => self.climb(most, refusal, ladder),
+        };
+        self.guard.keep_back(false);
         match share > 0.0 {
             true => self
                 .admits(Stop::Real, share)
@@ -355,4 +349,53 @@ impl Trials<'_, '_> {
             false => (0.0, refusal),
         }
     }
+
+    /// Searches below `most`. It widens its steps from the last answer, and then halves them.
+    fn climb(
+        &mut self,
+        most: f32,
+        mut refusal: Refusal,
+        ladder: &mut Ladder,
+    ) -> (f32, Option<Refusal>) {
+        let wanted = self.drives.braking_time(Stop::Planned, 1.0);
+        let share_at = |rung: u32| f32::from_bits(rung << RUNG_SHIFT) / wanted;
+        let top = ((most * wanted).to_bits().saturating_sub(1) >> RUNG_SHIFT) + 1;
+        let (mut low, mut high, Ladder { floor, mut rung, mut stride }) =
+            (ladder.floor, top, *ladder);
+        while low + 1 < high {
+            rung = rung.max(low + 1).min(high - 1);
+            let paid = self.guard.pay(Self::PRICE * self.spans.len() as u32);
+            match paid.and_then(|()| self.admits(Stop::Planned, share_at(rung))) {
+                Ok(()) => (low, rung) = (rung, (rung + stride).min((rung + high) / 2)),
+                Err(why) if why.has_pair() => {
+                    (high, rung, refusal) =
+                        (rung, rung.saturating_sub(stride).max((low + rung) / 2), why);
+                }
+                // The budget is spent. The next tick goes on from here.
+                Err(_) => {
+                    refusal.is_catching_up = true;
+                    break;
+                }
+            }
+            stride = (2 * stride).min(1 << RUNG_SHIFT);
+        }
+        *ladder = match low + 1 < high {
+            true => Ladder {
+                floor,
+                rung: if low > floor { low } else { rung },
+                stride: stride.min((high - low).div_ceil(2)),
+            },
+            false => Ladder { floor, rung: low, stride: 1 },
+        };
+        (if low > floor { share_at(low) } else { 0.0 }, Some(refusal))
+    }
+}
+
+/// Where the search for the allowed speed starts. A rung is a braking time.
+#[derive(Clone, Copy, Debug)]
+struct Ladder {
+    /// The rung that stands for zero.
+    floor: u32,
+    rung: u32,
+    stride: u32,
 }
