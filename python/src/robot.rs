@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use standoff_core::robot::{Attachment, Checker, Item, LinkId, Scope, Slot};
+use standoff_core::robot::{Attachment, Checker, Item, LinkId, MotionStatus, Scope, Slot};
 use standoff_core::{Error, MAX_ANGLE};
 use standoff_import::ModelFile;
 use standoff_import::robot::{Hollows, Positions, Report, RobotReader, Turn};
 use standoff_simd::SimdChecker;
 
 use crate::arrays::{In, NONE, Out, Rows, column, pose_numbers, put, refused, refused_row};
-use crate::scene::Scene;
+use crate::scene::{Scene, environment};
 use crate::shape::{SeparationArrays, Separations, Shape};
 use crate::threads::{abandonable, detached, in_chunks};
 
@@ -57,6 +57,7 @@ pub struct Surroundings<'py> {
     scene: Option<PyRef<'py, Scene>>,
     base: In<'py>,
     itself: bool,
+    environment: In<'py, i64>,
     attached: Vec<(usize, PyRef<'py, Shape>, In<'py>)>,
     excused: Vec<(Code, Code)>,
 }
@@ -139,6 +140,8 @@ impl Robot {
         if !attachments.is_empty() {
             scope = scope.with_attachments(&attachments);
         }
+        let own = environment(&Rows::new("environment", &around.environment)?, 0)?;
+        scope = own.into_iter().fold(scope, Scope::in_environment);
         let (robot, bare) = (self.robot(), scope);
         if !bodies.world.is_empty() {
             scope = scope.and_obstacles(&bodies.world);
@@ -359,20 +362,28 @@ impl Robot {
         })
     }
 
-    fn clear_until(
+    /// A status is a place in the list of `Motion` in Python.
+    fn check_motions(
         &self,
         py: Python,
         paths: Paths,
         margin: f32,
         around: Surroundings,
         mut shares: Out,
+        mut statuses: Out<u8>,
     ) -> PyResult<Warnings> {
-        let shares = shares.as_slice_mut()?;
+        let (shares, statuses) = (shares.as_slice_mut()?, statuses.as_slice_mut()?);
         self.along(py, (&paths, shares.len()), &around, margin, |checker, [from, to], rows| {
             for (row, motion) in
                 rows.clone().zip(checker.check_motions(from, to, rows.len(), MOST_POSES)?)
             {
                 shares[row] = motion.clear_until;
+                statuses[row] = match motion.status() {
+                    MotionStatus::Clear => 0,
+                    MotionStatus::BackingOut => 1,
+                    MotionStatus::Blocked => 2,
+                    _ => 3,
+                };
             }
             Ok(())
         })

@@ -129,3 +129,18 @@ def test_a_posed_robot_can_be_moved_by_its_link_poses(arm):
     scene, points = arm.scene(first), np.random.default_rng(2).normal(size=(200, 3))
     scene.set_poses(range(len(scene)), [arm.link_pose(second, name) for name in scene.names])
     assert_allclose(scene.closest(points).distance, arm.scene(second).closest(points).distance, atol=1e-5)
+
+
+def test_backing_out_is_not_clear(tmp_path):
+    robot, scene = pendulum(tmp_path, "continuous"), ball_at([1, -0.25, 0])
+    start, end = [[1], [0], [1]], [[2], [1], [0]]
+    found = robot.check_motion(start, end, 0.1, scene=scene)
+    assert found.status.tolist() == ["clear", "backing_out", "blocked"]
+    assert found.clear_until[1] == 1 and 0.9 < found.clear_until[2] < 1
+    assert robot.is_motion_clear(start, end, 0.1, scene=scene).tolist() == [True, False, False]
+
+
+def test_a_robot_meets_only_its_own_environment(tmp_path):
+    robot, scene = pendulum(tmp_path, "continuous"), Scene()
+    scene.add(Shape.sphere(0.1), [1, 0, 0], environment=1)
+    assert [bool(robot.is_clear([0], scene=scene, environment=own)) for own in (None, 0, 1)] == [True, True, False]

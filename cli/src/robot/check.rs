@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
-use standoff_core::robot::{Checker, Item, Motion, Scope, Slot, Stop};
+use standoff_core::robot::{Checker, Item, Motion, MotionStatus, Scope, Slot, Stop};
 use standoff_core::{Error, World};
 use standoff_import::robot::{Hollows, Turn};
 use standoff_simd::SimdChecker;
@@ -49,9 +49,11 @@ type Names<'c> = [Option<Label<'c>>; 2];
 
 /// What is known of the path from one row to the next.
 #[derive(Clone, Copy, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 enum Verdict {
     Clear,
+    /// It starts inside a margin, and gets no nearer.
+    BackingOut,
     Blocked,
     /// Proving it took too many poses.
     Unproven,
@@ -179,8 +181,11 @@ impl<'q> Queries<'q> {
 
 /// The verdict, the share of the path that is proven, and the pair that blocks it.
 fn judge_path(within: Option<[Item; 2]>, motion: &Motion) -> (Verdict, f32, Option<[Item; 2]>) {
-    // The library lets a robot back out of a margin, but such a path does not keep it.
+    // A path that backs out of a margin does not keep it, so none of it is proven clear.
     match (within.or(motion.began_within), motion.stop) {
+        (pair, _) if motion.status() == MotionStatus::BackingOut => {
+            (Verdict::BackingOut, 0.0, pair)
+        }
         (Some(pair), _) => (Verdict::Blocked, 0.0, Some(pair)),
         (None, None) => (Verdict::Clear, 1.0, None),
         (None, Some(Stop::Blocked(pair))) => (Verdict::Blocked, motion.clear_until, Some(pair)),

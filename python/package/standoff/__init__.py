@@ -6,7 +6,7 @@ matrix. Angles are in radians. Bad input raises ``ValueError``, ``TypeError`` or
 nothing.
 """
 
-from ._results import Clearance, Contacts, Separation, Surfaces
+from ._results import Clearance, Contacts, Motion, Separation, Surfaces
 from ._robot import Attached, Robot
 from ._scene import Scene
 from ._sensor import Sensor
@@ -20,6 +20,7 @@ __all__ = [
     "Contacts",
     "FileWarning",
     "InputWarning",
+    "Motion",
     "Robot",
     "Scene",
     "Sensor",

@@ -115,3 +115,16 @@ class Clearance(Separation):
     """
 
     _FIELDS: ClassVar = {**Separation._FIELDS, "items": (np.int32, (3,))}
+
+
+class Motion(_Result):
+    """What is proven of each of a robot's paths."""
+
+    status: NDArray[np.str_]
+    """``"clear"``: outside every margin throughout. ``"backing_out"``: it starts inside a margin and gets no nearer.
+    ``"blocked"``: a pair ends it early. ``"unproven"``: the work ran out."""
+    clear_until: Floats
+    """The share of the path that the robot may move along. It is 1 for a path that backs out, too."""
+
+    _STATUSES: ClassVar = np.array(["clear", "backing_out", "blocked", "unproven"])
+    _FIELDS: ClassVar = {"status": (_STATUSES.dtype, ()), "clear_until": (np.float32, ())}

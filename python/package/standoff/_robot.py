@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _files, _native
 from ._arrays import Dimensions, Flags, Floats
-from ._results import Clearance
+from ._results import Clearance, Motion
 from ._scene import Scene
 from ._shape import Shape, native_shape
 from ._warnings import FileWarning, InputWarning, warn, with_keywords
@@ -42,6 +42,7 @@ class Surroundings(TypedDict, total=False):
     scene: Scene | None
     base: ArrayLike | None
     itself: bool
+    environment: int | None
     attached: Iterable[Attached]
     excuse: Iterable[tuple[str | Attached, str | int | Attached]]
 
@@ -52,6 +53,7 @@ class Robot:
     A pose has a position for each of ``joints``, in that order. Queries take these keywords:
 
     - ``scene``: the obstacles.
+    - ``environment``: the robot meets its bodies, beside the shared ones.
     - ``base``: where the root link is.
     - ``itself``: ``False`` leaves out the pairs of the robot's own links.
     - ``attached``: tools and payloads.
@@ -188,12 +190,25 @@ class Robot:
         continuous: Turn | None = None,
         **around: Unpack[Surroundings],
     ) -> Floats:
-        """The share of each straight path that the robot may move along. A pair that starts within ``margin`` may back out."""
+        """The ``clear_until`` of ``check_motion``. A share of 1 is not "clear": the path may be backing out."""
+        return self.check_motion(start, end, margin, continuous=continuous, **around).clear_until
+
+    def check_motion(
+        self,
+        start: ArrayLike,
+        end: ArrayLike,
+        margin: float = 0.0,
+        *,
+        continuous: Turn | None = None,
+        **around: Unpack[Surroundings],
+    ) -> Motion:
+        """Each straight path's ``status``, and the share of it that the robot may move along."""
         leading, ends = self._paths(start, end)
-        shares = np.empty(leading, np.float32)
-        paths = ends[0], ends[1], continuous
-        warn(self._native.clear_until(paths, margin, self._around(**around), shares.reshape(-1)), InputWarning)
-        return shares
+        found, statuses = Motion(leading), np.empty(math.prod(leading), np.uint8)
+        paths, shares = (ends[0], ends[1], continuous), found.clear_until.reshape(-1)
+        warn(self._native.check_motions(paths, margin, self._around(**around), shares, statuses), InputWarning)
+        found.status[...] = Motion._STATUSES[statuses].reshape(leading)
+        return found
 
     def link_pose(self, joints: ArrayLike, link: str, *, base: ArrayLike | None = None) -> Floats:
         """Where a link is in each pose, as seven numbers."""
@@ -224,6 +239,7 @@ class Robot:
         scene: Scene | None = None,
         base: ArrayLike | None = None,
         itself: bool = True,
+        environment: int | None = None,
         attached: Iterable[Attached] = (),
         excuse: Iterable[tuple[str | Attached, str | int | Attached]] = (),
     ) -> dict[str, Any]:
@@ -255,6 +271,9 @@ class Robot:
             "scene": None if scene is None else scene._native,
             "base": _arrays.one_pose("base", base),
             "itself": bool(itself),
+            "environment": np.array(
+                [-1 if environment is None else _arrays.whole_number("environment", environment, -1, 2**31)], np.int64
+            ),
             "attached": [
                 (
                     self._link("attached", held.link),
