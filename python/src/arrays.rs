@@ -80,6 +80,9 @@ pub fn pose_numbers(pose: Pose) -> [f32; 7] {
     [x, y, z, i, j, k, w]
 }
 
+/// An array that Python gets, of the numbers in a list.
+pub type Flat<'py, T = f32> = Bound<'py, numpy::PyArray1<T>>;
+
 /// One field of a result, with `N` numbers in each row. It has no rows if it was not asked for.
 pub fn column<'a, T: Element, const N: usize>(array: &'a mut Out<T>) -> PyResult<&'a mut [[T; N]]> {
     Ok(array.as_slice_mut()?.as_chunks_mut().0)

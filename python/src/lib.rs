@@ -5,10 +5,16 @@
 
 mod arrays;
 mod casters;
+mod checker;
+mod environments;
+mod governor;
+mod maps;
+mod pictures;
 mod rays;
 mod robot;
 mod scene;
 mod shape;
+mod surroundings;
 mod threads;
 
 /// Rust or C source that embeds the bytes of a model file. With a name, it is C.
@@ -21,13 +27,20 @@ fn source(bytes: &[u8], c_name: Option<&str>) -> pyo3::PyResult<String> {
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
     #[pymodule_export]
-    use crate::rays::{Sensor, any_hit, cast, closest, contains, scan};
+    use crate::environments::{cast_in, closest_in};
     #[pymodule_export]
-    use crate::robot::Robot;
+    use crate::rays::{Sensor, any_hit, cast, closest, contains, scan};
     #[pymodule_export]
     use crate::scene::Scene;
     #[pymodule_export]
     use crate::shape::Shape;
     #[pymodule_export]
+    use crate::{
+        checker::Checker, governor::Governor, maps::VoxelMap, pictures::draw, robot::Robot,
+    };
+    #[pymodule_export]
     use crate::{source, threads::set_threads};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

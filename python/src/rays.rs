@@ -20,7 +20,7 @@ const BATCH: usize = 1 << 20;
 const POINT_RUN: usize = 256;
 
 #[pyclass(frozen, module = "standoff._native")]
-pub struct Sensor(SensorFile);
+pub struct Sensor(pub SensorFile);
 
 #[pymethods]
 impl Sensor {
@@ -51,9 +51,9 @@ impl Sensor {
 }
 
 /// The origins, the directions, the near limits and the reaches.
-type RayArrays<'py> = (In<'py>, In<'py>, In<'py>, In<'py>);
+pub type RayArrays<'py> = (In<'py>, In<'py>, In<'py>, In<'py>);
 
-struct Rays<'a> {
+pub struct Rays<'a> {
     origins: Rows<'a, f32, 3>,
     directions: Rows<'a, f32, 3>,
     near: Rows<'a, f32, 1>,
@@ -61,7 +61,7 @@ struct Rays<'a> {
 }
 
 impl<'a> Rays<'a> {
-    fn new((origins, directions, near, reach): &'a RayArrays) -> PyResult<Self> {
+    pub fn new((origins, directions, near, reach): &'a RayArrays) -> PyResult<Self> {
         Ok(Self {
             origins: Rows::new("origins", origins)?,
             directions: Rows::new("directions", directions)?,
@@ -70,7 +70,7 @@ impl<'a> Rays<'a> {
         })
     }
 
-    fn list(&self, rows: Range<usize>) -> PyResult<Vec<Ray>> {
+    pub fn list(&self, rows: Range<usize>) -> PyResult<Vec<Ray>> {
         let mut rays = Vec::with_capacity(rows.len());
         for row in rows {
             let ray =
@@ -131,7 +131,7 @@ fn in_runs<O: Send>(
     })
 }
 
-fn surface(hit: &Option<Hit>) -> Option<Surface> {
+pub fn surface(hit: &Option<Hit>) -> Option<Surface> {
     hit.map(|Hit { distance, body, triangle, point, normal, .. }| Surface {
         distance,
         body: body.index(),

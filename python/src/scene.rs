@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use standoff_core::{Body, BodyHandle, Environment, Layers, Pose, Solid, World};
+use standoff_core::{Body, BodyHandle, Environment, Layers, Mask, Pose, Solid, World};
 use standoff_import::robot::Hollows;
 use standoff_import::{ModelFile, SceneFile, SceneReader};
 
-use crate::arrays::{In, Rows, failed, pose_numbers, refused, refused_row};
+use crate::arrays::{Flat, In, Rows, failed, pose_numbers, refused, refused_row};
 use crate::casters::{Backend, Caster};
-use crate::shape::Shape;
+use crate::shape::{Shape, separation_numbers};
 use crate::threads::{abandonable, detached, lock};
 
 #[derive(Clone, Default)]
@@ -38,9 +38,25 @@ impl Bodies {
         Some(self.known.get(usize::try_from(index).ok()?)?.as_ref()?.0)
     }
 
+    /// One more than the highest index that a body has had.
+    pub fn places(&self) -> usize {
+        self.known.len()
+    }
+
+    pub fn name(&self, index: usize) -> Option<&str> {
+        self.known.get(index)?.as_ref()?.1.as_deref()
+    }
+
+    /// Whether a query with this mask and environment sees both bodies. With no environment, it sees all.
+    fn admits_pair(&self, pair: [BodyHandle; 2], mask: u32, own: Option<Environment>) -> bool {
+        pair.into_iter()
+            .filter_map(|body| self.world.body(body).ok())
+            .all(|body| admits(Mask::from_bits(mask), own.or(body.environment()), body))
+    }
+
     /// What a body goes by in a message.
     pub fn label(&self, body: BodyHandle) -> String {
-        let name = self.known[body.index()].as_ref().and_then(|known| known.1.as_ref());
+        let name = self.name(body.index());
         name.map_or_else(|| body.index().to_string(), |name| format!("{name:?}"))
     }
 
@@ -82,6 +98,17 @@ impl Scene {
 
     pub fn bodies(&self, py: Python) -> Arc<Bodies> {
         lock(py, &self.0).bodies.clone()
+    }
+
+    /// Whether it has not been edited since it gave these bodies. An edit copies bodies that are shared.
+    pub fn still_has(&self, py: Python, bodies: &Arc<Bodies>) -> bool {
+        Arc::ptr_eq(&lock(py, &self.0).bodies, bodies)
+    }
+
+    /// False if it is known to have no closed mesh that is not solid.
+    pub fn may_be_hollow(&self, py: Python) -> bool {
+        let state = lock(py, &self.0);
+        !state.hollows.as_ref().is_some_and(|kept| kept.1 == state.version && kept.0.is_empty())
     }
 
     /// The bodies, and the closed meshes among them that are not solid.
@@ -146,8 +173,6 @@ impl Scene {
         Ok(result)
     }
 }
-
-type Flat<'py, T> = Bound<'py, PyArray1<T>>;
 
 #[pymethods]
 impl Scene {
@@ -230,6 +255,29 @@ impl Scene {
             .collect()
     }
 
+    /// The indices of the bodies that have this name.
+    fn named(&self, py: Python, name: &str) -> Vec<usize> {
+        let bodies = self.bodies(py);
+        (0..bodies.places()).filter(|&index| bodies.name(index) == Some(name)).collect()
+    }
+
+    fn layers(&self, py: Python, index: i64) -> Option<u32> {
+        let bodies = self.bodies(py);
+        Some(bodies.world.body(bodies.handle(index)?).ok()?.layers().bits())
+    }
+
+    fn places(&self, py: Python) -> usize {
+        self.bodies(py).places()
+    }
+
+    fn set_shape(&self, py: Python, indices: In<i64>, shape: &Shape) -> PyResult<()> {
+        let mut state = lock(py, &self.0);
+        for handle in state.bodies.handles(&indices)? {
+            state.edit().world.set_shape(handle, shape.0.clone()).map_err(refused)?;
+        }
+        Ok(())
+    }
+
     fn shape(&self, py: Python, index: i64) -> PyResult<Shape> {
         let bodies = self.bodies(py);
         let handle = bodies
@@ -305,10 +353,20 @@ impl Scene {
     }
 
     /// Each pair whose boxes are within `margin`, lower index first, in order.
-    fn pairs<'py>(&self, py: Python<'py>, margin: f32, backend: &str) -> PyResult<Flat<'py, i32>> {
+    fn pairs<'py>(
+        &self,
+        py: Python<'py>,
+        margin: f32,
+        filter: (u32, In<i64>),
+        backend: &str,
+    ) -> PyResult<Flat<'py, i32>> {
+        let (mask, own) = filter;
+        let own = environment(&Rows::new("environment", &own)?, 0)?;
         let (bodies, backend) = (self.bodies(py), Backend::named(backend)?);
         let find = move || {
-            let pairs = standoff_simd::pairs(&bodies.world, &mut *backend.pair_finder()?, margin)?;
+            let mut pairs =
+                standoff_simd::pairs(&bodies.world, &mut *backend.pair_finder()?, margin)?;
+            pairs.retain(|&pair| bodies.admits_pair(pair, mask, own));
             Ok(pairs.as_flattened().iter().map(|body| body.index() as i32).collect::<Vec<_>>())
         };
         Ok(abandonable(py, find)?.map_err(failed)?.into_pyarray(py))
@@ -319,11 +377,17 @@ impl Scene {
         &self,
         py: Python<'py>,
         margin: f32,
+        filter: (u32, In<i64>),
         backend: &str,
     ) -> PyResult<(Flat<'py, i32>, Flat<'py, f32>)> {
+        let (mask, own) = filter;
+        let own = environment(&Rows::new("environment", &own)?, 0)?;
         let (bodies, backend) = (self.bodies(py), Backend::named(backend)?);
         let mut contacts = abandonable(py, move || {
-            standoff_simd::contacts(&bodies.world, &mut *backend.pair_finder()?, margin)
+            let mut all =
+                standoff_simd::contacts(&bodies.world, &mut *backend.pair_finder()?, margin)?;
+            all.retain(|contact| bodies.admits_pair([contact.a, contact.b], mask, own));
+            Ok(all)
         })?
         .map_err(failed)?;
         contacts.sort_unstable_by_key(|contact| (contact.a, contact.b));
@@ -332,11 +396,14 @@ impl Scene {
             .flat_map(|contact| [contact.a, contact.b])
             .map(|body| body.index() as i32)
             .collect();
-        let numbers = contacts.iter().map(|contact| contact.separation).flat_map(|it| {
-            [[it.value, it.lower, it.upper], it.normal.into(), it.point_a.into(), it.point_b.into()]
-        });
-        Ok((indices.into_pyarray(py), numbers.flatten().collect::<Vec<_>>().into_pyarray(py)))
+        let numbers = contacts.iter().flat_map(|contact| separation_numbers(&contact.separation));
+        Ok((indices.into_pyarray(py), numbers.collect::<Vec<_>>().into_pyarray(py)))
     }
+}
+
+/// Whether a query with this mask, in this environment, sees a body.
+pub fn admits(mask: Mask, own: Option<Environment>, body: &Body) -> bool {
+    mask.admits(body.layers()) && body.environment().is_none_or(|its| Some(its) == own)
 }
 
 /// One row of an argument in which -1 stands for no environment.

@@ -2,13 +2,14 @@
 
 use std::sync::OnceLock;
 
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use rayon::prelude::*;
-use standoff_core::{Cloud, Compound, Hull, Mesh, Part, Separation, Solid};
+use standoff_core::{Cloud, Compound, HeightField, Hull, Mesh, Part, Separation, Solid};
 use standoff_import::{Filler, solid_mesh};
 
-use crate::arrays::{In, Out, Rows, column, points, put, refused, refused_row};
-use crate::threads::{abandonable, in_chunks};
+use crate::arrays::{Flat, In, Out, Rows, column, points, put, refused, refused_row};
+use crate::threads::{abandonable, detached, in_chunks};
 
 #[pyclass(frozen, module = "standoff._native")]
 pub struct Shape(pub standoff_core::Shape<'static>, OnceLock<standoff_core::Shape<'static>>);
@@ -33,6 +34,13 @@ impl Shape {
 
 /// The value, its two bounds, the normal and the two points.
 pub type SeparationArrays<'py> = [Out<'py>; 6];
+
+/// The value, its two bounds, the normal and the two points.
+pub fn separation_numbers(it: &Separation) -> [f32; 12] {
+    let rows: [[f32; 3]; 4] =
+        [[it.value, it.lower, it.upper], it.normal.into(), it.point_a.into(), it.point_b.into()];
+    bytemuck::must_cast(rows)
+}
 
 pub struct Separations<'a> {
     numbers: [&'a mut [[f32; 1]]; 3],
@@ -130,14 +138,119 @@ impl Shape {
     #[staticmethod]
     fn compound(shapes: Vec<PyRef<Self>>, poses: In) -> PyResult<Self> {
         let poses = Rows::new("poses", &poses)?;
-        let parts = shapes
-            .iter()
-            .enumerate()
-            .map(|(row, shape)| Ok(Part::new(shape.0.clone(), poses.pose(row)?)));
+        let mut parts = Vec::new();
+        for (row, shape) in shapes.iter().enumerate() {
+            let pose = poses.pose(row)?;
+            match &shape.0 {
+                standoff_core::Shape::Compound(inner) => parts.extend(
+                    inner
+                        .parts()
+                        .iter()
+                        .map(|part| Part::new(part.shape().clone(), pose * part.pose())),
+                ),
+                whole => parts.push(Part::new(whole.clone(), pose)),
+            }
+        }
         Ok(Self::new(
-            Compound::new(parts.collect::<PyResult<_>>()?)
-                .map_err(|error| refused(format_args!("shapes: {error}")))?,
+            Compound::new(parts).map_err(|error| refused(format_args!("shapes: {error}")))?,
         ))
+    }
+
+    /// `holes` is empty, or has a flag for each cell.
+    #[staticmethod]
+    fn height_field(
+        py: Python,
+        heights: In,
+        columns: usize,
+        spacing: [f32; 2],
+        holes: In<bool>,
+    ) -> PyResult<Self> {
+        let (heights, holes) = (heights.as_slice()?, holes.as_slice()?);
+        let build = || {
+            let mut field = HeightField::new(heights.to_vec(), columns, spacing)?;
+            if !holes.is_empty() {
+                field.set_holes([0, 0], columns - 1, holes)?;
+            }
+            Ok::<_, standoff_core::Error>(field)
+        };
+        let field = detached(py, build)?;
+        Ok(Self::new(field.map_err(|error| refused(format_args!("heights or spacing: {error}")))?))
+    }
+
+    /// `start` is a column and a row.
+    fn with_heights(&self, start: [usize; 2], columns: usize, heights: In) -> PyResult<Self> {
+        let standoff_core::Shape::HeightField(field) = &self.0 else {
+            return Err(refused("only a height field has heights"));
+        };
+        let mut field = field.clone();
+        let patched = field.set_heights(start, columns, heights.as_slice()?);
+        patched.map_err(|error| refused(format_args!("heights: {error}")))?;
+        Ok(Self::new(field))
+    }
+
+    fn with_vertices(&self, py: Python, vertices: In) -> PyResult<Self> {
+        let standoff_core::Shape::Mesh(mesh) = &self.0 else {
+            return Err(refused("only a mesh has vertices"));
+        };
+        let vertices = points("vertices", &vertices)?.to_vec();
+        let moved = detached(py, || mesh.with_vertices(vertices))?;
+        Ok(Self::new(moved.map_err(|error| refused(format_args!("vertices: {error}")))?))
+    }
+
+    fn triangles<'py>(&self, py: Python<'py>) -> PyResult<(Flat<'py>, Flat<'py, i32>)> {
+        let shape = self.0.clone();
+        let mesh = abandonable(py, move || standoff_import::view::triangles(&shape))?;
+        let (vertices, faces) = mesh.map_err(refused)?;
+        let (vertices, faces) = (bytemuck::cast_slice(&vertices), bytemuck::cast_slice(&faces));
+        Ok((vertices.to_vec().into_pyarray(py), faces.to_vec().into_pyarray(py)))
+    }
+
+    fn as_payload(&self) -> PyResult<Self> {
+        self.filled(&mut Vec::new()).map(Self::new)
+    }
+
+    fn kind(&self) -> &'static str {
+        use standoff_core::Shape::*;
+        match self.0 {
+            Solid(_) => "solid",
+            Hull(_) => "hull",
+            Compound(_) => "compound",
+            Mesh(_) => "mesh",
+            Cloud(_) => "cloud",
+            Voxels(_) => "voxels",
+            HeightField(_) => "height field",
+            _ => "other",
+        }
+    }
+
+    /// The corners of its box.
+    fn bounds(&self) -> [[f32; 3]; 2] {
+        let aabb = self.0.at(standoff_core::Pose::IDENTITY).aabb();
+        [aabb.min(), aabb.max()].map(Into::into)
+    }
+
+    fn is_within(
+        &self,
+        py: Python,
+        poses: (In, In),
+        other: &Self,
+        margin: f32,
+        mut within: Out<bool>,
+    ) -> PyResult<()> {
+        let (pose, other_pose) = poses;
+        if !(0.0..f32::INFINITY).contains(&margin) {
+            return Err(refused("margin: it must be finite, and zero or more"));
+        }
+        let poses = [Rows::new("pose", &pose)?, Rows::new("other_pose", &other_pose)?];
+        let within = within.as_slice_mut()?;
+        in_chunks(py, within.len(), 256, |rows| {
+            within[rows.clone()].par_iter_mut().zip(rows).try_for_each(|(within, row)| {
+                let (own, others) =
+                    (self.0.at(poses[0].pose(row)?), other.0.at(poses[1].pose(row)?));
+                *within = own.is_within(&others, margin);
+                Ok(())
+            })
+        })
     }
 
     fn scaled(&self, factors: [f32; 3]) -> PyResult<Self> {

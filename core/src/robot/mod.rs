@@ -54,12 +54,17 @@ pub mod monitor;
 mod motion;
 mod near;
 
+mod gradient;
+
+mod least;
+
 #[cfg(feature = "alloc")]
 pub(crate) mod batch;
 
 pub use checker::{Checker, Clearance};
 pub use item::{Attachment, Item, Mover};
 pub use kinematics::Slot;
+pub use least::LeastClearance;
 pub use margins::Margins;
 pub use model::{LinkId, Robot};
 pub use motion::{Motion, MotionStatus, Stop};

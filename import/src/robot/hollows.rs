@@ -42,6 +42,11 @@ impl Hollows {
         Ok(())
     }
 
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.worlds.is_none()
+    }
+
     /// A body that holds a link or a payload in one of the poses, and that the robot does not touch.
     /// `scope` has the base, the attachments and the excuses, and no obstacles.
     pub fn around<'p>(
@@ -56,7 +61,8 @@ impl Hollows {
         let mut storage = vec![Slot::EMPTY; robot.slots_needed()];
         let mut checker = Checker::new(robot, &mut storage)?;
         for pose in poses {
-            if let Some([_, Item::Obstacle(body)]) = checker.first_within(pose, 0.0, &filled)?
+            if let Some([_, holder]) = checker.first_within(pose, 0.0, &filled)?
+                && let (Item::Obstacle(body), _) = holder.split()
                 && checker.first_within(pose, 0.0, &hollow)?.is_none()
             {
                 return Ok(Some(body));

@@ -79,7 +79,7 @@ impl Drawing {
 }
 
 /// The parts of a compound, or else the body itself, posed in the world.
-fn parts<'s>(body: &'s Body) -> impl Iterator<Item = (&'s Shape<'s>, Pose)> {
+pub(super) fn parts<'s>(body: &'s Body) -> impl Iterator<Item = (&'s Shape<'s>, Pose)> {
     let (whole, parts): (_, &[Part]) = match body.shape() {
         Shape::Compound(compound) => (None, compound.parts()),
         shape => (Some((shape, body.pose())), &[]),

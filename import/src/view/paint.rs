@@ -1,7 +1,7 @@
 //! Colours and shading.
 
 use standoff_core::bsp::Polygon;
-use standoff_core::{Hit, Mask, Pose, Ray, Scene, Sensor, Vec3};
+use standoff_core::{BodyHandle, Hit, Mask, Pose, Ray, Scene, Sensor, Vec3};
 
 use super::{Face, Up};
 
@@ -31,6 +31,18 @@ const RANGES: [[u8; 3]; 5] =
 /// The colour of a body, by its index.
 fn body_color(index: usize) -> Vec3 {
     color(index.checked_sub(1).map_or(FIRST_BODY, |index| BODIES[index % BODIES.len()]))
+}
+
+/// The colour of a body, in a picture that may mark some. Those are red, and the rest are then pale.
+pub(super) fn marked_color(body: BodyHandle, marked: &[BodyHandle]) -> Vec3 {
+    const MARK: [u8; 3] = [232, 40, 32];
+    const PALENESS: f32 = 0.8;
+    let own = body_color(body.index());
+    match marked {
+        [] => own,
+        _ if marked.contains(&body) => color(MARK),
+        _ => own + (color(FIRST_BODY) - own) * PALENESS,
+    }
 }
 
 /// The colour of a range, given the logarithms of those at the ends of the scale.
@@ -129,6 +141,7 @@ pub struct ScanPainter {
     /// Only a view from outside has shadows: a room would be all shadow.
     shadows: bool,
     above: Vec<Option<Hit>>,
+    marked: Vec<BodyHandle>,
 }
 
 impl ScanPainter {
@@ -148,7 +161,12 @@ impl ScanPainter {
         };
         let scale = if scene.bodies().nth(1).is_none() { scale() } else { None };
         let shadows = size_around(scene, pose.position()).is_none();
-        Self { light: Light::new(pose, up), scale, shadows, above: Vec::new() }
+        Self { light: Light::new(pose, up), scale, shadows, above: Vec::new(), marked: Vec::new() }
+    }
+
+    /// Paints these bodies red, and the others pale.
+    pub fn marking(self, marked: &[BodyHandle]) -> Self {
+        Self { marked: marked.to_vec(), scale: self.scale.filter(|_| marked.is_empty()), ..self }
     }
 
     /// The ray that tells whether a hit is in shadow, if that matters.
@@ -174,10 +192,9 @@ impl ScanPainter {
             let neighbours = [row.get(column + 1), self.above.get(column)];
             let outlined =
                 neighbours.into_iter().flatten().flatten().any(|other| is_step(hit, other));
-            let base = self
-                .scale
-                .map_or(body_color(hit.body.index()), |scale| range_color(hit.distance, scale))
-                * if outlined { OUTLINE_SHADE } else { 1.0 };
+            let base = self.scale.map_or(marked_color(hit.body, &self.marked), |scale| {
+                range_color(hit.distance, scale)
+            }) * if outlined { OUTLINE_SHADE } else { 1.0 };
             let shadowed = self.sun_ray(hit).is_some() && blocked.next() == Some(true);
             pixels.extend(self.light.shade(base, hit.normal, shadowed));
         }

@@ -3,10 +3,10 @@
 import math
 import operator
 from dataclasses import dataclass
-from typing import Any, SupportsIndex
+from typing import Any, Protocol, SupportsIndex
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._warnings import InputWarning, warn
 
@@ -26,6 +26,15 @@ _UNAVOIDABLE_SHARE = 1e-6
 
 # Nearer to zero than this, float32 rounds by less than that distance.
 _FAR = 2.0**15
+
+
+class Transform(Protocol):
+    """SciPy's ``Rotation`` or ``RigidTransform``."""
+
+    def as_matrix(self) -> Any: ...
+
+
+PoseLike = ArrayLike | Transform
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,13 @@ def vectors(name: str, value: ArrayLike, width: int = 3) -> Rows:
     return _with_width(name, _floats(name, value), width)
 
 
+def one_point(name: str, value: ArrayLike) -> list[float]:
+    point = vectors(name, value).values
+    if point.ndim != 1 or not np.isfinite(point).all():
+        raise ValueError(f"{name}: expected three finite numbers")
+    return [float(part) for part in point]
+
+
 def places(name: str, value: ArrayLike) -> Rows:
     """Points of the world."""
     rows = vectors(name, value)
@@ -118,21 +134,62 @@ def mask_bits(name: str, value: SupportsIndex) -> int:
     return whole_number(name, value, 0, 2**32 - 1)
 
 
-def poses(name: str, value: ArrayLike | None) -> Rows:
+def poses(name: str, value: PoseLike | None, scalar_first: bool = False) -> Rows:
     """Seven numbers in each row. ``None`` is the origin."""
-    array = _floats(name, IDENTITY if value is None else value)
+    if value is None:
+        return Rows(name, np.array(IDENTITY))
+    array = _floats(name, _without_transforms(value))
+    if array.shape[-2:] == (3, 3) and array.size > 0 and _is_rotation(array).all():
+        raise ValueError(
+            f"{name}: this is a 3 x 3 rotation, or three positions that look like one: "
+            "give a 4 x 4 matrix, or give each position a quaternion"
+        )
+    if scalar_first and array.shape[-1:] == (7,):
+        array = array[..., [0, 1, 2, 4, 5, 6, 3]]
     if array.shape[-2:] == (4, 4):
         array = _from_matrices(name, array)
     elif array.shape[-1:] == (3,):
         array = np.concatenate([array, np.broadcast_to(IDENTITY[3:], (*array.shape[:-1], 4))], axis=-1)
     elif array.shape[-1:] != (7,):
         raise ValueError(f"{name}: a pose is 3 or 7 numbers or a 4 x 4 matrix, and the shape is {array.shape}")
-    if value is not None:
-        _warn_of_rounding(name, array[..., :3])
+    _warn_of_rounding(name, array[..., :3])
     return Rows(name, array)
 
 
-def one_pose(name: str, value: ArrayLike | None) -> Floats:
+def _without_transforms(value: Any) -> Any:
+    """SciPy's transforms, or a list of them, as 4 x 4 matrices."""
+    if isinstance(value, list | tuple) and len(value) > 0 and hasattr(value[0], "as_matrix"):
+        return [_without_transforms(each) for each in value]
+    if not hasattr(value, "as_matrix"):
+        return value
+    own = value.as_matrix()
+    matrices = np.broadcast_to(np.eye(4), (*own.shape[:-2], 4, 4)).copy()
+    matrices[..., : own.shape[-1], : own.shape[-1]] = own
+    return matrices
+
+
+def _is_rotation(turn: NDArray[Any]) -> Flags:
+    with np.errstate(invalid="ignore", over="ignore"):
+        skew = np.abs(turn @ turn.swapaxes(-1, -2) - np.eye(3)).max(axis=(-1, -2))
+        return np.asarray((skew <= _MOST_SKEW) & (np.linalg.det(turn) > 0))
+
+
+def output(out: NDArray[Any] | None, shape: Dimensions, kind: DTypeLike) -> NDArray[Any]:
+    """The array to write a result into: the user's, if it suits."""
+    if out is None:
+        return np.empty(shape, kind)
+    if not (isinstance(out, np.ndarray) and out.shape == shape and out.dtype == kind and out.flags.carray):
+        raise ValueError(f"out: expected a writable {np.dtype(kind)} array of shape {shape}, in C order")
+    return out
+
+
+def filled(out: Flags | None, flags: Flags) -> Flags:
+    place = output(out, flags.shape, np.bool_)
+    place[...] = flags
+    return place
+
+
+def one_pose(name: str, value: PoseLike | None) -> Floats:
     rows = poses(name, value)
     if rows.leading != ():
         raise ValueError(f"{name}: expected one pose, and got {rows.leading}")
@@ -141,10 +198,7 @@ def one_pose(name: str, value: ArrayLike | None) -> Floats:
 
 def _from_matrices(name: str, matrices: NDArray[Any]) -> NDArray[np.float64]:
     turn = matrices[..., :3, :3].astype(np.float64)
-    with np.errstate(invalid="ignore", over="ignore"):
-        skew = np.abs(turn @ turn.swapaxes(-1, -2) - np.eye(3)).max(axis=(-1, -2))
-        last_row = np.abs(matrices[..., 3, :] - (0, 0, 0, 1)).max(axis=-1)
-        is_rigid = (skew <= _MOST_SKEW) & (last_row <= _MOST_SKEW) & (np.linalg.det(turn) > 0)
+    is_rigid = _is_rotation(turn) & (np.abs(matrices[..., 3, :] - (0, 0, 0, 1)).max(axis=-1) <= _MOST_SKEW)
     if not is_rigid.all():
         raise ValueError(f"{name}, row {np.argmin(is_rigid)}: the matrix is not a rotation and a translation")
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(turn, (-2, -1), (0, 1))

@@ -26,8 +26,12 @@ def write_model(model: bytes, path: PathLike) -> None:
         model = _native.source(model, path.stem if ending == ".h" else None).encode()
     elif ending != ".standoff":
         raise ValueError(f"path: {path} must end in .standoff, .rs or .h")
+    write(model, path)
+
+
+def write(data: bytes, path: Path) -> None:
     try:
-        _replace(path.resolve(), model)
+        _replace(path.resolve(), data)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
 

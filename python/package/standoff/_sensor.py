@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _files, _native
+from ._arrays import PoseLike
 
 # A sensor file's words and degrees, and what stands for them in the arguments here.
 _ARGUMENTS = [
@@ -100,13 +101,13 @@ class Sensor:
         near: float = 0.0,
         reach: float = np.inf,
     ) -> Sensor:
-        """A pinhole camera, from its horizontal field of view or from OpenCV's ``[fx, fy, cx, cy]``.
+        """A pinhole camera, from its horizontal field of view or from OpenCV's intrinsics: ``[fx, fy, cx, cy]`` or the 3 x 3 matrix.
 
         With ``depth``, its scans give depth along its axis in place of range.
         """
         keys: dict[str, Any] = {"fov": None if field_of_view is None else np.degrees(field_of_view)}
         if intrinsics is not None:
-            keys.update(zip(["fx", "fy", "cx", "cy"], _arrays.vectors("intrinsics", intrinsics, 4).flat(), strict=True))
+            keys.update(zip(["fx", "fy", "cx", "cy"], _intrinsics(intrinsics), strict=True))
         return cls._of("camera", near, reach, columns=width, rows=height, depth=bool(depth), **keys)
 
     @classmethod
@@ -126,7 +127,7 @@ class Sensor:
         """The rows and the columns of one scan."""
         return self._native.shape()
 
-    def rays(self, pose: ArrayLike | None = None) -> tuple[_arrays.Floats, _arrays.Floats]:
+    def rays(self, pose: PoseLike | None = None) -> tuple[_arrays.Floats, _arrays.Floats]:
         """Each ray's origin and unit direction, for the sensor at one pose."""
         origins, directions = (np.empty((*self.shape, 3), np.float32) for _ in range(2))
         self._native.rays(_arrays.one_pose("pose", pose), origins.reshape(-1), directions.reshape(-1))
@@ -134,3 +135,18 @@ class Sensor:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Sensor, (self._text,)
+
+
+def _intrinsics(value: ArrayLike) -> _arrays.Floats:
+    numbers = _arrays.numbers("intrinsics", value).flat()
+    if len(numbers) == 4:
+        return numbers
+    if len(numbers) != 9 or numbers[[1, 3, 6, 7, 8]].tolist() != [0, 0, 0, 0, 1]:
+        raise ValueError("intrinsics: expected [fx, fy, cx, cy], or [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]")
+    return numbers[[0, 4, 2, 5]]
+
+
+def native_sensor(name: str, sensor: Sensor) -> _native.Sensor:
+    if not isinstance(sensor, Sensor):
+        raise TypeError(f"{name}: expected a Sensor, and got {type(sensor).__name__}")
+    return sensor._native
