@@ -33,6 +33,9 @@ pub struct SceneOptions {
     /// Fill each closed mesh, so that what is wholly inside it overlaps it
     #[arg(long)]
     solid: bool,
+    /// Read a .pcd or .ply file as a cloud, with a ball of this radius at each point
+    #[arg(long, value_name = "R", allow_hyphen_values = true, value_parser = crate::values::distance)]
+    point_radius: Option<f32>,
 }
 
 impl SceneOptions {
@@ -43,6 +46,7 @@ impl SceneOptions {
             self.origin = self.origin.or(ModelFile::read(path)?.origin());
         }
         let reader = SceneReader::new("").with_origin(self.origin.point());
+        let reader = self.point_radius.into_iter().fold(reader, SceneReader::with_point_radius);
         let mut reader = if self.split { reader.splitting() } else { reader };
         let mut scene = {
             let _spinner = report::spinner("loading");

@@ -9,6 +9,7 @@ mod check_gpu;
 mod draft;
 mod draw;
 mod input;
+mod map;
 mod mass;
 mod npy;
 mod origin;
@@ -48,6 +49,8 @@ enum Command {
     Draw(draw::Draw),
     /// Write a scene and its trees as a model file (.standoff), or as Rust (.rs) or C (.h) that embeds it
     Bake(bake::Bake),
+    /// Build a voxel map from depth pictures and their poses, as a model file or a PNG
+    Map(map::Map),
     /// Check, bake or look at a robot from a URDF
     #[command(subcommand)]
     Robot(robot::RobotCommand),
@@ -65,6 +68,7 @@ fn main() -> ExitCode {
         Command::Mass(command) => command.run(),
         Command::Pairs(command) => command.run(),
         Command::Draw(command) => command.run(),
+        Command::Map(command) => command.run(),
         Command::Bake(command) => command.run(),
         Command::Robot(command) => command.run(),
     };

@@ -1,14 +1,12 @@
 //! NumPy's NPY files.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, Write};
+use std::io::{self, BufReader, Seek, Write};
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use npyz::{AutoSerialize, NpyFile, NpyHeader, NpyReader, Order, WriteOptions, WriterBuilder};
-
-/// The start of a file, which must hold its header. A table's takes 128 bytes.
-const MAX_HEADER_BYTES: usize = 4096;
+use npyz::{AutoSerialize, NpyFile, NpyReader, Order, WriteOptions, WriterBuilder};
+use standoff_import::npy_header;
 
 /// Writes the header of an array in C order, whose numbers must follow in native byte order.
 pub fn write_header<T: AutoSerialize>(out: &mut dyn Write, shape: &[u64]) -> io::Result<()> {
@@ -35,16 +33,7 @@ impl Rows {
     pub fn open(path: &Path, widths: &[usize]) -> Result<Self> {
         let mut file = File::open(path)?;
         let length = file.metadata()?.len();
-        let mut start = Vec::new();
-        (&mut file).take(MAX_HEADER_BYTES as u64).read_to_end(&mut start)?;
-        // `npyz` allocates what a header says it needs, which from version 2 on can be 4 GiB.
-        if let [0x93, _, _, _, _, _, 2..=255, _, a, b, c, d, ..] = start[..] {
-            ensure!(
-                u32::from_le_bytes([a, b, c, d]) < MAX_HEADER_BYTES as u32,
-                "the header is too long"
-            );
-        }
-        let header = NpyHeader::from_reader(start.as_slice())?;
+        let header = npy_header(&mut file)?;
         let (count, width) = match *header.shape() {
             [count, width] if widths.iter().any(|&own| own as u64 == width) => {
                 (count, width as usize)

@@ -20,20 +20,24 @@ pub mod robot;
 #[doc(hidden)]
 pub mod view;
 
+mod cloud;
 mod error;
 mod fill;
 mod hull;
 mod mesh;
 mod model_file;
 mod precision;
+mod raster;
 mod scene;
 mod sensor;
 mod text;
 mod xml;
 
+pub use cloud::read_points;
 pub use error::{ImportError, Warning};
 pub use fill::{Filler, is_hollow, solid_mesh};
 pub use mesh::{MeshData, read_mesh};
 pub use model_file::ModelFile;
+pub use raster::{Raster, npy_header, read_raster};
 pub use scene::{SceneFile, SceneReader, read_scene};
 pub use sensor::{SensorFile, read_sensor};

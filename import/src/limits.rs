@@ -10,7 +10,7 @@
 //! assert!(nested(MAX_NESTING).is_ok() && nested(MAX_NESTING + 1).is_err());
 //! ```
 
-/// Bytes in an OBJ, STL or PLY file, which is read as a stream, or in all of a glTF file's buffers.
+/// Bytes in an OBJ, STL, PLY or PCD file, which is read as a stream, or in all of a glTF file's buffers.
 pub const MAX_FILE_BYTES: u64 = 4 << 30;
 
 /// Bytes in a COLLADA, glTF, GLB, scene, URDF or SRDF file, which is held in memory while it is read.
@@ -24,6 +24,12 @@ pub const MAX_CORNERS: usize = 50_000;
 
 /// Triangles in one mesh with every instance counted, or in all of a scene's different mesh files.
 pub const MAX_TRIANGLES: usize = 50_000_000;
+
+/// Points in a cloud file, those that are NaN included.
+pub const MAX_POINTS: usize = 50_000_000;
+
+/// Numbers in a file of heights or depths.
+pub const MAX_RASTER_VALUES: usize = 1 << 28;
 
 /// Bodies and parts in a scene, or nodes in a COLLADA or glTF file with every instance counted.
 pub const MAX_BODIES: usize = 4_000_000;

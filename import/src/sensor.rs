@@ -49,6 +49,8 @@ struct Keys {
     sensor: Kind,
     near: Option<f32>,
     range: Option<f32>,
+    blind_zone: Option<f32>,
+    depth_limits: Option<[f32; 2]>,
     columns: Option<u32>,
     rows: Option<u32>,
     fov: Option<f32>,
@@ -129,7 +131,19 @@ impl SensorFile {
             .map_err(blame("`columns`, `rows` and `spacing` must be above zero"))?,
         };
         let limits = sensor.with_range(keys.near.unwrap_or(0.0), keys.range.unwrap_or(f32::MAX));
-        limits.map_err(|_| ImportError::new("`near` must lie between zero and `range`"))
+        let sensor =
+            limits.map_err(|_| ImportError::new("`near` must lie between zero and `range`"))?;
+        match (keys.blind_zone, keys.depth_limits) {
+            (None, None) => Ok(sensor),
+            (Some(zone), None) => {
+                sensor.with_blind_zone(zone).map_err(|_| "`blind_zone` must not be negative")
+            }
+            (None, Some([nearest, farthest])) => sensor
+                .with_depth_limits(nearest, farthest)
+                .map_err(|_| "`depth_limits` are two depths from zero up, the nearer first"),
+            _ => Err("give either `blind_zone` or `depth_limits`"),
+        }
+        .map_err(ImportError::new)
     }
 
     fn lidar(&self) -> Result<Sensor<'_>, ImportError> {
@@ -220,7 +234,9 @@ impl Keys {
                 "first_azimuth",
                 "azimuth_step",
             ],
-            Kind::Camera => &["columns", "rows", "fov", "fx", "fy", "cx", "cy", "depth"],
+            Kind::Camera => {
+                &["columns", "rows", "fov", "fx", "fy", "cx", "cy", "depth", "depth_limits"]
+            }
             Kind::Directions => &["directions"],
             Kind::Grid => &["columns", "rows", "spacing"],
         };
@@ -228,7 +244,10 @@ impl Keys {
         let mut given =
             spelt.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
         match given.find(|(key, _)| {
-            !["version", "sensor", "near", "range"].iter().chain(own).any(|own| own == key)
+            !["version", "sensor", "near", "range", "blind_zone"]
+                .iter()
+                .chain(own)
+                .any(|own| own == key)
         }) {
             Some((key, _)) => Err(ImportError::new(format!(
                 "`{key}` has no use in a sensor of the kind {}",

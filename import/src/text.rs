@@ -20,6 +20,10 @@ pub(crate) fn open(path: &Path, limit: u64) -> Result<(File, u64), ImportError> 
     Ok((file, length))
 }
 
+pub(crate) fn ends_in(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+}
+
 fn too_long(limit: u64) -> ImportError {
     ImportError::new(format!("the file is too large: the limit is {} GiB", limit >> 30))
 }

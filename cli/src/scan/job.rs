@@ -107,7 +107,9 @@ impl Batch<'_, Option<Hit>> {
             let is_turning = view.start().rotation() != view.end().rotation();
             for (pixel, (&hit, local)) in (0..).zip(hits.iter().zip(self.band.rays(Pose::IDENTITY)))
             {
-                visit(hit.map(|hit| {
+                let is_measured =
+                    |hit: &Hit| !self.band.is_too_near(local.direction(), hit.distance);
+                visit(hit.filter(is_measured).map(|hit| {
                     let (column, row) = (pixel % self.band.width(), pixel / self.band.width());
                     let time = self.band.time(column, row);
                     let pose = if is_turning { view.pose_at(time) } else { view.start() };

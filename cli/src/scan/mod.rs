@@ -3,7 +3,7 @@
 mod cloud;
 mod images;
 mod job;
-mod poses;
+pub mod poses;
 mod setup;
 
 use std::path::PathBuf;

@@ -77,6 +77,25 @@ fn radians(degrees: &str) -> Result<f32> {
 }
 
 impl Setup {
+    /// A camera, with the defaults for all else.
+    pub fn camera(at: Option<[f64; 3]>, look_at: Option<[f64; 3]>) -> Self {
+        Self {
+            sensor: Some(Kind::Camera),
+            sensor_file: None,
+            at,
+            look_at,
+            rotation: None,
+            poses: None,
+            up: Up::Z,
+            size: None,
+            fov: None,
+            elevation: None,
+            rings: Vec::new(),
+            near: None,
+            range: None,
+        }
+    }
+
     /// `file` is what `--sensor-file` holds.
     pub fn resolve<'s>(
         &'s self,

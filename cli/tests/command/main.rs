@@ -5,6 +5,7 @@ mod cast;
 mod draw;
 mod files;
 mod logs;
+mod maps;
 mod origin;
 mod queries;
 mod robot;

@@ -22,7 +22,8 @@ pub trait RayCaster<'a> {
     fn any_hit(&mut self, rays: &[Ray], mask: Mask, blocked: &mut [bool]) -> Result<(), BulkError>;
 
     /// The distance to each pixel's closest hit, row by row; infinity for a miss. It is a depth if
-    /// the sensor [measures that](Sensor::with_depth).
+    /// the sensor [measures that](Sensor::with_depth), and minus infinity in its
+    /// [blind zone](Sensor::with_blind_zone).
     fn scan(
         &mut self,
         sensor: &Sensor,
@@ -80,7 +81,9 @@ pub trait RayCaster<'a> {
     ) -> Result<(), BulkError> {
         check_output(count_rays(sensor, views), hits)?;
         let mut pictures = views.iter().zip(hits.chunks_mut(sensor.ray_count()));
-        pictures.try_for_each(|(view, hits)| self.cast(&plain_rays(sensor, view)?, mask, hits))
+        pictures.try_for_each(|(view, hits)| self.cast(&plain_rays(sensor, view)?, mask, hits))?;
+        sensor.drop_too_deep(hits);
+        Ok(())
     }
 }
 

@@ -124,7 +124,9 @@ impl<'a> RayCaster<'a> for ScalarCaster<'a> {
         mask: Mask,
         hits: &mut [Option<Hit>],
     ) -> Result<(), BulkError> {
-        self.answer_views(sensor, views, mask, hits, |hit| hit)
+        self.answer_views(sensor, views, mask, hits, |hit| hit)?;
+        sensor.drop_too_deep(hits);
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Sensors, as generators of rays.
 
+mod limits;
 mod optics;
 mod view;
 
@@ -34,6 +35,10 @@ pub struct Sensor<'a> {
     whole_height: u32,
     near: f32,
     reach: f32,
+    /// A surface that is nearer than this is too near to measure.
+    blind_zone: f32,
+    /// The farthest depth that a camera measures. With one, the blind zone is a depth too.
+    deepest: Option<f32>,
 }
 
 impl<'a> Sensor<'a> {
@@ -137,7 +142,8 @@ impl<'a> Sensor<'a> {
         Ok(self)
     }
 
-    /// Sets every ray's near limit and reach. By default they are zero and unlimited.
+    /// Sets every ray's near limit and reach. By default they are zero and unlimited. What is nearer
+    /// than `near` is not there for the sensor; see also [`Self::with_blind_zone`].
     pub fn with_range(self, near: f32, reach: f32) -> Result<Self, Error> {
         let ray = Ray::new(Vec3::ZERO, Vec3::X, reach)?.with_near(near)?;
         Ok(Self { near: ray.near, reach: ray.reach, ..self })
@@ -247,6 +253,8 @@ impl<'a> Sensor<'a> {
                 whole_height,
                 near: 0.0,
                 reach: f32::MAX,
+                blind_zone: 0.0,
+                deepest: None,
             })
         }
     }

@@ -6,7 +6,7 @@
 use core::f32::consts::TAU;
 
 use super::Sensor;
-use crate::math::{Vec3, sin_cos, sqrt};
+use crate::math::{Vec3, min, sin_cos};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Optics<'a> {
@@ -163,6 +163,8 @@ impl<'a> Sensor<'a> {
     pub(crate) fn pinhole(&self) -> Option<Pinhole> {
         let Optics::Pinhole { pitch, middle, depth } = self.optics else { return None };
         let Self { width, height, near, reach, .. } = *self;
+        // No ray's range is shorter than its depth.
+        let reach = min(reach, self.deepest.unwrap_or(reach));
         let center = [middle[0] - 0.5, middle[1] - 0.5 - self.first_row as f32];
         Some(Pinhole { size: [width, height], pitch, center, near, reach, measures_depth: depth })
     }
@@ -176,19 +178,6 @@ impl<'a> Sensor<'a> {
     /// Whether scans give depth along the axis; see [`Self::with_depth`].
     pub fn measures_depth(&self) -> bool {
         matches!(self.optics, Optics::Pinhole { depth: true, .. })
-    }
-
-    /// Turns the ranges of whole pictures into depths, if that is what this sensor measures.
-    #[doc(hidden)]
-    pub fn measure(&self, ranges: &mut [f32]) {
-        let Optics::Pinhole { pitch, middle, depth: true } = self.optics else { return };
-        for (ranges, row) in ranges.chunks_mut(self.width as usize).zip((0..self.height).cycle()) {
-            let [.., up] = self.row(row);
-            for (range, column) in ranges.iter_mut().zip(0i32..) {
-                let left = (middle[0] - (column as f32 + 0.5)) * pitch[0];
-                *range /= sqrt(1.0 + left * left + up * up);
-            }
-        }
     }
 }
 

@@ -12,6 +12,9 @@ struct Params {
     width: u32,
     height: u32,
     first_row: u32,
+    // Its blind zone, and a camera's farthest depth; negative if its limits are not depths.
+    blind_zone: f32,
+    deepest: f32,
     count: u32,
     results: u32,
     // Whether a hit names its instance in place of its body.
@@ -81,7 +84,8 @@ fn write_result(at: u32) {
     let hit = walk.hit_instance != NONE;
     // Clearing the sign turns -0 into 0.
     let range = select(INFINITY_BITS, bitcast<u32>(walk.distance * select(measure, 1.0, params.results == HITS)) & SIZE_BITS, hit);
-    results[at] = select(range, u32(hit), params.results == BLOCKED);
+    let is_too_near = hit && params.results != HITS && walk.distance < blind_range;
+    results[at] = select(select(range, INFINITY_BITS | ~SIZE_BITS, is_too_near), u32(hit), params.results == BLOCKED);
     if params.results == HITS {
         write_hit(at);
     }

@@ -14,6 +14,8 @@ const SIZE_BITS = 0x7fffffffu;
 var<private> environment: u32;
 // What its distance is multiplied by.
 var<private> measure: f32;
+// The distance along it that is too near to measure.
+var<private> blind_range: f32;
 
 fn is_finite(bits: vec4u) -> bool {
     return all((bits & vec4(SIZE_BITS)) < vec4(INFINITY_BITS));
@@ -35,6 +37,7 @@ fn make_ray(number: u32) -> bool {
     query.ignored = NONE;
     environment = NONE;
     measure = 1.0;
+    blind_range = params.blind_zone;
     if params.input > RAW_RAYS {
         return fire(number % params.width, params.first_row + number / params.width);
     }
@@ -86,7 +89,13 @@ fn fire(column: u32, row: u32) -> bool {
     } else if params.input == DEPTH_CAMERA {
         measure = inverseSqrt(dot(local, local));
     }
-    query.ray = Ray(origin, params.near, unit(rotate(rotation, local)), min(params.reach, LONGEST));
+    var reach = min(params.reach, LONGEST);
+    if params.deepest >= 0.0 {
+        let slant = length(local);
+        blind_range = min(blind_range, LONGEST / slant) * slant;
+        reach = max(min(params.deepest, reach / slant) * slant, params.near);
+    }
+    query.ray = Ray(origin, params.near, unit(rotate(rotation, local)), reach);
     query.ignored = start.w;
     environment = end.w;
     return true;

@@ -82,7 +82,7 @@ impl From<View> for DeviceView {
 pub enum Results {
     /// Its closest hit, as a [`DeviceHit`].
     Hits,
-    /// The distance to that, as an `f32`; infinity for a miss.
+    /// The distance to that, as an `f32`; infinity for a miss, and minus infinity in a blind zone.
     Distances,
     /// A `u32`: 0 if it hits nothing.
     Blocked,

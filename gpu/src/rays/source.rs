@@ -46,6 +46,8 @@ pub(super) struct InputParams {
     width: u32,
     height: u32,
     first_row: u32,
+    blind_zone: f32,
+    deepest: f32,
 }
 
 pub(crate) enum Source<'r> {
@@ -211,6 +213,8 @@ impl<'r> Source<'r> {
             input: input as u32,
             near: ray.near(),
             reach: ray.reach(),
+            blind_zone: sensor.blind_zone(),
+            deepest: sensor.deepest().unwrap_or(-1.0),
             width: sensor.width(),
             height: sensor.height(),
             first_row: (batch.start % sensor.ray_count()) as u32 / sensor.width(),

@@ -7,7 +7,7 @@ mod assembly;
 mod collada;
 mod gltf;
 mod obj;
-mod ply;
+pub(crate) mod ply;
 mod seams;
 mod stl;
 mod surface;

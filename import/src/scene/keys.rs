@@ -54,6 +54,9 @@ keys! {
     vertices: Vec<[Real; 3]>,
     triangles: Vec<[u32; 3]>,
     solid: bool,
+    heights: Vec<Vec<f32>>,
+    spacing: [f32; 2],
+    holes: Vec<[usize; 2]>,
 }
 
 #[derive(Clone, Copy, Deserialize, Serialize)]

@@ -1,5 +1,6 @@
 //! Scene files: named bodies in JSON.
 
+mod heights;
 mod inputs;
 mod keys;
 mod meshes;

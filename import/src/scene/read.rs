@@ -14,17 +14,16 @@ use super::inputs::Inputs;
 use super::keys::Scale;
 use super::meshes::{Meshes, Object};
 use super::placement::{Anchored, Placement};
-use super::{SceneFile, VERSION};
+use super::{SceneFile, VERSION, heights};
 use crate::error::at_most;
 use crate::limits::{MAX_BODIES, MAX_NESTING};
 use crate::mesh::{ENDINGS, is_mesh_file};
 use crate::precision::{Extent, anchor, narrow, rounding_of, rounding_warning, wide};
-use crate::{ImportError, ModelFile, Warning, hull, solid_mesh, text};
+use crate::{ImportError, ModelFile, Warning, cloud, hull, solid_mesh, text};
 
 type Keys = super::keys::Keys<f64>;
 
-const SHAPES: &str =
-    "sphere, capsule, cylinder, cone, box, ellipsoid, wedge, torus, hull, cloud, compound and mesh";
+const SHAPES: &str = "sphere, capsule, cylinder, cone, box, ellipsoid, wedge, torus, hull, cloud, compound, mesh and height_field";
 
 /// Reads scenes and single bodies. It loads each mesh file once, and shares it.
 #[derive(Debug)]
@@ -32,6 +31,7 @@ pub struct SceneReader {
     folder: PathBuf,
     origin: Option<DVec3>,
     split: bool,
+    point_radius: Option<f32>,
     meshes: Meshes,
     inputs: Inputs,
     /// The bodies and parts in the text being read.
@@ -54,7 +54,15 @@ impl SceneReader {
     /// A reader that looks for mesh files relative to `folder`.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         let (meshes, inputs) = Default::default();
-        Self { folder: folder.into(), origin: None, split: false, meshes, inputs, bodies: 0 }
+        Self {
+            folder: folder.into(),
+            origin: None,
+            split: false,
+            point_radius: None,
+            meshes,
+            inputs,
+            bodies: 0,
+        }
     }
 
     /// Subtracts this point from every coordinate before it is rounded to `f32`, so that a scene in
@@ -67,6 +75,11 @@ impl SceneReader {
     /// OBJ file. Nodes that place the same geometry at the same scale share one mesh.
     pub fn splitting(self) -> Self {
         Self { split: true, ..self }
+    }
+
+    /// Makes [`read`](Self::read) take a PCD or PLY file as a cloud, with a ball of this radius at each point.
+    pub fn with_point_radius(self, radius: f32) -> Self {
+        Self { point_radius: Some(radius), ..self }
     }
 
     /// Every file that has been read so far.
@@ -84,15 +97,18 @@ impl SceneReader {
     pub fn read(&mut self, path: impl AsRef<Path>) -> Result<SceneFile, ImportError> {
         let path = &self.folder.join(path);
         let warned = self.inputs.warnings.len();
-        let scene = if is_mesh_file(path) {
+        let is_cloud = self.point_radius.is_some() && cloud::is_cloud_file(path);
+        let scene = if is_cloud || text::ends_in(path, "pcd") {
+            self.read_cloud_file(path)
+        } else if is_mesh_file(path) {
             self.read_mesh_file(path)
         } else if ModelFile::is_named_like_one(path) {
             self.read_model_file(path)
-        } else if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
+        } else if text::ends_in(path, "json") {
             self.read_scene_file(path)
         } else {
             Err(ImportError::new(format!(
-                "unknown ending: a scene ends in .json, .standoff, {ENDINGS}"
+                "unknown ending: a scene ends in .json, .standoff, .pcd, {ENDINGS}"
             )))
         };
         for warning in &mut self.inputs.warnings[warned..] {
@@ -158,6 +174,33 @@ impl SceneReader {
 
     fn empty_scene(&self) -> SceneFile {
         SceneFile::with_origin(self.origin.unwrap_or_default().into())
+    }
+
+    fn read_cloud_file(&mut self, path: &Path) -> Result<SceneFile, ImportError> {
+        let needed =
+            "a cloud's points need a size: give --point-radius, or name the file in a scene";
+        let radius = self.point_radius.ok_or_else(|| ImportError::new(needed))?;
+        let points = self.read_points(path)?;
+        let (shape, mut scene) = (self.cloud(&points, radius, self.origin)?, self.empty_scene());
+        add(&mut scene, None, self.place(shape, Placement::IDENTITY, self.origin)?)?;
+        Ok(scene)
+    }
+
+    fn read_points(&mut self, path: &Path) -> Result<Vec<[f64; 3]>, ImportError> {
+        let (points, warning) = cloud::read(path)?;
+        self.inputs.files.push(path.into());
+        self.inputs.warnings.extend(warning);
+        Ok(points)
+    }
+
+    fn cloud(
+        &mut self,
+        points: &[[f64; 3]],
+        radius: f32,
+        origin: Option<DVec3>,
+    ) -> Result<Anchored<Shape<'static>>, ImportError> {
+        let (points, anchor) = self.round(points, radius, origin);
+        Ok((Cloud::new(points, radius)?.into(), anchor))
     }
 
     fn read_mesh_file(&mut self, path: &Path) -> Result<SceneFile, ImportError> {
@@ -283,9 +326,16 @@ impl SceneReader {
                 return Ok((hull::around(&points)?.into(), anchor));
             }
             "cloud" => {
-                let (points, radius) = (take!(points), take!(radius));
-                let (points, anchor) = self.round(&points, radius, origin);
-                return Ok((Cloud::new(points, radius)?.into(), anchor));
+                let points = match keys.file.take() {
+                    Some(file) => self.read_points(&self.folder.join(file))?,
+                    None => take!(points),
+                };
+                return self.cloud(&points, take!(radius), origin);
+            }
+            "height_field" => {
+                let spacing = take!(spacing);
+                let field = heights::field(keys, spacing, &self.folder, &mut self.inputs)?;
+                return Ok((field.into(), None));
             }
             "compound" => return Ok((self.compound(take!(parts), origin, depth)?.into(), origin)),
             "mesh" => {

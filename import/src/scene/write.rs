@@ -23,8 +23,12 @@ pub(super) fn scene(scene: &SceneFile, mut out: impl Write) -> io::Result<()> {
 
 fn keys(shape: &Shape, pose: Pose) -> io::Result<Keys<f32>> {
     let arrays = |points: &[Vec3]| Some(points.iter().map(|point| point.to_array()).collect());
-    let unwritable =
-        || io::Error::new(io::ErrorKind::InvalidInput, "a scene file cannot hold a custom shape");
+    let unwritable = || {
+        io::Error::new(
+            io::ErrorKind::InvalidInput,
+            "a scene file cannot hold a voxel map or a custom shape",
+        )
+    };
     let mut keys = Keys {
         position: (pose.position() != Vec3::ZERO).then(|| pose.position().into()),
         rotation: (pose.rotation() != Quat::IDENTITY).then(|| pose.rotation().into()),
@@ -67,6 +71,16 @@ fn keys(shape: &Shape, pose: Pose) -> io::Result<Keys<f32>> {
         Shape::Cloud(cloud) => {
             (keys.points, keys.radius) = (arrays(cloud.points()), Some(cloud.radius()));
             "cloud"
+        }
+        Shape::HeightField(field) => {
+            let rows = field.heights().chunks(field.columns());
+            (keys.heights, keys.spacing) =
+                (Some(rows.map(Vec::from).collect()), Some(field.spacing()));
+            let cells =
+                (0..field.rows() - 1).flat_map(|y| (0..field.columns() - 1).map(move |x| [x, y]));
+            let holes: Vec<_> = cells.filter(|&[x, y]| field.triangles(x, y).is_none()).collect();
+            keys.holes = (!holes.is_empty()).then_some(holes);
+            "height_field"
         }
         Shape::Mesh(mesh) => {
             let (scale, triangles) = (mesh.scale(), mesh.triangles().iter());

@@ -30,6 +30,20 @@ pub(super) fn faces(shape: &Shape, segments: usize, face: &mut impl FnMut(&[Vec3
             }
             return;
         }
+        Shape::HeightField(field) => {
+            let cells = (1..field.rows()).flat_map(|y| (1..field.columns()).map(move |x| (x, y)));
+            let triangles = cells.filter_map(|(x, y)| field.triangles(x - 1, y - 1)).flatten();
+            return triangles.for_each(|triangle| face(&triangle.corners()));
+        }
+        Shape::Voxels(voxels) => {
+            // Only damaged storage stops the walk, and what came before is still worth drawing.
+            let _ = voxels.for_each_box(|cells| {
+                let (low, high) = (cells.min(), cells.max());
+                let outline = [[low.x, low.y], [high.x, low.y], [high.x, high.y], [low.x, high.y]];
+                prism(&outline, [low.z, high.z], face);
+            });
+            return;
+        }
         _ => return,
     };
     for triangle in triangles {
@@ -50,11 +64,11 @@ fn solid_faces(kind: SolidKind, segments: usize, face: &mut impl FnMut(&[Vec3]))
     let mut stretch = Vec3::splat(1.0);
     let mut profile = match kind {
         SolidKind::Cuboid { half_extents: Vec3 { x, y, z } } => {
-            return prism(&[[-x, -y], [x, -y], [x, y], [-x, y]], z, face);
+            return prism(&[[-x, -y], [x, -y], [x, y], [-x, y]], [-z, z], face);
         }
         SolidKind::Wedge { width, height, depth } => {
             let (x, y) = (0.5 * width, 0.5 * height);
-            return prism(&[[-x, -y], [x, -y], [0.0, y]], 0.5 * depth, face);
+            return prism(&[[-x, -y], [x, -y], [0.0, y]], [-0.5 * depth, 0.5 * depth], face);
         }
         SolidKind::Sphere { radius } => rounded(radius, 0.0),
         SolidKind::Capsule { radius, half_height } => rounded(radius, half_height),
@@ -90,10 +104,10 @@ fn circle(segments: usize) -> Vec<(f32, f32)> {
     (0..=segments).map(|step| sin_cos(TAU * (step % segments) as f32 / segments as f32)).collect()
 }
 
-/// An anticlockwise outline in XY, extruded to either side along Z.
-fn prism(outline: &[[f32; 2]], half_depth: f32, face: &mut impl FnMut(&[Vec3])) {
+/// An anticlockwise outline in XY, extruded between two heights.
+fn prism(outline: &[[f32; 2]], [low, high]: [f32; 2], face: &mut impl FnMut(&[Vec3])) {
     let end = |z: f32| outline.iter().map(|&[x, y]| Vec3::new(x, y, z)).collect::<Vec<_>>();
-    let (front, mut back) = (end(half_depth), end(-half_depth));
+    let (front, mut back) = (end(high), end(low));
     for from in 0..outline.len() {
         let to = (from + 1) % outline.len();
         face(&[back[from], back[to], front[to], front[from]]);

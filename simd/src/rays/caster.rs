@@ -145,7 +145,7 @@ impl<'a, L: Lanes<N>, const N: usize> RayCaster<'a> for Caster<'a, L, N> {
         mask: Mask,
         hits: &mut [Option<Hit>],
     ) -> Result<(), BulkError> {
-        self.answer_views(sensor, &[pose.into()], mask, hits)
+        self.scan_views_hits(sensor, &[pose.into()], mask, hits)
     }
 
     fn scan_views(
@@ -167,7 +167,9 @@ impl<'a, L: Lanes<N>, const N: usize> RayCaster<'a> for Caster<'a, L, N> {
         mask: Mask,
         hits: &mut [Option<Hit>],
     ) -> Result<(), BulkError> {
-        self.answer_views(sensor, views, mask, hits)
+        self.answer_views(sensor, views, mask, hits)?;
+        sensor.drop_too_deep(hits);
+        Ok(())
     }
 }
 

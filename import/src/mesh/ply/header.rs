@@ -13,7 +13,7 @@ pub(super) struct Header {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Encoding {
+pub(crate) enum Encoding {
     Ascii,
     LittleEndian,
     BigEndian,
@@ -34,7 +34,7 @@ pub(super) struct Property {
 
 /// A type of number, with its size in bytes.
 #[derive(Clone, Copy)]
-pub(super) enum Number {
+pub(crate) enum Number {
     Signed(usize),
     Unsigned(usize),
     Float(usize),

@@ -7,11 +7,12 @@ use std::path::Path;
 
 use glam::DVec3;
 
-use self::header::{Element, Encoding, Header, Number, Property};
+use self::header::{Element, Header, Property};
+pub(crate) use self::header::{Encoding, Number};
 use super::Assembly;
 use super::surface::{SurfaceBuilder, strip_corners};
 use crate::error::at_most;
-use crate::limits::{MAX_FILE_BYTES, MAX_TRIANGLES};
+use crate::limits::{MAX_FILE_BYTES, MAX_POINTS, MAX_TRIANGLES};
 use crate::text::{coordinate, each_line, open};
 use crate::{ImportError, Warning};
 
@@ -36,15 +37,25 @@ struct Rows {
 type Next<'n> = dyn FnMut(Number, bool) -> Result<f64, ImportError> + 'n;
 
 pub(super) fn read(path: &Path) -> Result<Assembly, ImportError> {
+    let (rows, warning) = read_rows(path, true)?;
+    let empty = Assembly { warnings: Vec::from_iter(warning), ..Assembly::default() };
+    Ok(empty.with(None, rows.into_surface()?.finish()))
+}
+
+/// The vertices, whether or not there are faces.
+pub(crate) fn read_vertices(path: &Path) -> Result<(Vec<DVec3>, Option<Warning>), ImportError> {
+    read_rows(path, false).map(|(rows, warning)| (rows.positions, warning))
+}
+
+fn read_rows(path: &Path, needs_faces: bool) -> Result<(Rows, Option<Warning>), ImportError> {
     let mut file = BufReader::new(open(path, MAX_FILE_BYTES)?.0);
     let header = Header::read(&mut file)?;
-    let mut rows = Rows { vertex_count: check_elements(&header)?, ..Rows::default() };
+    let mut rows = Rows { vertex_count: check_elements(&header, needs_faces)?, ..Rows::default() };
     let warning = match header.encoding {
         Encoding::Ascii => rows.read_text(file, &header)?,
         _ => rows.read_binary(file, &header)?,
     };
-    let empty = Assembly { warnings: Vec::from_iter(warning), ..Assembly::default() };
-    Ok(empty.with(None, rows.into_surface()?.finish()))
+    Ok((rows, warning))
 }
 
 /// The element and the number of every row, in the file's order.
@@ -181,7 +192,7 @@ impl Rows {
 }
 
 /// Refuses a header that gives no surface, or gives one in two ways. It returns the number of vertices.
-fn check_elements(header: &Header) -> Result<usize, ImportError> {
+fn check_elements(header: &Header, needs_faces: bool) -> Result<usize, ImportError> {
     let all = |names: &'static [&str]| {
         header
             .elements
@@ -196,10 +207,11 @@ fn check_elements(header: &Header) -> Result<usize, ImportError> {
         (Vec::from_iter(all(&["vertex"])), Vec::from_iter(all(&["face", "tristrips"])));
     let in_header = |cause: &str| Err(ImportError::new(cause).at("header"));
     let vertex = match vertices[..] {
-        [vertex] if !faces.is_empty() => vertex,
+        [vertex] if !(needs_faces && faces.is_empty()) => vertex,
+        [] if !needs_faces => return Ok(0),
         [] | [_] => {
             return Err(ImportError::new(
-                "the file holds no triangles: it is empty, or only points",
+                "the file holds no triangles: it is empty, or only points, which need --point-radius",
             ));
         }
         _ => return in_header("the element `vertex` is given twice"),
@@ -213,6 +225,6 @@ fn check_elements(header: &Header) -> Result<usize, ImportError> {
         }
         at_most(face.count, MAX_TRIANGLES, "triangles")?;
     }
-    at_most(vertex.count, 3 * MAX_TRIANGLES, "vertices")?;
+    at_most(vertex.count, if needs_faces { 3 * MAX_TRIANGLES } else { MAX_POINTS }, "vertices")?;
     Ok(vertex.count)
 }
