@@ -1,9 +1,12 @@
 //! Choosing between the scalar, SIMD and GPU paths.
 
 use anyhow::Result;
-use standoff_core::Scene;
-use standoff_core::bulk::{PairFinder, RayCaster, ScalarCaster, ScalarPairFinder};
+use standoff_core::bulk::{BulkError, PairFinder, RayCaster, ScalarCaster, ScalarPairFinder};
+use standoff_core::{Scene, World};
 use standoff_simd::{SimdCaster, SimdPairFinder};
+
+use crate::check_gpu;
+use crate::fallback::{self, Fallback};
 
 /// Rays cast in one call on the CPU: enough to keep every core busy, in some 25 MB.
 pub const CPU_BATCH: usize = 1 << 18;
@@ -60,41 +63,62 @@ impl Backend {
             Rays::Scans { pixels, scans } => (pixels * scans, GPU_RAYS_A_CORE),
             Rays::Scattered(count) => (count, GPU_RAYS_A_CORE),
         };
-        let ((caster, name), batch): (Named<dyn RayCaster>, _) =
-            match self.on_gpu(count, a_core, |any| gpu::caster(any, scene)) {
-                Some(caster) => (caster?, GPU_BATCH),
-                None if self == Self::Scalar => {
-                    ((Box::new(ScalarCaster::new(scene)?), "scalar".into()), CPU_BATCH)
-                }
-                None => ((Box::new(SimdCaster::new(scene)?), "simd".into()), CPU_BATCH),
-            };
-        Ok(Chosen { caster, name, batch })
+        let on_cpu = |caster, name: &str| Chosen { caster, name: name.into(), batch: CPU_BATCH };
+        match self {
+            Self::Scalar => Ok(on_cpu(Box::new(ScalarCaster::new(scene)?), "scalar")),
+            Self::Gpu => {
+                let (caster, name) = gpu::caster(true, scene)?;
+                Ok(Chosen { caster, name, batch: GPU_BATCH })
+            }
+            Self::Simd | Self::Auto => {
+                let simd = Box::new(SimdCaster::new(scene)?);
+                Ok(match self.try_gpu(count, a_core, || checked_caster(scene)) {
+                    Some((gpu, name)) => Chosen {
+                        caster: Box::new(Fallback::new(gpu, simd)),
+                        name,
+                        batch: GPU_BATCH,
+                    },
+                    None => on_cpu(simd, "simd"),
+                })
+            }
+        }
     }
 
     pub fn pair_finder(self, bodies: u64) -> Result<Named<dyn PairFinder>> {
-        match self.on_gpu(bodies, GPU_BODIES_A_CORE, gpu::pair_finder) {
-            Some(finder) => finder,
-            None if self == Self::Scalar => {
-                Ok((Box::new(ScalarPairFinder::new()), "scalar".into()))
-            }
-            None => Ok((Box::new(SimdPairFinder::new()), "simd".into())),
-        }
+        let simd = Box::new(SimdPairFinder::new());
+        Ok(match (self, self.try_gpu(bodies, GPU_BODIES_A_CORE, || gpu::pair_finder(false))) {
+            (_, Some((gpu, name))) => (Box::new(Fallback::new(gpu, simd)), name),
+            (Self::Gpu, _) => gpu::pair_finder(true)?,
+            (Self::Scalar, _) => (Box::new(ScalarPairFinder::new()), "scalar".into()),
+            (Self::Simd | Self::Auto, _) => (simd, "simd".into()),
+        })
     }
 
-    /// What `start` gives, if the GPU is to be used. It is told whether any adapter will do.
-    fn on_gpu<T>(
+    /// What `start` gives, if `auto` is to use a GPU for this much work. To have none is no news.
+    fn try_gpu<T>(
         self,
         work: u64,
         work_a_core: u64,
-        start: impl FnOnce(bool) -> Result<T>,
-    ) -> Option<Result<T>> {
+        start: impl FnOnce() -> Result<T>,
+    ) -> Option<T> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
-        match self {
-            Self::Gpu => Some(start(true)),
-            Self::Auto if work >= work_a_core * cores => Some(start(false)).filter(Result::is_ok),
-            _ => None,
+        if self != Self::Auto || work < work_a_core * cores || cfg!(not(feature = "gpu")) {
+            return None;
         }
+        let is_news =
+            |error: &anyhow::Error| !matches!(error.downcast_ref(), Some(BulkError::NoAdapter(_)));
+        let started = fallback::without_panic(start).unwrap_or_else(|error| Err(error.into()));
+        started.map_err(|error| is_news(&error).then(|| fallback::say(error))).ok()
     }
+}
+
+/// A caster on a card that lets no ray through in a brief check. A driver may reorder the arithmetic
+/// that keeps rays watertight, as Metal's fast math does.
+fn checked_caster(scene: &Scene<'static>) -> Result<Named<dyn RayCaster<'static>>> {
+    let (mut caster, name) = gpu::caster(false, &World::new())?;
+    check_gpu::briefly(&mut *caster)?;
+    caster.update(scene)?;
+    Ok((caster, name))
 }
 
 #[cfg(feature = "gpu")]

@@ -13,6 +13,9 @@ use crate::backend::{Backend, Rays};
 /// The corners of the closed mesh that all rays start in.
 const CORNERS: usize = 5000;
 
+/// The same for the check that `auto` makes each time, which casts some 20,000 rays.
+const FEW_CORNERS: usize = 200;
+
 /// The sizes that it is tried at: round, tiny, huge, and a rod of very thin triangles.
 const STRETCHES: [[f32; 3]; 4] = [[1.0; 3], [1e-6; 3], [1e6; 3], [1.0, 1.0, 1e4]];
 
@@ -89,6 +92,13 @@ pub fn run() -> Result<()> {
     }
     ensure!(leaks == 0 && agrees, "this adapter does not keep the promises: use --backend simd");
     Ok(writeln!(out, "passed")?)
+}
+
+/// Fails if a ray slips through a small closed mesh.
+pub fn briefly(caster: &mut Caster) -> Result<()> {
+    let (rays, leaks) = count_leaks(&Hull::new(&spiral(FEW_CORNERS))?, caster)?;
+    ensure!(leaks == 0, "the GPU let {leaks} of {rays} rays through a closed mesh");
+    Ok(())
 }
 
 /// Points spread evenly over the unit sphere, each a golden angle round from the last.

@@ -1,6 +1,6 @@
 //! The `standoff` command: arguments, output files and progress. The geometry is in the libraries.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod backend;
 mod bake;
@@ -8,6 +8,7 @@ mod cast;
 mod check_gpu;
 mod draft;
 mod draw;
+mod fallback;
 mod input;
 mod map;
 mod mass;
@@ -51,14 +52,27 @@ enum Command {
     Bake(bake::Bake),
     /// Build a voxel map from depth pictures and their poses, as a model file or a PNG
     Map(map::Map),
-    /// Check, bake or look at a robot from a URDF
+    /// Check, plan for, guard, bake or look at a robot from a URDF or an MJCF
     #[command(subcommand)]
     Robot(robot::RobotCommand),
     /// Check that rays are watertight and right on this machine's GPU, and time them beside SIMD
     CheckGpu,
 }
 
+/// Mesa's drivers ask for a Wayland display when adapters are listed, and Wayland prints an error if this
+/// variable is not set. With a folder that does not exist, it finds none and says nothing.
+#[cfg(all(feature = "gpu", target_os = "linux"))]
+#[expect(unsafe_code)]
+fn quiet_wayland() {
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: `main` calls this before any other thread starts.
+        unsafe { std::env::set_var("XDG_RUNTIME_DIR", "/nonexistent") };
+    }
+}
+
 fn main() -> ExitCode {
+    #[cfg(all(feature = "gpu", target_os = "linux"))]
+    quiet_wayland();
     let result = match Command::parse() {
         Command::Scan(command) => command.run(),
         Command::Cast(command) => command.run(),

@@ -5,7 +5,7 @@ use standoff_core::{Mask, Quat};
 use standoff_import::view::Up;
 
 /// A number with all its digits, small enough for `f32`.
-fn precise(text: &str) -> Result<f64> {
+pub fn precise(text: &str) -> Result<f64> {
     let value = text.trim().parse().ok().filter(|&value: &f64| (value as f32).is_finite());
     value.with_context(|| format!("{text:?} is not a finite number"))
 }

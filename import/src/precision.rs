@@ -85,3 +85,9 @@ pub(crate) fn rounding_warning(moved: f64, size: f64) -> Option<ImportError> {
 pub(crate) fn anchor(center: DVec3, origin: Option<DVec3>) -> Option<DVec3> {
     origin.filter(|origin| center.distance(*origin) < center.length())
 }
+
+/// A turn and a shift, rounded.
+pub(crate) fn pose_of(place: glam::DAffine3) -> Result<standoff_core::Pose, standoff_core::Error> {
+    let rotation = glam::DQuat::from_mat3(&place.matrix3).as_quat().to_array();
+    standoff_core::Pose::new(narrow(place.translation), rotation.try_into()?)
+}

@@ -14,8 +14,8 @@ use crate::text::{ends_in, open};
 /// The start of an NPY file, which must hold its header. A table's takes 128 bytes.
 const MAX_HEADER_BYTES: u32 = 4096;
 
-/// Deflate writes at most 1,032 bytes for one.
-const MOST_EXPANSION: usize = 1032;
+/// Deflate writes at most 1,032 bytes for one, and a byte may hold 8 pixels.
+const MOST_EXPANSION: usize = 1032 * 8;
 
 /// A table of numbers, such as a depth picture or the heights of terrain.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,27 +41,27 @@ pub fn read_raster(path: impl AsRef<Path>) -> Result<Raster, ImportError> {
 }
 
 fn read_png(file: File, length: usize) -> Result<Raster, ImportError> {
-    let mut reader =
-        png::Decoder::new(BufReader::new(file)).read_info().map_err(ImportError::new)?;
-    let size = match reader.output_color_type() {
-        (png::ColorType::Grayscale, png::BitDepth::Eight) => 1,
-        (png::ColorType::Grayscale, png::BitDepth::Sixteen) => 2,
-        _ => {
-            return Err(ImportError::new(
-                "the picture must be grey, with 8 or 16 bits and no alpha",
-            ));
-        }
-    };
+    let mut decoder = png::Decoder::new(BufReader::new(file));
+    decoder.set_transformations(png::Transformations::EXPAND);
+    let mut reader = decoder.read_info().map_err(ImportError::new)?;
+    let (color, bits) = reader.output_color_type();
+    let (channels, size) = (color.samples(), bits as usize / 8);
     let columns = reader.info().width as usize;
     let count = columns.saturating_mul(reader.info().height as usize);
     at_most(count, MAX_RASTER_VALUES, "pixels")?;
     if count > length.saturating_mul(MOST_EXPANSION) {
         return Err(ImportError::new("the file is damaged or cut short"));
     }
-    let mut bytes = vec![0; count * size];
+    let mut bytes = vec![0; count * channels * size];
     reader.next_frame(&mut bytes).map_err(ImportError::new)?;
-    let value = |bytes: &[u8]| bytes.iter().fold(0.0, |sum, &byte| 256.0 * sum + f32::from(byte));
-    Ok(Raster { values: bytes.chunks(size).map(value).collect(), columns, is_whole: true })
+    // Editors often save a grey picture in colour.
+    let pixels = bytes.chunks(channels * size);
+    if channels >= 3 && !pixels.clone().all(|pixel| pixel[..2 * size] == pixel[size..3 * size]) {
+        return Err(ImportError::new("the picture must be grey, and it has colours"));
+    }
+    let value =
+        |pixel: &[u8]| pixel[..size].iter().fold(0.0, |sum, &byte| 256.0 * sum + f32::from(byte));
+    Ok(Raster { values: pixels.map(value).collect(), columns, is_whole: true })
 }
 
 /// The header of an NPY file, read with little memory whatever it claims.

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_void};
 use std::ptr::null;
 use std::sync::{Arc, OnceLock};
 
-use standoff_core::{Mesh, Ray};
+use standoff_core::{Mesh, Pose, Ray, Vec3};
 
 use crate::rays::{Answer, MISS, Peer};
 
@@ -42,6 +42,8 @@ struct Valid([i32; 16]);
 
 const COHERENT: Arguments = Arguments { flags: 1 << 16, features: u32::MAX, unused: [0; 4] };
 const ROBUST: u32 = 1 << 2;
+const INSTANCE: u32 = 121;
+const COLUMNS_3_BY_4: u32 = 0x9234;
 const INDEX_BUFFER: (u32, u32) = (0, 0x5003);
 const VERTEX_BUFFER: (u32, u32) = (1, 0x9003);
 
@@ -59,6 +61,8 @@ unsafe extern "C" {
         stride: usize,
         count: usize,
     ) -> *mut u8;
+    fn rtcSetGeometryInstancedScene(geometry: Handle, scene: Handle);
+    fn rtcSetGeometryTransform(geometry: Handle, step: u32, format: u32, matrix: *const f32);
     fn rtcCommitGeometry(geometry: Handle);
     fn rtcAttachGeometry(scene: Handle, geometry: Handle) -> u32;
     fn rtcReleaseGeometry(geometry: Handle);
@@ -108,11 +112,16 @@ pub fn robust_mode(mesh: &Mesh) -> Vec<Box<dyn Peer>> {
     ]
 }
 
-fn build(mesh: &Mesh, flags: u32) -> Arc<Scene> {
+fn device() -> Handle {
     static DEVICE: OnceLock<usize> = OnceLock::new();
+    // SAFETY: the configuration is a C string.
+    *DEVICE.get_or_init(|| unsafe { rtcNewDevice(c"threads=1".as_ptr()) } as usize) as Handle
+}
+
+fn build(mesh: &Mesh, flags: u32) -> Arc<Scene> {
     // SAFETY: the calls follow Embree's manual, and each buffer is as long as what is copied to it.
     unsafe {
-        let device = *DEVICE.get_or_init(|| rtcNewDevice(c"threads=1".as_ptr()) as usize) as Handle;
+        let device = device();
         let (scene, geometry) = (rtcNewScene(device), rtcNewGeometry(device, 0));
         rtcSetSceneFlags(scene, flags);
         let buffers: [(_, &[u8]); 2] = [
@@ -153,35 +162,8 @@ impl<const N: usize> Peer for Embree<N> {
         self.1
     }
 
-    /// A packet is a tile four pixels wide.
     fn closest(&self, rays: &[Ray], width: Option<usize>, answers: &mut [Answer]) {
-        let (scene, valid, width) =
-            (self.0.0 as Handle, &Valid([-1; 16]), width.unwrap_or(rays.len()));
-        for (rays, answers) in
-            rays.chunks(width * N.div_ceil(4)).zip(answers.chunks_mut(width * N.div_ceil(4)))
-        {
-            for left in (0..width).step_by(N.min(4)) {
-                let pixel = |lane: usize| left + lane % 4 + lane / 4 * width;
-                let mut packet = RayHit::<N>::new(|lane| rays[pixel(lane)]);
-                // SAFETY: the scene is alive, and the packet has the layout of the width that is called.
-                unsafe {
-                    match N {
-                        1 => rtcIntersect1(scene, (&raw mut packet).cast(), null()),
-                        8 => rtcIntersect8(valid, scene, (&raw mut packet).cast(), &COHERENT),
-                        _ => rtcIntersect16(valid, scene, (&raw mut packet).cast(), &COHERENT),
-                    }
-                }
-                for lane in 0..N {
-                    let hit = (
-                        packet.far[lane],
-                        packet.triangle[lane],
-                        [0, 1, 2].map(|axis| packet.normal[axis][lane]),
-                    );
-                    answers[pixel(lane)] =
-                        if packet.geometry[lane] == u32::MAX { MISS } else { hit };
-                }
-            }
-        }
+        trace::<N>(&[&self.0], rays, width.unwrap_or(rays.len()), answers);
     }
 
     fn any(&self, rays: &[Ray], blocked: &mut [bool]) -> bool {
@@ -196,5 +178,94 @@ impl<const N: usize> Peer for Embree<N> {
 
     fn takes_scattered(&self) -> bool {
         N == 1
+    }
+}
+
+    /// A packet is a tile four pixels wide. It meets each scene in turn, and keeps its nearest hits.
+    fn trace<const N: usize>(scenes: &[&Scene], rays: &[Ray], width: usize, answers: &mut [Answer]) {
+        let valid = &Valid([-1; 16]);
+        for (rays, answers) in
+            rays.chunks(width * N.div_ceil(4)).zip(answers.chunks_mut(width * N.div_ceil(4)))
+        {
+            for left in (0..width).step_by(N.min(4)) {
+                let pixel = |lane: usize| left + lane % 4 + lane / 4 * width;
+                let mut packet = RayHit::<N>::new(|lane| rays[pixel(lane)]);
+for scene in scenes.iter().map(|scene| scene.0 as Handle) {
+                // SAFETY: the scene is alive, and the packet has the layout of the width that is called.
+                unsafe {
+                    match N {
+                        1 => rtcIntersect1(scene, (&raw mut packet).cast(), null()),
+                        8 => rtcIntersect8(valid, scene, (&raw mut packet).cast(), &COHERENT),
+                        _ => rtcIntersect16(valid, scene, (&raw mut packet).cast(), &COHERENT),
+                    }
+                }
+}
+                for lane in 0..N {
+                    let hit = (
+                        packet.far[lane],
+                        packet.triangle[lane],
+                        [0, 1, 2].map(|axis| packet.normal[axis][lane]),
+                    );
+                    answers[pixel(lane)] =
+                        if packet.geometry[lane] == u32::MAX { MISS } else { hit };
+                }
+            }
+        }
+    }
+
+
+/// The ground, and for each robot a scene with an instance of each link. All are robust.
+pub struct Fleet {
+    ground: Arc<Scene>,
+    robots: Vec<Scene>,
+    /// The addresses of the instances, robot after robot. Their scenes keep them alive.
+    links: Vec<usize>,
+}
+
+/// Traces a picture of this width against the ground, and against a robot if one is given.
+type Way = fn(&Fleet, Option<usize>, &[Ray], usize, &mut [Answer]);
+
+impl Fleet {
+    pub const WAYS: [(&str, Way); 3] = [("Embree, robust", Self::trace::<1>), ("packets of 8", Self::trace::<8>), ("packets of 16", Self::trace::<16>)];
+
+    pub fn new(ground: &Mesh, meshes: &[Mesh], robots: usize) -> Self {
+        let meshes: Vec<_> = meshes.iter().map(|mesh| build(mesh, ROBUST)).collect();
+        let mut links = Vec::new();
+        // SAFETY: the calls follow Embree's manual, and an instance keeps its mesh's scene alive.
+        let robot = |_| unsafe {
+            let scene = rtcNewScene(device());
+            rtcSetSceneFlags(scene, ROBUST);
+            for mesh in &meshes {
+                let link = rtcNewGeometry(device(), INSTANCE);
+                rtcSetGeometryInstancedScene(link, mesh.0 as Handle);
+                rtcAttachGeometry(scene, link);
+                rtcReleaseGeometry(link);
+                links.push(link as usize);
+            }
+            Scene(scene as usize)
+        };
+        let robots = (0..robots).map(robot).collect();
+        Self { ground: build(ground, ROBUST), robots, links }
+    }
+
+    pub fn pose(&self, poses: &[Pose]) {
+        for (&link, pose) in self.links.iter().zip(poses) {
+            let [x, y, z] = [Vec3::X, Vec3::Y, Vec3::Z].map(|axis| pose.rotation().rotate(axis));
+            let columns = [x, y, z, pose.position()];
+            // SAFETY: the instance is alive, and the matrix has twelve floats.
+            unsafe {
+                rtcSetGeometryTransform(link as Handle, 0, COLUMNS_3_BY_4, columns.as_ptr().cast());
+                rtcCommitGeometry(link as Handle);
+            }
+        }
+        // SAFETY: the scenes are alive.
+        self.robots.iter().for_each(|robot| unsafe { rtcCommitScene(robot.0 as Handle) });
+    }
+
+    fn trace<const N: usize>(&self, robot: Option<usize>, rays: &[Ray], width: usize, answers: &mut [Answer]) {
+        match robot {
+            Some(robot) => trace::<N>(&[&self.robots[robot], &self.ground], rays, width, answers),
+            None => trace::<N>(&[&self.ground], rays, width, answers),
+        }
     }
 }

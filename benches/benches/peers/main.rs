@@ -5,6 +5,8 @@
 mod bodies;
 #[cfg(feature = "embree")]
 mod embree;
+#[cfg(feature = "embree")]
+mod frame;
 mod meshes;
 mod rays;
 mod sensors;
@@ -54,6 +56,8 @@ fn main() {
     standoff_benches::threads(1).install(|| {
         rays::rows();
         sensors::rows();
+        #[cfg(feature = "embree")]
+        frame::rows();
         terrain::ray_rows();
         terrain::separation_rows();
         meshes::rows();

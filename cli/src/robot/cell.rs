@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use standoff_core::robot::{Attachment, Item, LinkId, Robot, Scope};
-use standoff_core::{BodyHandle, Pose, Quat};
+use standoff_core::{Body, BodyHandle, Pose, Quat};
 use standoff_import::robot::Hollows;
 use standoff_import::{SceneFile, SceneReader};
 
+use super::model::{Loaded, ModelOptions};
+use super::pose;
 use crate::input::{self, SceneOptions};
 use crate::output::{Label, Output, csv_text};
 use crate::{report, values};
@@ -16,14 +18,24 @@ use crate::{report, values};
 const PAYLOAD: &str = "payload";
 
 #[derive(clap::Args, Debug)]
+#[command(group = clap::ArgGroup::new("obstacles").args(["scene", "other"]).multiple(true))]
 pub struct CellOptions {
     /// Obstacles: a mesh or a scene
     #[arg(long, value_name = "SCENE")]
     scene: Option<PathBuf>,
+    /// A second robot's URDF, MJCF or model file. It stands still, and its links are obstacles named other/LINK
+    #[arg(long, value_name = "ROBOT")]
+    other: Option<PathBuf>,
+    /// The second robot's pose: a number for each joint in order, NAME=VALUE for some, or a CSV file's first row
+    #[arg(long, value_name = "POSE", allow_hyphen_values = true, requires = "other")]
+    other_joints: Option<String>,
+    /// Where the second robot's root link is, as for --base
+    #[arg(long, value_name = "X,Y,Z[,QX,QY,QZ,QW]", allow_hyphen_values = true, value_parser = base, requires = "other")]
+    other_base: Option<([f64; 3], Quat)>,
     /// Check only against the obstacles, and not the robot against itself
-    #[arg(long, requires = "scene")]
+    #[arg(long, requires = "obstacles")]
     obstacles_only: bool,
-    /// Where the robot's root link is in the scene, with an optional quaternion [default: at --origin, or else at zero]
+    /// Where the robot's root link is in the scene, with an optional quaternion [default: at --origin or zero, or where an MJCF puts it]
     #[arg(long, value_name = "X,Y,Z[,QX,QY,QZ,QW]", allow_hyphen_values = true, value_parser = base)]
     base: Option<([f64; 3], Quat)>,
     /// A mesh or a scene that a link carries, in that link's frame; may be repeated
@@ -46,10 +58,10 @@ fn base(text: &str) -> Result<([f64; 3], Quat)> {
 
 pub struct Cell<'r> {
     pub robot: Robot<'r>,
-    obstacles: SceneFile,
+    pub obstacles: SceneFile,
     obstacles_only: bool,
     base: Pose,
-    attachments: Vec<Attachment<'static>>,
+    pub attachments: Vec<Attachment<'static>>,
     attachment_names: Vec<String>,
     excused: Vec<[Item; 2]>,
 }
@@ -61,18 +73,43 @@ impl CellOptions {
         if self.base.is_some() { [0.0; 3] } else { self.scene_options.origin.point() }
     }
 
+    fn placed(&self, given: Option<([f64; 3], Quat)>, usual: Pose) -> Result<Pose> {
+        let origin = self.scene_options.origin;
+        Ok(given.map_or(Ok(usual), |(at, rotation)| Pose::new(origin.subtract(at), rotation))?)
+    }
+
+    fn add_other(&self, other: &Loaded, obstacles: &mut SceneFile, output: &Output) -> Result<()> {
+        let joints = pose::read(other.file(), self.other_joints.as_deref(), output)
+            .context("--other-joints")?;
+        let base = self
+            .placed(self.other_base, other.base_pose(&other.robot()?))
+            .context("--other-base")?;
+        let links = other.file().posed_robot(&joints)?;
+        for (handle, link) in links.world().bodies() {
+            let name = format!("other/{}", Label::of(&links, handle));
+            obstacles.add(Some(&name), Body::new(link.shape().clone(), base * link.pose()))?;
+        }
+        Ok(())
+    }
+
     /// It fails if `output` is one of the files.
-    pub fn read<'r>(&mut self, robot: Robot<'r>, output: &Output) -> Result<Cell<'r>> {
+    pub fn read<'r>(
+        &mut self,
+        robot: Robot<'r>,
+        (options, model): (&ModelOptions, &Loaded),
+        output: &Output,
+    ) -> Result<Cell<'r>> {
         let obstacles =
             self.scene.as_ref().map(|path| self.scene_options.read(path, output)).transpose()?;
-        let base = self
-            .base
-            .map(|(at, rotation)| Pose::new(self.scene_options.origin.subtract(at), rotation));
+        let mut obstacles = obstacles.unwrap_or_default();
+        if let Some(path) = &self.other {
+            self.add_other(&options.for_file(path).load(output)?, &mut obstacles, output)?;
+        }
         let mut cell = Cell {
             robot,
-            obstacles: obstacles.unwrap_or_default(),
+            obstacles,
             obstacles_only: self.obstacles_only,
-            base: base.transpose().context("--base")?.unwrap_or(Pose::IDENTITY),
+            base: self.placed(self.base, model.base_pose(&robot)).context("--base")?,
             attachments: Vec::new(),
             attachment_names: Vec::new(),
             excused: Vec::new(),
@@ -167,6 +204,22 @@ impl Cell<'_> {
         Ok(carried.iter().flat_map(|&a| others.iter().map(move |&b| [a, b])).collect())
     }
 
+    /// Warns if the robot is inside a closed mesh that is not filled, in any of these poses, and says whether it is.
+    pub fn warn_if_inside<'p>(
+        &self,
+        hollows: &Hollows,
+        poses: impl Iterator<Item = &'p [f32]>,
+    ) -> Result<bool, standoff_core::Error> {
+        let around = hollows.around(&self.robot, &self.bare_scope(), poses)?;
+        report::warnings(around.map(|body| Hollows::warning(self.label(body))).as_slice());
+        Ok(around.is_some())
+    }
+
+    /// A pair's names, for a message.
+    pub fn names(&self, pair: [Item; 2]) -> [String; 2] {
+        self.labels(Some(pair)).map(|label| label.map(|it| it.to_string()).unwrap_or_default())
+    }
+
     /// The two CSV fields that name a pair; empty if there is none.
     pub fn labels(&self, pair: Option<[Item; 2]>) -> [Option<Label<'_>>; 2] {
         [0, 1].map(|side| {
@@ -174,6 +227,7 @@ impl Cell<'_> {
                 Item::Obstacle(body) => Label::for_csv(&self.obstacles, body),
                 Item::Link(link) => Label::Name(csv_text(self.robot.link_name(link)?)),
                 Item::Attachment(place) => Label::Name(csv_text(&self.attachment_names[place])),
+                Item::Unvisited => return None,
                 other => unreachable!("the command's scope has no {other:?}"),
             })
         })

@@ -14,7 +14,6 @@ use super::log::{self, Log};
 use super::margins::MarginOptions;
 use super::model::ModelOptions;
 use crate::output::{Label, Output, csv_writer};
-use crate::report;
 
 /// The poses that proving one path may look at. A path along a gap a thousandth of the robot's size
 /// takes a few thousand.
@@ -70,7 +69,7 @@ impl Check {
         let model = self.model.load(&self.output)?;
         let (mut log, file) = Log::open(&self.joints, &model, self.path, self.continuous)?;
         let robot = file.robot()?;
-        let cell = self.cell.read(robot, &self.output)?;
+        let cell = self.cell.read(robot, (&self.model, &model), &self.output)?;
         log.measure_from(self.cell.origin_of_base());
         let lists = self.margins.lists(&cell)?;
         let has_margins = self.margins.are_given() || robot.has_margins();
@@ -138,8 +137,7 @@ impl<'q> Queries<'q> {
     fn warn_if_inside(&mut self, poses: &[log::Row]) -> Result<(), Error> {
         let Some(hollows) = &self.hollows else { return Ok(()) };
         let poses = poses.iter().map(|row| &row.pose[..]);
-        if let Some(body) = hollows.around(&self.cell.robot, &self.cell.bare_scope(), poses)? {
-            report::warnings(&[Hollows::warning(self.cell.label(body))]);
+        if self.cell.warn_if_inside(hollows, poses)? {
             self.hollows = None;
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! The options of `robot check` that give margins.
+//! The options that give margins.
 
 use anyhow::{Context, Result, ensure};
 use standoff_core::robot::{Checker, Item, LinkId, Margins, Slot};
@@ -8,7 +8,7 @@ use crate::values;
 
 #[derive(clap::Args, Debug)]
 #[command(
-    next_help_heading = "Margins (any of these adds the columns `clear`, `within_a` and `within_b`)"
+    next_help_heading = "Margins (in `check`, any of these adds the columns `clear`, `within_a` and `within_b`)"
 )]
 pub struct MarginOptions {
     /// The gap that every pair must keep [default: 0]
@@ -20,7 +20,7 @@ pub struct MarginOptions {
     /// More margin for every pair that has this link or its payload in it; may be repeated
     #[arg(long, value_name = "LINK,D", value_parser = name_and_distance)]
     pad: Vec<(String, f32)>,
-    /// The whole margin between a link and another link or a body; may be repeated
+    /// The whole margin between a link and another link or a body, or a negative one for the depth that they may overlap by; may be repeated
     #[arg(long, value_name = "A,B,D", value_parser = names_and_distance)]
     pair_margin: Vec<([String; 2], f32)>,
     /// Ask no more of the pairs that can never be far apart than the model offers
@@ -28,15 +28,18 @@ pub struct MarginOptions {
     ease_tight_pairs: bool,
 }
 
+fn split_off_distance(text: &str) -> Result<(&str, &str)> {
+    text.rsplit_once(',').context("give a comma and a distance at the end")
+}
+
 fn name_and_distance(text: &str) -> Result<(String, f32)> {
-    let (name, distance) =
-        text.rsplit_once(',').context("give a comma and a distance at the end")?;
+    let (name, distance) = split_off_distance(text)?;
     Ok((name.trim().into(), values::distance(distance)?))
 }
 
 fn names_and_distance(text: &str) -> Result<([String; 2], f32)> {
-    let (names, distance) = name_and_distance(text)?;
-    Ok((values::two_names(&names)?, distance))
+    let (names, distance) = split_off_distance(text)?;
+    Ok((values::two_names(names)?, values::number(distance)?))
 }
 
 /// The lists that [`Margins`] borrows.

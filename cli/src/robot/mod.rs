@@ -3,21 +3,29 @@
 mod cell;
 mod check;
 mod draw;
+mod guard;
 mod log;
 mod margins;
 mod model;
+mod plan;
 mod pose;
 
 use anyhow::Result;
+use standoff_core::Pose;
 
 use self::model::ModelOptions;
 use self::pose::OnePose;
 use crate::output::Output;
+use crate::report::note;
 
 #[derive(clap::Subcommand, Debug)]
 pub enum RobotCommand {
     /// Give the proven clearance of each pose in a CSV file
     Check(Box<check::Check>),
+   /// Find a path on which every segment is proven clear
+   Plan(Box<plan::Plan>),
+    /// Turn wanted joint speeds into safe setpoints, as the governor does in firmware
+    Guard(Box<guard::Guard>),
     /// Write the model as a model file (.standoff), or as Rust (.rs) or C (.h) that embeds it
     Bake(Bake),
     /// Write the fitted shapes in one pose as a scene file, for `scan` and `draw`
@@ -48,14 +56,23 @@ impl RobotCommand {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Check(check) => check.run(),
+           Self::Plan(plan) => plan.run(),
+            Self::Guard(guard) => guard.run(),
             Self::Bake(Bake { model, output }) => {
                 output.ending(crate::bake::ENDINGS)?;
-                crate::bake::write_model(model.load(&output)?.file(), &output)
+                let model = model.load(&output)?;
+                if model.base_pose(&model.robot()?) != Pose::IDENTITY {
+                    note(
+                        "warning: a model file does not keep where the MJCF puts its free root: give the base with each query",
+                    );
+                }
+                crate::bake::write_model(model.file(), &output)
             }
             Self::Scene(Scene { model, pose, output }) => {
                 output.ending(&["json"])?;
                 let model = model.load(&output)?;
                 let scene = model.file().posed_robot(&pose.read(model.file(), &output)?)?;
+                let scene = scene.moved(model.base_pose(&model.robot()?))?;
                 output.write(|out| Ok(scene.write(out)?))
             }
             Self::Draw(draw) => draw.run(),

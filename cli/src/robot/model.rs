@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use standoff_core::Pose;
 use standoff_core::robot::Robot;
 use standoff_import::ModelFile;
 use standoff_import::robot::{Report, RobotModel, RobotReader};
@@ -14,9 +15,9 @@ use crate::values::{self, two_names};
 /// The progress bar's length.
 const STEPS: f32 = 1000.0;
 
-#[derive(clap::Args, Debug)]
+#[derive(clap::Args, Debug, Default)]
 pub struct ModelOptions {
-    /// The robot's URDF, with any xacro already expanded, or its model file
+    /// The robot's URDF with any xacro already expanded, its MJCF, or its model file
     urdf: PathBuf,
     /// An SRDF that lists the pairs of links to leave out
     #[arg(long, value_name = "FILE")]
@@ -71,6 +72,19 @@ impl Loaded {
         }
     }
 
+    /// Where the base stands by default. `robot` is this one, perhaps with a base that takes positions.
+    pub fn base_pose(&self, robot: &Robot) -> Pose {
+        match self {
+            Self::Urdf(model)
+                if robot.joints().next().map(|it| it.0)
+                    == model.robot().joints().next().map(|it| it.0) =>
+            {
+                model.base_pose()
+            }
+            _ => Pose::IDENTITY,
+        }
+    }
+
     pub fn robot(&self) -> Result<Robot<'_>> {
         Ok(match self {
             Self::Urdf(model) => model.robot(),
@@ -80,6 +94,11 @@ impl Loaded {
 }
 
 impl ModelOptions {
+    /// A robot's file, with no options but the folders of packages that this one has.
+    pub fn for_file(&self, file: &std::path::Path) -> Self {
+        Self { urdf: file.into(), package_path: self.package_path.clone(), ..Self::default() }
+    }
+
     /// Opens a model file, or fits a URDF and reports on it. It fails if `output` is one of its files.
     pub fn load(&self, output: &Output) -> Result<Loaded> {
         let (loaded, report) = if ModelFile::is_named_like_one(&self.urdf) {

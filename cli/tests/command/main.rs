@@ -6,6 +6,8 @@ mod draw;
 mod files;
 mod logs;
 mod maps;
+mod mjcf;
+mod moving;
 mod origin;
 mod queries;
 mod robot;

@@ -4,7 +4,7 @@ use super::forest::TreeId;
 use super::instance::Instance;
 use super::meshes::MeshId;
 use super::snapshot::Snapshot;
-use super::surfaces::{Inside, MeshSearch};
+use super::surfaces::{Inside, MeshSearch, ScalarSearch};
 use crate::bvh::MISS;
 use crate::bvh::wide::Link;
 use crate::math::{Transform, max};
@@ -112,7 +112,36 @@ impl<const N: usize> Snapshot<'_, N> {
         // From inside, the distance is negative and beats the limit however far the wall is.
         let limit = probe.squared(if is_inside { f32::MAX } else { limit * (1.0 + ROUNDING) });
         let triangle = search.nearest(id, mesh, &probe, limit)?;
-        on_triangle(mesh, &centered(instance), &probe, triangle, is_inside).ok()
+        let found = on_triangle(mesh, &centered(instance), &probe, triangle, is_inside).ok()?;
+        if inside == Inside::Winding && mesh.interior.is_none() {
+            return Some(self.facing_out(instance, (id, mesh), local, found));
+        }
+        Some(found)
+    }
+
+    /// On the surface, a normal comes from how its triangle is wound. This turns it away from the side
+    /// that the winding number calls the inside, if there is one.
+    #[inline(never)]
+    fn facing_out(
+        &self,
+        instance: &Instance,
+        (id, mesh): (MeshId, &Mesh),
+        local: Vec3,
+        found: ClosestPoint,
+    ) -> ClosestPoint {
+        /// The two sides are tried this many roundings away, where neither is in doubt.
+        const STEP: f32 = 8.0;
+        let extent = mesh.nodes.first().map_or(Vec3::ZERO, |root| root.bounds().extent());
+        let rounding = ROUNDING * (extent * mesh.scale).abs_sum();
+        let on_surface = (found.distance.abs() <= rounding).then(|| self.meshes.winding_tree(id));
+        let Some(tree) = on_surface.flatten() else { return found };
+        let step = instance.rigid.local_vector(found.normal) * (STEP * rounding);
+        let [ahead, behind] = [local + step, local - step].map(|point| {
+            tree.as_ref()
+                .winding_number(point / mesh.scale, |squares| ScalarSearch.roots(squares))
+                .abs()
+        });
+        if ahead > behind + 0.5 { ClosestPoint { normal: -found.normal, ..found } } else { found }
     }
 
     /// Whether a point that has been divided by the scale is inside. When in doubt, it is.

@@ -1,23 +1,21 @@
 //! The `<collision>` elements of a robot's links, with their meshes loaded.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
-use standoff_core::{Error, Hull, Mesh, Shape, Solid};
+use standoff_core::{Error, Hull, Mesh, Shape, Solid, Vec3};
 
 use super::package::Packages;
 use super::source::{Mirror, Source};
 use super::urdf::{self, Collision, Urdf};
 use crate::error::at_most;
-use crate::hull::{self, THINNEST};
+use crate::hull;
 use crate::limits::MAX_TRIANGLES;
 use crate::mesh::{Assembly, Objects, read_assembly};
+use crate::precision::narrow;
 use crate::{ImportError, Warning};
-
-/// URDF's round shapes lie along Z, and standoff's along Y.
-const Y_TO_Z: DMat3 = DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Geometry {
@@ -85,28 +83,28 @@ impl Colliders {
         collision: &Collision,
         packages: &Packages,
     ) -> Result<Collider, ImportError> {
-        // A placeholder of no size stays a point, and a plate of no thickness stays a plate.
-        let positive = |size: f64| Some(size as f32).filter(|&size| size > 0.0).unwrap_or(THINNEST);
-        let (solid, turn) = match collision.geometry {
-            urdf::Geometry::Box { size } => {
-                (Solid::cuboid(size.map(|side| positive(side / 2.0))), DMat3::IDENTITY)
-            }
-            urdf::Geometry::Sphere { radius } => (Solid::sphere(positive(radius)), DMat3::IDENTITY),
-            urdf::Geometry::Cylinder { radius, length } => {
-                (Solid::cylinder(positive(radius), positive(length / 2.0)), Y_TO_Z)
-            }
-            urdf::Geometry::Capsule { radius, length } => {
-                (Solid::capsule(positive(radius), positive(length / 2.0)), Y_TO_Z)
-            }
-            urdf::Geometry::Mesh { ref filename, scale, convex } => {
+        if let Some((solid, turn)) = collision.geometry.solid()? {
+            return Ok(Collider {
+                geometry: Geometry::Solid(solid),
+                origin: collision.origin * turn,
+            });
+        }
+        let (source, mirror) = match &collision.geometry {
+            urdf::Geometry::Mesh { filename, scale, convex } => {
                 let (source, mirror) =
-                    self.source(packages.resolve(filename)?, scale.abs(), convex)?;
-                let image = self.image(source, mirror.then(Mirror::of_scale(scale)))?;
-                return Ok(Collider { geometry: Geometry::Mesh(image), origin: collision.origin });
+                    self.source(packages.resolve(filename)?, scale.abs(), *convex)?;
+                (source, mirror.then(Mirror::of_scale(*scale)))
             }
+            urdf::Geometry::Hull { points } => {
+                let points: Vec<_> = points.iter().copied().map(narrow).collect();
+                self.add_source(hull_mesh(&points)?, "".as_ref())?
+            }
+            _ => unreachable!("every other shape is a solid"),
         };
-        let origin = collision.origin * DAffine3::from_mat3(turn);
-        Ok(Collider { geometry: Geometry::Solid(solid?), origin })
+        Ok(Collider {
+            geometry: Geometry::Mesh(self.image(source, mirror)?),
+            origin: collision.origin,
+        })
     }
 
     fn source(
@@ -128,21 +126,24 @@ impl Colliders {
         let held: usize = self.sources.iter().map(|source| source.mesh().triangles().len()).sum();
         at_most(held + data.triangles().len(), MAX_TRIANGLES, "triangles in different meshes")?;
         self.warnings.extend_from_slice(data.warnings());
-        let mesh = if convex {
-            let hull = hull::around(data.vertices())?;
-            Mesh::new(hull.vertices().into(), hull.triangles().into())?
-        } else {
-            data.into_mesh()?
-        };
+        let mesh = if convex { hull_mesh(data.vertices())? } else { data.into_mesh()? };
+        let found = self.add_source(mesh, path)?;
+        self.known.insert(key, found);
+        Ok(found)
+    }
+
+    fn add_source(
+        &mut self,
+        mesh: Mesh<'static>,
+        path: &Path,
+    ) -> Result<(usize, Mirror), ImportError> {
         let twin = (self.sources.iter().enumerate())
             .find_map(|(place, source)| Some((place, source.mirror_onto(&mesh)?)));
         if twin.is_none() {
             self.sources
                 .push(Source::new(mesh, path).map_err(|e| ImportError::from(e).in_file(path))?);
         }
-        let found = twin.unwrap_or((self.sources.len() - 1, Mirror::NONE));
-        self.known.insert(key, found);
-        Ok(found)
+        Ok(twin.unwrap_or((self.sources.len() - 1, Mirror::NONE)))
     }
 
     fn image(&mut self, source: usize, mirror: Mirror) -> Result<usize, Error> {
@@ -159,6 +160,11 @@ impl Colliders {
         self.images.push(Image { source, mirror, hull });
         Ok(self.images.len() - 1)
     }
+}
+
+fn hull_mesh(points: &[Vec3]) -> Result<Mesh<'static>, Error> {
+    let hull = hull::around(points)?;
+    Mesh::new(hull.vertices().into(), hull.triangles().into())
 }
 
 /// Names what the programs that read a URDF do not agree on.

@@ -47,6 +47,8 @@ pub enum Reason {
     AlwaysTouching,
     /// The two are built less than 0.1 mm apart, so that no query could prove them clear.
     HairApart,
+    /// The MJCF excludes it, or its `contype` and `conaffinity` do not meet.
+    Mjcf,
 }
 
 /// A checked pair of links that can never be far apart, so that it caps the robot's clearance.
@@ -95,6 +97,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Srdf => "disabled by the SRDF",
+            Self::Mjcf => "not in contact in the MJCF",
             Self::Disabled => "disabled on request",
             Self::Adjacent => "parent and child",
             Self::AlwaysTouching => "nearly always touching",

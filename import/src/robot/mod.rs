@@ -1,4 +1,4 @@
-//! Robots from URDF and SRDF files: fitted, checked on the desktop, and baked for firmware.
+//! Robots from URDF, SRDF and MJCF files: fitted, checked on the desktop, and baked for firmware.
 //!
 //! ```
 //! use standoff_core::robot::{Checker, Scope, Slot};
@@ -31,6 +31,7 @@ mod findings;
 mod fit;
 mod hollows;
 mod judge;
+pub(crate) mod mjcf;
 mod model;
 mod package;
 mod pairs;

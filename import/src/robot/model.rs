@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use standoff_core::Error;
 use standoff_core::internal::baking::RobotParts;
 use standoff_core::robot::{Checker, Robot, Scope, Slot};
+use standoff_core::{Error, Pose};
 
 use super::assembly::{Assembly, with_pairs_of};
 use super::colliders::Colliders;
@@ -27,6 +27,7 @@ pub struct RobotModel {
     pub(super) fits: Vec<LinkFit>,
     pub(super) is_exact: bool,
     pub(super) bases: Vec<BaseJoint>,
+    pub(super) base_pose: Pose,
     pub(super) tight_pairs: Vec<TightPair>,
     pub(super) left_out: Vec<LeftOut>,
     pub(super) files: Vec<PathBuf>,
@@ -58,6 +59,12 @@ impl RobotModel {
         &self.bases
     }
 
+    /// Where an MJCF puts its free root, for [`Scope::with_base`]. It is the identity for any other robot,
+    /// and for a base that takes positions. A model file does not keep it.
+    pub fn base_pose(&self) -> Pose {
+        self.base_pose
+    }
+
     /// The same fit and pairs, with one of [`Self::base_joints`] taking positions.
     pub fn on_base(&self, base: &BaseJoint) -> Result<Self, ImportError> {
         if !self.bases.contains(&BaseJoint { slerps: false, ..base.clone() }) {
@@ -68,7 +75,7 @@ impl RobotModel {
         let parts = Assembly::new(urdf, &skeleton, colliders, Some(fitted))?.parts;
         let parts = with_pairs_of(parts, &self.parts);
         let file = ModelFile::of_robot(&parts.robot(), &urdf.name)?;
-        let mut model = Self { parts, file, ..self.clone() };
+        let mut model = Self { parts, file, base_pose: Pose::IDENTITY, ..self.clone() };
         model.warnings.extend(base.doubt.clone().filter(|doubt| !self.warnings.contains(doubt)));
         Ok(model)
     }
@@ -100,7 +107,7 @@ impl RobotModel {
 
     /// The fitted shapes in one pose, as a body for each link.
     pub fn scene(&self, joints: &[f32]) -> Result<SceneFile, Error> {
-        self.model_file().posed_robot(joints)
+        self.model_file().posed_robot(joints)?.moved(self.base_pose)
     }
 
     /// The collision meshes and solids themselves in one pose, as a body for each link.
@@ -109,7 +116,8 @@ impl RobotModel {
         let mut storage = vec![Slot::EMPTY; robot.slots_needed()];
         let mut checker = Checker::new(&robot, &mut storage)?;
         for (link, name) in robot.links() {
-            let pose = checker.link_pose(joints, link, &Scope::itself())?;
+            let pose =
+                checker.link_pose(joints, link, &Scope::itself().with_base(self.base_pose))?;
             if let Some(body) = self.truth.body(link.index(), pose)? {
                 scene.add(Some(name), body)?;
             }

@@ -66,7 +66,11 @@ impl Chooser<'_> {
             let choice = if check { Choice::Check } else { Choice::LeaveOut(reason) };
             choices.get_mut(&[a.min(b), a.max(b)]).map(|old| *old = choice).is_some()
         };
-        if srdf.is_none() {
+        if let Some(left_out) = &self.urdf.left_out {
+            for &([a, b], reason) in left_out {
+                set(a, b, false, reason);
+            }
+        } else if srdf.is_none() {
             for [a, b] in tree::neighbors(self.urdf)? {
                 set(a as u16, b as u16, false, Reason::Adjacent);
             }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use standoff_core::Pose;
 use standoff_core::internal::baking;
 
 use super::assembly::{Assembly, with_pairs_of};
@@ -15,8 +16,9 @@ use super::pairs::{self, Chooser, Chosen};
 use super::poses::{Purpose, Sampler};
 use super::skeleton::Skeleton;
 use super::truth::{Pair, Truth};
-use super::urdf::Urdf;
+use super::urdf::{Shapes, Urdf};
 use super::{BaseJoint, RobotModel, TightPair, srdf, tight};
+use crate::precision::pose_of;
 use crate::{ImportError, ModelFile, xml};
 
 /// About how much of the work is done once the meshes are loaded, the pairs chosen, and the fit made.
@@ -24,7 +26,7 @@ const LOADED: f32 = 0.1;
 const CHOSEN: f32 = 0.3;
 const FITTED: f32 = 0.95;
 
-/// How to turn a URDF into a [`RobotModel`].
+/// How to turn a URDF or an MJCF into a [`RobotModel`].
 ///
 /// A convex mesh becomes its hull, and any other a tree of convex pieces that hold it. The same files
 /// and options give the same bytes, however many threads do the work.
@@ -34,7 +36,7 @@ pub struct RobotReader {
     package_paths: Vec<PathBuf>,
     max_vertices: Option<usize>,
     aim: Aim,
-    use_visuals: bool,
+    shapes: Shapes,
     has_mobile_base: bool,
     /// Two links, and whether to check them; later entries win.
     overrides: Vec<([String; 2], bool)>,
@@ -84,7 +86,13 @@ impl RobotReader {
 
     /// Checks a link that has no collision shape by its visuals, in place of leaving it out.
     pub fn with_visuals(self) -> Self {
-        Self { use_visuals: true, ..self }
+        Self { shapes: Shapes::CollisionOrVisual, ..self }
+    }
+
+    /// Takes each link's visuals in place of its collision shapes, unless it has none. With
+    /// [`Self::exact`], that is the robot as a sensor sees it.
+    pub fn with_only_visuals(self) -> Self {
+        Self { shapes: Shapes::Visual, ..self }
     }
 
     /// Lets the [planar or floating joint at the root](BaseJoint) take positions, which come first in
@@ -105,7 +113,7 @@ impl RobotReader {
         self
     }
 
-    /// Reads a URDF and its collision meshes.
+    /// Reads a URDF or an MJCF, and its collision meshes.
     pub fn read(&self, urdf: impl AsRef<Path>) -> Result<RobotModel, ImportError> {
         self.read_with_progress(urdf, |_| ())
     }
@@ -155,7 +163,7 @@ impl RobotReader {
         progress: &mut dyn FnMut(f32),
     ) -> Result<RobotModel, ImportError> {
         self.check_options()?;
-        let urdf = Urdf::parse(urdf, self.use_visuals)?;
+        let urdf = Urdf::parse(urdf, folder, self.shapes)?;
         let mut warnings = urdf.warnings.clone();
         // Pairs and fits do not depend on where the base is, so they are made with it held still.
         let skeleton = Skeleton::new(&urdf, None, &mut warnings)?;
@@ -220,7 +228,8 @@ impl RobotReader {
         let model = RobotModel {
             file: ModelFile::of_robot(&parts.robot(), &urdf.name)?,
             tight_pairs: named.collect(),
-            files: colliders.files.iter().cloned().chain(self.srdf.clone()).collect(),
+            files: urdf.files.iter().chain(&colliders.files).chain(&self.srdf).cloned().collect(),
+            base_pose: if base.is_some() { Pose::IDENTITY } else { pose_of(urdf.base_pose)? },
             warnings: warnings.into_iter().chain(colliders.warnings.clone()).collect(),
             is_exact: self.aim == Aim::Exact,
             truth: Arc::new(truth),

@@ -161,10 +161,11 @@ impl Report {
     }
 
     fn add_left_out(&mut self, left_out: &[LeftOut]) {
-        // The user has already decided about a pair that they disabled.
+        // The user has already decided about a pair that they or their MJCF disabled.
         let (mut doubtful, others): (Vec<_>, Vec<_>) = left_out.iter().partition(|pair| {
             pair.reason == Reason::HairApart
-                || pair.touches_sometimes() && pair.reason != Reason::Disabled
+                || pair.touches_sometimes()
+                    && ![Reason::Disabled, Reason::Mjcf].contains(&pair.reason)
         });
         // Neighbours are expected to touch at the ends of their travel. Of the others, the worst touch
         // most often, unless they do so nearly always and are probably built that way.

@@ -83,6 +83,17 @@ impl SceneFile {
         Ok(handle)
     }
 
+    /// The same bodies, all moved by `pose`.
+    pub fn moved(mut self, pose: standoff_core::Pose) -> Result<Self, standoff_core::Error> {
+        if pose != standoff_core::Pose::IDENTITY {
+            let moved = self.world.bodies().map(|(handle, body)| (handle, pose * body.pose()));
+            for (handle, pose) in moved.collect::<Vec<_>>() {
+                self.world.set_pose(handle, pose)?;
+            }
+        }
+        Ok(self)
+    }
+
     /// The bodies, for queries.
     pub fn world(&self) -> &World<'static> {
         &self.world
@@ -115,7 +126,7 @@ impl SceneFile {
     }
 }
 
-/// Reads a `.json` scene file, a `.standoff` model file, or a [mesh file](crate::read_mesh) as a scene of one body.
+/// Reads a `.json` scene file, a `.standoff` model file, the world of an MJCF `.xml`, or a [mesh file](crate::read_mesh) as a scene of one body.
 ///
 /// [`SceneReader::read`] does the same with options, and keeps the warnings.
 pub fn read_scene(path: impl AsRef<Path>) -> Result<SceneFile, ImportError> {

@@ -19,6 +19,7 @@ use crate::error::at_most;
 use crate::limits::{MAX_BODIES, MAX_NESTING};
 use crate::mesh::{ENDINGS, is_mesh_file};
 use crate::precision::{Extent, anchor, narrow, rounding_of, rounding_warning, wide};
+use crate::robot::mjcf;
 use crate::{ImportError, ModelFile, Warning, cloud, hull, solid_mesh, text};
 
 type Keys = super::keys::Keys<f64>;
@@ -106,9 +107,11 @@ impl SceneReader {
             self.read_model_file(path)
         } else if text::ends_in(path, "json") {
             self.read_scene_file(path)
+        } else if text::ends_in(path, "xml") || text::ends_in(path, "mjcf") {
+            self.read_mjcf(path)
         } else {
             Err(ImportError::new(format!(
-                "unknown ending: a scene ends in .json, .standoff, .pcd, {ENDINGS}"
+                "unknown ending: a scene ends in .json, .standoff, .xml, .pcd, {ENDINGS}"
             )))
         };
         for warning in &mut self.inputs.warnings[warned..] {
@@ -174,6 +177,15 @@ impl SceneReader {
 
     fn empty_scene(&self) -> SceneFile {
         SceneFile::with_origin(self.origin.unwrap_or_default().into())
+    }
+
+    fn read_mjcf(&mut self, path: &Path) -> Result<SceneFile, ImportError> {
+        let (mut scene, Inputs { files, warnings, .. }) = (self.empty_scene(), &mut self.inputs);
+        for mjcf::Placed { name, place, shape } in mjcf::read_world(path, files, warnings)? {
+            let placement = Placement::new(place.translation, DQuat::from_mat3(&place.matrix3));
+            add(&mut scene, name.as_deref(), self.place((shape, None), placement, self.origin)?)?;
+        }
+        Ok(scene)
     }
 
     fn read_cloud_file(&mut self, path: &Path) -> Result<SceneFile, ImportError> {

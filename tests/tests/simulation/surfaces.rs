@@ -210,3 +210,70 @@ fn crossings_of_meshes_are_every_triangle_once() {
         );
     }
 }
+
+#[test]
+fn on_the_surface_the_normal_points_out_however_the_mesh_is_wound() {
+    let half = Vec3::new(1.0, 0.5, 2.0);
+    let (outward, rng) = (shapes::box_mesh(half), &mut Rng(8));
+    let inward = outward.triangles().iter().map(|&[a, b, c]| [a, c, b]).collect();
+    for mesh in [Mesh::new(outward.vertices().into(), inward).unwrap(), outward] {
+        let world = shapes::world_of(mesh);
+        let normals: Vec<_> =
+            (0..60).map(|at| [Vec3::X, Vec3::Y, Vec3::Z][at % 3] * [1.0, -1.0][at % 2]).collect();
+        let on_face = |&normal: &Vec3| {
+            (normal + rng.vector(-0.9, 0.9) * (Vec3::splat(1.0) - normal.abs())) * half
+        };
+        let points: Vec<_> = normals.iter().map(on_face).collect();
+        for path in paths(&world) {
+            let mut found = vec![None; points.len()];
+            path.closest_points(&points, Mask::ALL, Inside::Winding, &mut found).unwrap();
+            for (found, &normal) in found.iter().zip(&normals) {
+                assert!(found.unwrap().result.normal.dot(normal) > 0.999, "{found:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_ray_of_no_length_hits_the_compound_that_it_is_in() {
+    use standoff_core::bulk::{RayCaster, ScalarCaster};
+    use standoff_core::{Body, Compound, Part, Ray, World};
+    let (rng, mut inside) = (&mut Rng(9), 0);
+    for round in 0..300 {
+        let shape = |at: usize| shapes::any((round + at) % shapes::KINDS, rng);
+        let shapes: Vec<_> = (0..3)
+            .map(shape)
+            .filter(|it| !matches!(it, standoff_core::Shape::Compound(_)))
+            .collect();
+        let parts = shapes.into_iter().map(|shape| Part::new(shape, rng.pose(0.7))).collect();
+        let mut world = World::new();
+        let body = world.add(Body::new(Compound::new(parts).unwrap(), rng.pose(0.5))).unwrap();
+        let mut rays = Vec::new();
+        for at in 0..60 {
+            let direction = [rng.direction(), Vec3::X, -Vec3::Z][at % 3];
+            let (point, near) = (rng.vector(-1.0, 1.0), [0.0, 0.7][at % 2]);
+            if world.body(body).unwrap().posed().closest_point(point).unwrap().distance < -1e-4 {
+                rays.push(
+                    Ray::new(point - direction * near, direction, near)
+                        .unwrap()
+                        .with_near(near)
+                        .unwrap(),
+                );
+            }
+        }
+        let mut found =
+            vec![rays.iter().map(|ray| world.cast(ray, Mask::ALL)).collect::<Vec<_>>(); 3];
+        ScalarCaster::new(&world).unwrap().cast(&rays, Mask::ALL, &mut found[1]).unwrap();
+        standoff_simd::SimdCaster::new(&world)
+            .unwrap()
+            .cast(&rays, Mask::ALL, &mut found[2])
+            .unwrap();
+        for (path, hits) in found.iter().enumerate() {
+            for (hit, ray) in hits.iter().zip(&rays) {
+                assert!(hit.is_some_and(|hit| hit.inside), "{round}, path {path}: {ray:?} {hit:?}");
+            }
+        }
+        inside += rays.len();
+    }
+    assert!(inside > 2000, "{inside}");
+}

@@ -8,7 +8,7 @@ use super::context::Context;
 use crate::xml::Element;
 use crate::{ImportError, Warning};
 
-const UNLIMITED: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+pub(in crate::robot) const UNLIMITED: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 
 pub(in crate::robot) struct Joint {
     pub name: String,

@@ -1,10 +1,16 @@
 //! A `<link>` and its shapes.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
+use standoff_core::{Error, Solid};
 
+use super::Shapes;
 use super::context::{Context, is_true};
 use crate::ImportError;
+use crate::hull::THINNEST;
 use crate::xml::Element;
+
+/// URDF's round shapes lie along Z, and standoff's along Y.
+const Y_TO_Z: DMat3 = DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y);
 
 /// Drake and Tesseract have capsules under their own prefixes, with the same attributes.
 pub(super) const SHAPES: [&str; 8] = [
@@ -28,7 +34,7 @@ pub(in crate::robot) struct Link {
 
 pub(in crate::robot) struct Collision {
     pub line: usize,
-    name: String,
+    pub name: String,
     pub origin: DAffine3,
     pub geometry: Geometry,
 }
@@ -49,6 +55,12 @@ pub(in crate::robot) enum Geometry {
         radius: f64,
         length: f64,
     },
+    Ellipsoid {
+        radii: [f64; 3],
+    },
+    Hull {
+        points: Vec<DVec3>,
+    },
     /// If it is `convex`, the file asks for its convex hull.
     Mesh {
         filename: String,
@@ -60,7 +72,7 @@ pub(in crate::robot) enum Geometry {
 impl Link {
     pub(super) fn parse(
         element: &Element,
-        use_visuals: bool,
+        wanted: Shapes,
         context: &mut Context,
     ) -> Result<Self, ImportError> {
         let name = context.enter(element)?;
@@ -73,13 +85,18 @@ impl Link {
             reshape(kind, &mut collisions, context)?;
         }
         let is_bare = collisions.iter().all(|collision| collision.geometry.is_point());
-        if is_bare && use_visuals {
+        if is_bare && wanted == Shapes::CollisionOrVisual || wanted == Shapes::Visual {
             element.all("visual").for_each(|visual| super::unknown::name_all(visual, context));
-            collisions.extend(shapes("visual", context)?);
+            let visuals = shapes("visual", context)?;
+            if wanted == Shapes::Visual && !visuals.is_empty() {
+                collisions.clear();
+            }
+            collisions.extend(visuals);
         }
         let mut visuals = element.all("visual").filter_map(|visual| visual.child("geometry"));
-        let has_unused_visuals =
-            is_bare && !use_visuals && visuals.any(|geometry| !geometry.children.is_empty());
+        let has_unused_visuals = is_bare
+            && wanted == Shapes::Collision
+            && visuals.any(|geometry| !geometry.children.is_empty());
         Ok(Self { name, line: element.line, collisions, has_unused_visuals })
     }
 
@@ -169,6 +186,27 @@ impl Geometry {
         })
     }
 
+    /// The solid and its turn, unless it is a mesh or a hull.
+    pub fn solid(&self) -> Result<Option<(Solid, DAffine3)>, Error> {
+        // A placeholder of no size stays a point, and a plate of no thickness stays a plate.
+        let positive = |size: f64| Some(size as f32).filter(|&size| size > 0.0).unwrap_or(THINNEST);
+        let (solid, turn) = match *self {
+            Self::Box { size } => {
+                (Solid::cuboid(size.map(|side| positive(side / 2.0))), DMat3::IDENTITY)
+            }
+            Self::Sphere { radius } => (Solid::sphere(positive(radius)), DMat3::IDENTITY),
+            Self::Ellipsoid { radii } => (Solid::ellipsoid(radii.map(positive)), DMat3::IDENTITY),
+            Self::Cylinder { radius, length } => {
+                (Solid::cylinder(positive(radius), positive(length / 2.0)), Y_TO_Z)
+            }
+            Self::Capsule { radius, length } => {
+                (Solid::capsule(positive(radius), positive(length / 2.0)), Y_TO_Z)
+            }
+            Self::Hull { .. } | Self::Mesh { .. } => return Ok(None),
+        };
+        Ok(Some((solid?, DAffine3::from_mat3(turn))))
+    }
+
     /// Whether it is a placeholder with no size at all.
     pub fn is_point(&self) -> bool {
         match *self {
@@ -178,6 +216,7 @@ impl Geometry {
                 radius == 0.0 && length == 0.0
             }
             Self::Mesh { scale, .. } => scale == DVec3::ZERO,
+            Self::Ellipsoid { .. } | Self::Hull { .. } => false,
         }
     }
 }
