@@ -85,7 +85,12 @@ impl Map {
         if is_picture {
             let middle = map.bounds().center().to_array().map(f64::from);
             let look_at = self.look_at.or(self.at.map(|_| middle));
-            scan::picture(scene.world(), &Setup::camera(self.at, look_at), &output)?;
+            scan::picture(
+                scene.world(),
+                &[],
+                (&Setup::camera(self.at, look_at), Origin::NONE),
+                &output,
+            )?;
         } else {
             bake::write_model(&scene.bake()?, &output)?;
         }

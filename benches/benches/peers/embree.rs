@@ -181,16 +181,16 @@ impl<const N: usize> Peer for Embree<N> {
     }
 }
 
-    /// A packet is a tile four pixels wide. It meets each scene in turn, and keeps its nearest hits.
-    fn trace<const N: usize>(scenes: &[&Scene], rays: &[Ray], width: usize, answers: &mut [Answer]) {
-        let valid = &Valid([-1; 16]);
-        for (rays, answers) in
-            rays.chunks(width * N.div_ceil(4)).zip(answers.chunks_mut(width * N.div_ceil(4)))
-        {
-            for left in (0..width).step_by(N.min(4)) {
-                let pixel = |lane: usize| left + lane % 4 + lane / 4 * width;
-                let mut packet = RayHit::<N>::new(|lane| rays[pixel(lane)]);
-for scene in scenes.iter().map(|scene| scene.0 as Handle) {
+/// A packet is a tile four pixels wide. It meets each scene in turn, and keeps its nearest hits.
+fn trace<const N: usize>(scenes: &[&Scene], rays: &[Ray], width: usize, answers: &mut [Answer]) {
+    let valid = &Valid([-1; 16]);
+    for (rays, answers) in
+        rays.chunks(width * N.div_ceil(4)).zip(answers.chunks_mut(width * N.div_ceil(4)))
+    {
+        for left in (0..width).step_by(N.min(4)) {
+            let pixel = |lane: usize| left + lane % 4 + lane / 4 * width;
+            let mut packet = RayHit::<N>::new(|lane| rays[pixel(lane)]);
+            for scene in scenes.iter().map(|scene| scene.0 as Handle) {
                 // SAFETY: the scene is alive, and the packet has the layout of the width that is called.
                 unsafe {
                     match N {
@@ -199,20 +199,18 @@ for scene in scenes.iter().map(|scene| scene.0 as Handle) {
                         _ => rtcIntersect16(valid, scene, (&raw mut packet).cast(), &COHERENT),
                     }
                 }
-}
-                for lane in 0..N {
-                    let hit = (
-                        packet.far[lane],
-                        packet.triangle[lane],
-                        [0, 1, 2].map(|axis| packet.normal[axis][lane]),
-                    );
-                    answers[pixel(lane)] =
-                        if packet.geometry[lane] == u32::MAX { MISS } else { hit };
-                }
+            }
+            for lane in 0..N {
+                let hit = (
+                    packet.far[lane],
+                    packet.triangle[lane],
+                    [0, 1, 2].map(|axis| packet.normal[axis][lane]),
+                );
+                answers[pixel(lane)] = if packet.geometry[lane] == u32::MAX { MISS } else { hit };
             }
         }
     }
-
+}
 
 /// The ground, and for each robot a scene with an instance of each link. All are robust.
 pub struct Fleet {
@@ -226,7 +224,11 @@ pub struct Fleet {
 type Way = fn(&Fleet, Option<usize>, &[Ray], usize, &mut [Answer]);
 
 impl Fleet {
-    pub const WAYS: [(&str, Way); 3] = [("Embree, robust", Self::trace::<1>), ("packets of 8", Self::trace::<8>), ("packets of 16", Self::trace::<16>)];
+    pub const WAYS: [(&str, Way); 3] = [
+        ("Embree, robust", Self::trace::<1>),
+        ("packets of 8", Self::trace::<8>),
+        ("packets of 16", Self::trace::<16>),
+    ];
 
     pub fn new(ground: &Mesh, meshes: &[Mesh], robots: usize) -> Self {
         let meshes: Vec<_> = meshes.iter().map(|mesh| build(mesh, ROBUST)).collect();
@@ -262,7 +264,13 @@ impl Fleet {
         self.robots.iter().for_each(|robot| unsafe { rtcCommitScene(robot.0 as Handle) });
     }
 
-    fn trace<const N: usize>(&self, robot: Option<usize>, rays: &[Ray], width: usize, answers: &mut [Answer]) {
+    fn trace<const N: usize>(
+        &self,
+        robot: Option<usize>,
+        rays: &[Ray],
+        width: usize,
+        answers: &mut [Answer],
+    ) {
         match robot {
             Some(robot) => trace::<N>(&[&self.robots[robot], &self.ground], rays, width, answers),
             None => trace::<N>(&[&self.ground], rays, width, answers),

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use standoff_core::robot::{Attachment, Item, LinkId, Robot, Scope};
+use standoff_core::robot::{Attachment, Checker, Item, LinkId, Robot, Scope};
 use standoff_core::{Body, BodyHandle, Pose, Quat};
 use standoff_import::robot::Hollows;
-use standoff_import::{SceneFile, SceneReader};
+use standoff_import::{ModelFile, SceneFile, SceneReader};
 
 use super::model::{Loaded, ModelOptions};
 use super::pose;
 use crate::input::{self, SceneOptions};
+use crate::origin::Origin;
 use crate::output::{Label, Output, csv_text};
 use crate::{report, values};
 
@@ -63,10 +64,21 @@ pub struct Cell<'r> {
     base: Pose,
     pub attachments: Vec<Attachment<'static>>,
     attachment_names: Vec<String>,
+    /// Each attachment's link, and its body in that link's frame.
+    payloads: Vec<(LinkId, Body<'static>)>,
     excused: Vec<[Item; 2]>,
 }
 
 impl CellOptions {
+    pub fn origin(&self) -> Origin {
+        self.scene_options.origin
+    }
+
+    /// Whether there is anything but the robot.
+    pub fn has_bodies(&self) -> bool {
+        self.scene.is_some() || self.other.is_some() || !self.payload.is_empty()
+    }
+
     /// What to subtract from the positions of a mobile base, once the scene has been read. With
     /// `--base` they are measured from there.
     pub fn origin_of_base(&self) -> [f64; 3] {
@@ -112,6 +124,7 @@ impl CellOptions {
             base: self.placed(self.base, model.base_pose(&robot)).context("--base")?,
             attachments: Vec::new(),
             attachment_names: Vec::new(),
+            payloads: Vec::new(),
             excused: Vec::new(),
         };
         for [link, path] in &self.payload {
@@ -122,6 +135,7 @@ impl CellOptions {
             input::fill(&mut payload, path.as_ref())?;
             for (handle, body) in payload.world().bodies() {
                 cell.attachments.push(Attachment::new(link, body.shape().clone(), body.pose()));
+                cell.payloads.push((link, body.clone()));
                 cell.attachment_names.push(payload.name(handle).unwrap_or(PAYLOAD).into());
             }
         }
@@ -213,6 +227,33 @@ impl Cell<'_> {
         let around = hollows.around(&self.robot, &self.bare_scope(), poses)?;
         report::warnings(around.map(|body| Hollows::warning(self.label(body))).as_slice());
         Ok(around.is_some())
+    }
+
+    /// The obstacles, the links and the payloads in one pose, and the item that each body is.
+    pub fn bodies(
+        &self,
+        model: &ModelFile,
+        joints: &[f32],
+        checker: &mut Checker,
+    ) -> Result<(SceneFile, Vec<(Item, BodyHandle)>)> {
+        let (mut scene, links) = (self.obstacles.clone(), model.posed_robot(joints)?);
+        let mut items: Vec<_> =
+            scene.world().bodies().map(|(body, _)| (Item::Obstacle(body), body)).collect();
+        for (handle, body) in links.world().bodies() {
+            let name = links.name(handle).unwrap_or_default();
+            let body = Body::new(body.shape().clone(), self.base * body.pose());
+            items.push((Item::Link(self.link(name)?), scene.add(Some(name), body)?));
+        }
+        for (place, ((link, body), name)) in
+            self.payloads.iter().zip(&self.attachment_names).enumerate()
+        {
+            let pose = checker.link_pose(joints, *link, &self.bare_scope())? * body.pose();
+            items.push((
+                Item::Attachment(place),
+                scene.add(Some(name), Body::new(body.shape().clone(), pose))?,
+            ));
+        }
+        Ok((scene, items))
     }
 
     /// A pair's names, for a message.

@@ -7,7 +7,6 @@ mod guard;
 mod log;
 mod margins;
 mod model;
-mod plan;
 mod pose;
 
 use anyhow::Result;
@@ -22,15 +21,13 @@ use crate::report::note;
 pub enum RobotCommand {
     /// Give the proven clearance of each pose in a CSV file
     Check(Box<check::Check>),
-   /// Find a path on which every segment is proven clear
-   Plan(Box<plan::Plan>),
     /// Turn wanted joint speeds into safe setpoints, as the governor does in firmware
     Guard(Box<guard::Guard>),
     /// Write the model as a model file (.standoff), or as Rust (.rs) or C (.h) that embeds it
     Bake(Bake),
     /// Write the fitted shapes in one pose as a scene file, for `scan` and `draw`
     Scene(Scene),
-    /// Draw the meshes beside their fit, as a PNG
+    /// Draw the meshes beside their fit, or the robot among its obstacles
     Draw(Box<draw::Draw>),
 }
 
@@ -56,7 +53,6 @@ impl RobotCommand {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Check(check) => check.run(),
-           Self::Plan(plan) => plan.run(),
             Self::Guard(guard) => guard.run(),
             Self::Bake(Bake { model, output }) => {
                 output.ending(crate::bake::ENDINGS)?;

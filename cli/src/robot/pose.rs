@@ -38,7 +38,11 @@ impl Frame {
 
 impl OnePose {
     pub fn read(&self, model: &ModelFile, output: &Output) -> Result<Vec<f32>> {
-        read(model, self.joints.as_deref(), output).context("--joints")
+        self.read_in(&Frame(Vec::new()), model, output)
+    }
+
+    pub fn read_in(&self, frame: &Frame, model: &ModelFile, output: &Output) -> Result<Vec<f32>> {
+        read_in(frame, model, self.joints.as_deref(), output).context("--joints")
     }
 }
 

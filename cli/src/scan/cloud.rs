@@ -60,15 +60,16 @@ impl Cloud<'_> {
             "the field `ring` holds {rings} rows"
         );
         let points = |out: &mut dyn Write| {
-            let (before, mut bytes) = (job.tally.hits, Vec::new());
+            let (mut count, mut bytes) = (0, Vec::new());
             job.each_hit(views, |batch, _| {
                 bytes.clear();
                 batch.for_each(frame, |found| {
+                    count += u64::from(found.is_some());
                     found.into_iter().for_each(|found| self.push(&found, is_shifted, &mut bytes))
                 });
                 Ok(out.write_all(&bytes)?)
             })?;
-            Ok(job.tally.hits - before)
+            Ok(count)
         };
         let position = if is_shifted { DOUBLE } else { FLOAT };
         match self.format {

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use png::{BitDepth, ColorType};
-use standoff_core::{Scene, View};
+use standoff_core::{BodyHandle, Scene, View};
 use standoff_import::view::{ScanPainter, Up};
 
 use super::job::Job;
@@ -29,9 +29,17 @@ pub enum Image {
 const COLOR: (ColorType, BitDepth) = (ColorType::Rgb, BitDepth::Eight);
 const GREY: (ColorType, BitDepth) = (ColorType::Grayscale, BitDepth::Sixteen);
 
-pub fn shaded(job: &mut Job, views: &[View], scene: &Scene, up: Up, output: &Output) -> Result<()> {
+/// The `marked` bodies are red.
+pub fn shaded(
+    job: &mut Job,
+    views: &[View],
+    (scene, marked): (&Scene, &[BodyHandle]),
+    up: Up,
+    output: &Output,
+) -> Result<()> {
     let (width, mask) = (job.sensor.width() as usize, job.mask);
-    let mut painter = ScanPainter::new(scene, &job.sensor, views[0].start(), mask, up);
+    let mut painter =
+        ScanPainter::new(scene, &job.sensor, views[0].start(), mask, up).marking(marked);
     write_png(job, views, COLOR, output, |job, rows| {
         job.each_hit(views, |batch, caster| {
             let to_sun: Vec<_> =

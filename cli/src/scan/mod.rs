@@ -9,7 +9,7 @@ mod setup;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use standoff_core::{Mask, Pose, Ray, Scene, Sensor, View};
+use standoff_core::{BodyHandle, Mask, Pose, Ray, Scene, Sensor, View};
 use standoff_import::{SceneFile, read_sensor};
 
 use self::cloud::{Cloud, Field, Format};
@@ -159,7 +159,7 @@ impl Scan {
     ) -> Result<()> {
         let format = match (ending, self.image.unwrap_or(Image::Shaded)) {
             ("png", Image::Shaded) => {
-                return images::shaded(job, views, scene.world(), self.setup.up, output);
+                return images::shaded(job, views, (scene.world(), &[]), self.setup.up, output);
             }
             ("png", Image::Depth) => return images::depth(job, views, self.depth_scale, output),
             ("png", Image::Label) => return images::label(job, views, scene.world(), output),
@@ -209,15 +209,20 @@ fn warn_if_inside(scene: &SceneFile, sensor: &Sensor, views: &[View], mask: Mask
     Ok(())
 }
 
-/// Writes a PNG of a scene that another command has made.
-pub fn picture(scene: &Scene<'static>, setup: &Setup, output: &Output) -> Result<()> {
+/// Writes a PNG of a scene that another command has made, with the `marked` bodies red.
+pub fn picture(
+    scene: &Scene<'static>,
+    marked: &[BodyHandle],
+    (setup, origin): (&Setup, Origin),
+    output: &Output,
+) -> Result<()> {
     output.spare(setup.poses.iter().chain(&setup.sensor_file))?;
     let file = setup.sensor_file.as_ref().map(read_sensor).transpose()?;
-    let (sensor, poses) = setup.resolve(file.as_ref(), scene, Origin::NONE)?;
+    let (sensor, poses) = setup.resolve(file.as_ref(), scene, origin)?;
     let (pixels, scans) = (sensor.ray_count() as u64, poses.len() as u64);
     let chosen = Backend::Simd.caster(scene, Rays::Scans { pixels, scans })?;
     let (bar, tally) = (report::bar("drawing", pixels * scans), Tally::default());
     let mut job = Job { chosen, sensor, mask: Mask::ALL, frame: Frame::World, bar, tally };
     let views: Vec<_> = poses.into_iter().map(View::new).collect();
-    images::shaded(&mut job, &views, scene, setup.up, output)
+    images::shaded(&mut job, &views, (scene, marked), setup.up, output)
 }

@@ -17,7 +17,7 @@ fn a_blind_zone_hides_what_is_behind_it_and_depth_limits_are_flat() {
 }
 
 #[test]
-#[ignore = "needs a GPU adapter"]
+#[ignore = "needs a GPU adapter: install mesa-vulkan-drivers"]
 fn the_gpu_has_the_same_limits() {
     check_limits(&["gpu"]);
 }
@@ -86,10 +86,10 @@ fn clouds_load_from_every_encoding_without_their_gaps() {
             &format!(r#"{{"shape": "cloud", "file": "{name}", "radius": 1}}"#),
         );
         assert_near(distances(&folder, "cloud.json", "1,2,5")[0], 1.0);
-        folder.refuses(&format!("mass {name}"), "--point-radius");
+        folder.refuses(&format!("pairs {name}"), "--point-radius");
         let whole = folder.get(name);
         folder.put(name, &whole[..whole.len() - 6]);
-        folder.refuses("mass cloud.json", name);
+        folder.refuses("pairs cloud.json", name);
     }
 }
 
@@ -154,7 +154,7 @@ fn height_fields_load_from_numbers_arrays_and_pictures() {
         (r#""file": "ramp.npy", "holes": [[2, 0]]"#, "outside the 2 by 1 cells"),
     ] {
         field(keys);
-        folder.refuses("mass ramp.json", cause);
+        folder.refuses("pairs ramp.json", cause);
     }
 }
 

@@ -27,26 +27,6 @@ fn numbers(row: &csv::StringRecord) -> [f64; 2] {
 }
 
 #[test]
-fn a_plan_goes_over_the_wall_and_passes_the_check() {
-    let (folder, options) = (gantry(), "gantry.urdf --scene cell.json --margin 0.01");
-    let plan = format!("robot plan {options} --start 0,0");
-    let text = folder.run(&format!("{plan} --goal x=1.9"));
-    assert_eq!(text, folder.run(&format!("{plan} --goal 1.9,0")));
-    let path: Vec<_> = csv_rows(&text).iter().map(numbers).collect();
-    assert_eq!([path[0], path[path.len() - 1]], [[0.0, 0.0], [1.9, 0.0]]);
-    assert!(path.iter().any(|&[_, z]| z > 0.56), "{path:?}");
-    folder.put("path.csv", text);
-    let checked = csv_rows(folder.run(&format!("robot check {options} --joints path.csv --path")));
-    assert!(checked[..path.len() - 1].iter().all(|row| &row[6] == "clear"), "{checked:?}");
-    folder.refuses(
-        &format!("{plan} --goal 1.5,0"),
-        "goal 0 is not clear: tool is within its margin of wall",
-    );
-    folder.refuses(&format!("{plan} --goal 3,0"), "\"x\" outside its limits");
-    folder.refuses(&format!("{plan} --goal 1,-1.5 --max-moves 300"), "no path was found");
-}
-
-#[test]
 fn the_guard_slides_along_the_floor() {
     let folder = gantry();
     folder.put("speeds.csv", "z,x\n".to_owned() + &"-0.1,0.2\n".repeat(5000));
@@ -78,4 +58,23 @@ fn a_second_robot_is_an_obstacle_and_a_pair_may_overlap_by_its_depth() {
     let rows =
         csv_rows(folder.run(&format!("{check} --scene cell.json --pair-margin tool,floor,-0.002")));
     assert_eq!([&rows[0][3], &rows[1][3]], ["true", "false"]);
+}
+
+#[test]
+fn a_drawing_marks_the_pair_at_fault() {
+    let folder = gantry();
+    let draw =
+        "robot draw gantry.urdf --scene cell.json --at 0,0,0.3 --look-at 1.5,0,0.3 --size 9x9";
+    let [clear, touching] = ["1.3", "1.45"].map(|x| {
+        let messages = folder.messages(&format!("{draw} --joints {x},0.3"));
+        let mut picture =
+            png::Decoder::new(std::io::Cursor::new(folder.get("robot.png"))).read_info().unwrap();
+        let mut pixels = [0; 9 * 9 * 3];
+        picture.next_frame(&mut pixels).unwrap();
+        let [red, green, blue] = pixels.as_chunks().0[40].map(u32::from);
+        (messages.contains("tool is within its margin of wall"), red > 2 * green.max(blue))
+    });
+    assert_eq!([clear, touching], [(false, false), (true, true)]);
+    folder.run("robot draw gantry.urdf --scene cell.json -o cell.glb");
+    assert!(folder.run("pairs cell.glb --split --margin 0.06").contains("floor,tool"));
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
 
-use super::document::{Node, OTHER_TURNS};
+use super::document::Node;
 use crate::ImportError;
 
 pub(super) struct Compiler {
@@ -51,7 +51,7 @@ impl Compiler {
 
     /// An element's `pos` and orientation.
     pub fn place(&self, node: &Node) -> Result<DAffine3, ImportError> {
-        if OTHER_TURNS.iter().filter(|key| node.text(key).is_some()).count() > 1 {
+        if node.turns() > 1 {
             return Err(node.fault("it has more than one orientation"));
         }
         let turn = if let Some([x, y, z, angle]) = node.numbers("axisangle")? {

@@ -11,8 +11,8 @@ use crate::text::number;
 use crate::xml::{self, Element};
 use crate::{ImportError, Warning};
 
-/// The ways to give an orientation other than `quat`.
-pub(super) const OTHER_TURNS: [&str; 4] = ["axisangle", "euler", "xyaxes", "zaxis"];
+/// The ways to give an orientation.
+const TURNS: [&str; 5] = ["quat", "axisangle", "euler", "xyaxes", "zaxis"];
 
 /// Lists of which an element may give only the start, and leave the rest to its class.
 const PARTIAL_LISTS: [&str; 2] = ["size", "polycoef"];
@@ -85,6 +85,11 @@ impl Node {
         self.attributes.get(key).map(String::as_str)
     }
 
+    /// In how many ways it gives an orientation.
+    pub fn turns(&self) -> usize {
+        TURNS.iter().filter(|key| self.text(key).is_some()).count()
+    }
+
     pub fn required(&self, key: &str) -> Result<&str, ImportError> {
         self.text(key).ok_or_else(|| self.fault(format!("it has no `{key}`")))
     }
@@ -122,9 +127,8 @@ impl Node {
     /// This element without its children, and with what it leaves out taken from `usual`.
     fn over(&self, usual: Option<&Self>) -> Self {
         let mut attributes = usual.map(|usual| usual.attributes.clone()).unwrap_or_default();
-        // As in MuJoCo, a class's other way to turn wins over an element's own `quat`.
-        if OTHER_TURNS.iter().any(|key| self.text(key).is_some()) {
-            attributes.retain(|key, _| key != "quat" && !OTHER_TURNS.contains(&key.as_str()));
+        if self.turns() > 0 {
+            attributes.retain(|key, _| !TURNS.contains(&key.as_str()));
         }
         for (key, value) in &self.attributes {
             let old = attributes.get(key).filter(|_| PARTIAL_LISTS.contains(&key.as_str()));
