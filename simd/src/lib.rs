@@ -48,4 +48,4 @@ pub use pairs::{SimdPairFinder, contacts, pairs};
 #[cfg(feature = "alloc")]
 pub use rays::SimdCaster;
 #[cfg(feature = "alloc")]
-pub use robot::SimdChecker;
+pub use robot::{End, PlanError, Search, SimdChecker};

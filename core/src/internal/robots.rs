@@ -1,5 +1,4 @@
 //! What checking a robot in batches needs.
 
-pub use crate::robot::batch::{
-    Block, Chain, Gearing, PairSolver, Plan, PlannedPair, Second, Volume,
-};
+pub use crate::robot::batch::{Exact, Obstacle, Queue, Rounding};
+pub use crate::robot::speed::{Lever, Sway};

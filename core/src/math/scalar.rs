@@ -19,10 +19,23 @@ pub(crate) fn clamp(value: f32, low: f32, high: f32) -> f32 {
 }
 
 /// The correctly rounded square root.
-#[cfg(not(all(target_arch = "arm", target_os = "none", target_abi = "eabihf")))]
+#[cfg(not(any(
+    all(target_arch = "arm", target_os = "none", target_abi = "eabihf"),
+    all(target_arch = "x86_64", target_feature = "sse")
+)))]
 #[inline(always)]
 pub(crate) fn sqrt(value: f32) -> f32 {
     libm::sqrtf(value)
+}
+
+/// The correctly rounded square root. That of `libm` costs a call, unless the program has link-time optimisation.
+#[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+#[inline(always)]
+#[allow(unsafe_code)]
+pub(crate) fn sqrt(value: f32) -> f32 {
+    use core::arch::x86_64::{_mm_cvtss_f32, _mm_set_ss, _mm_sqrt_ss};
+    // SAFETY: the target has SSE, and these touch no memory.
+    unsafe { _mm_cvtss_f32(_mm_sqrt_ss(_mm_set_ss(value))) }
 }
 
 /// The correctly rounded square root: 3 instructions here against 58 in `libm`.

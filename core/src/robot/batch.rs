@@ -1,417 +1,424 @@
-//! A robot and its scope as plain lists of rough volumes, for code that tests many poses at once; and
-//! the exact solvers, one pair at a time, for whatever those volumes leave undecided.
+//! The scope's pairs and the exact solvers, one pair at a time, for code that first tries many poses at
+//! once with rough volumes. Such code holds no rule of its own about pairs, margins or strides.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
+use core::hash::Hasher;
 use core::ops::Range;
 
-use super::item::Carried;
-use super::kinematics::{Extent, Posture};
+use super::branches::{Agenda, Descent};
+use super::item::{Carried, Item};
+use super::kinematics::{Extent, Posture, Slot};
+use super::model::{Colliders, Robot};
 use super::motion::{Look, Path};
-use super::obstacles::{Group, shape as obstacle_shape};
-use super::speed::distance_along;
-use super::{Checker, Item, LinkId, Robot, Scope, Slot};
+use super::obstacles::{self, Group};
+use super::scope::{Scope, Source};
+use super::speed::{Chain, distance_along};
 use crate::budget::{Halt, Work};
-use crate::math::{Transform, Vec3};
+use crate::digest::Digest;
+use crate::math::{MAX_ANGLE, Transform, Vec3, max};
 use crate::separation::Goal;
-use crate::shape::{Form, Pieces, Placed};
+use crate::shape::{Form, Placed};
 use crate::volume::{Aabb, ROUNDING};
-use crate::{Budget, Error};
-
-/// With more obstacles than this, searching their tree for each pose beats testing them all.
-const MOST_OBSTACLES: usize = 48;
-
-/// A mesh, a cloud or a compound is covered by up to this many boxes of its tree.
-const BOXES_PER_OBSTACLE: usize = 12;
+use crate::{Budget, Error, Pose, Shape};
 
 /// Kinematics in lanes has a sine and cosine of its own, so it is allowed this many times core's error.
 const LANE_ERROR: f32 = 2.0;
 
-/// A frame that a joint moves by `multiplier * position + offset`, about or along its Z axis.
-#[derive(Clone, Copy, Debug)]
-#[expect(missing_docs, reason = "as in the frame that it copies")]
-pub struct Gearing {
-    pub parent: usize,
-    pub joint: usize,
-    pub rest: Transform,
-    pub multiplier: f32,
-    pub offset: f32,
-    pub slides: bool,
-}
-
-/// A capsule that holds a link or an attachment.
-#[derive(Clone, Copy, Debug)]
-pub struct Volume {
-    /// The frame that it is given in.
-    pub frame: usize,
-    /// The ends of its axis.
-    pub ends: [Vec3; 2],
-    /// Its radius.
-    pub radius: f32,
-}
-
-/// A box that holds an obstacle or a part of one, measured from the robot's base.
-#[derive(Clone, Copy, Debug)]
-pub struct Block {
-    /// Its middle and its axes.
+/// One part of an obstacle, measured from the robot's base.
+#[derive(Clone, Debug)]
+pub struct Obstacle<'a> {
+    /// What it is a part of.
+    pub item: Item,
+    /// Where it is.
     pub frame: Transform,
-    /// Half its sides, with room for rounding.
-    pub half: Vec3,
+    /// How far rounding can have moved it.
+    pub rounding: f32,
+    /// A box around it in that frame.
+    pub bounds: Aabb,
+    /// Its shape, unless it belongs to another robot and is no solid.
+    pub shape: Option<Shape<'a>>,
 }
 
-/// What the first item of a pair is tested against.
-#[derive(Clone, Debug)]
-pub enum Second {
-    /// A place in [`Plan::volumes`].
-    Volume(usize),
-    /// Places in [`Plan::blocks`].
-    Blocks(Range<usize>),
+impl Obstacle<'_> {
+    /// Whether it is a voxel map or a height field.
+    pub fn is_grid(&self) -> bool {
+        self.shape.as_ref().is_some_and(|shape| shape.grid().is_some())
+    }
+
+    /// Whether it is a grid that a quick look shows to have nothing in a box of its own frame.
+    #[inline]
+    pub fn is_empty_in(&self, region: &Aabb) -> bool {
+        let is_empty = |shape: &Shape| {
+            shape.at(Pose::IDENTITY).placed(Vec3::ZERO).is_clear_grid_in(region, Work::UNLIMITED)
+        };
+        self.shape.as_ref().is_some_and(is_empty)
+    }
+
+    /// The box of a node of its tree of pieces, and that node's children. `None` if it has no such tree.
+    #[inline]
+    pub fn node(&self, place: u32) -> Option<(Aabb, Option<[u32; 2]>)> {
+        let Form::Pieces(pieces) = self.shape.as_ref()?.form() else { return None };
+        let nodes = pieces.tree().nodes;
+        Some((
+            pieces.scaled(nodes.get(place as usize)?.bounds()),
+            crate::bvh::children(nodes, place),
+        ))
+    }
 }
 
-/// One pair of the scope.
-#[derive(Clone, Debug)]
-pub struct PlannedPair {
-    items: [Item; 2],
-    frames: [usize; 2],
-    /// The pair's own margin.
-    pub margin: f32,
-    /// A place in [`Plan::volumes`].
-    pub first: usize,
-    /// The other side.
-    pub second: Second,
-    /// A place in [`Plan::chains`].
-    pub chain: usize,
+/// How far the rounding of some poses can put a link out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Rounding {
+    tilt: f32,
+    magnitude: f32,
+    /// What it can take from a gap between two volumes.
+    pub gap: f32,
+    /// The slop of a motion among those poses.
+    pub slop: f32,
 }
 
-/// The joints between the two sides of a pair.
-#[derive(Clone, Debug)]
-pub struct Chain {
-    /// The two sides.
-    sides: [Carried; 2],
-    /// The joints that move them, in order.
-    pub joints: Vec<usize>,
-}
+/// Room for [`Exact::stays_clear`] to work in, which is kept so that a call allocates nothing.
+#[derive(Debug, Default)]
+pub struct Queue(Agenda);
 
-/// A robot in a scope, at a margin.
-#[derive(Debug)]
-pub struct Plan<'a> {
+/// A robot in a scope, at a margin. Its methods work in `slots`, which are [`Robot::slots_needed`] long.
+#[derive(Clone, Copy, Debug)]
+pub struct Exact<'a> {
     /// The robot.
     pub robot: &'a Robot<'a>,
     /// Its scope, with no budget.
     pub scope: Scope<'a>,
     /// The query's margin.
     pub margin: f32,
-    /// Frame 0, which is the base.
-    pub base: Transform,
-    /// Frame `i + 1`.
-    pub frames: Vec<Gearing>,
-    /// Each link that has shapes, and then each attachment.
-    pub volumes: Vec<Volume>,
-    /// The obstacles' boxes.
-    pub blocks: Vec<Block>,
-    /// The pairs that are not excused.
-    pub pairs: Vec<PlannedPair>,
-    /// The pairs of one item with obstacles share a chain.
-    pub chains: Vec<Chain>,
-    /// Whether `pairs` leaves out the obstacles, because there are too many.
-    pub has_unlisted_obstacles: bool,
-}
-
-impl<'a> Plan<'a> {
-    /// Lists everything in the scope.
-    pub fn new(robot: &'a Robot<'a>, scope: &Scope<'a>, margin: f32) -> Result<Self, Error> {
-        robot.validate()?;
-        scope.check_sources()?;
-        let gearing = |frame: &super::model::Frame| Gearing {
-            parent: frame.parent.into(),
-            joint: frame.joint.into(),
-            rest: frame.rest,
-            multiplier: frame.multiplier,
-            offset: frame.offset,
-            slides: frame.slides(),
-        };
-        let own: Vec<_> = robot
-            .shaped_links()
-            .map(Item::Link)
-            .chain((0..scope.attachments.len()).map(Item::Attachment))
-            .collect();
-        let obstacles = obstacles(scope)?;
-        let mut plan = Self {
-            robot,
-            scope: scope.with_budget(Budget::UNLIMITED),
-            margin: scope.valid_margin(robot, margin)?,
-            base: Transform { axes: scope.base.rotation.axes(), origin: Vec3::ZERO },
-            frames: robot.frames.iter().map(gearing).collect(),
-            volumes: own
-                .iter()
-                .map(|&item| volume(item, robot, scope))
-                .collect::<Option<_>>()
-                .ok_or(Error::BadIndex)?,
-            blocks: Vec::new(),
-            pairs: Vec::new(),
-            chains: Vec::new(),
-            has_unlisted_obstacles: obstacles.is_none(),
-        };
-        let links = robot.pairs.iter().filter_map(|pair| {
-            let [a, b] =
-                pair.map(|link| own.iter().position(|&item| item == Item::Link(LinkId(link))));
-            Some([a?, b?])
-        });
-        let attached = (own.len() - scope.attachments.len()..own.len())
-            .flat_map(|held| (0..held).map(move |earlier| [earlier, held]));
-        let attached: Vec<_> =
-            attached.filter(|&[a, b]| scope.has_held_pair(robot, [own[a], own[b]])).collect();
-        for [a, b] in links.chain(attached).filter(|_| scope.itself) {
-            let chain = plan.add_chain([own[a], own[b]])?;
-            plan.add_pair([own[a], own[b]], a, Second::Volume(b), chain);
-        }
-        let mut listed = Vec::new();
-        for obstacle in obstacles.unwrap_or_default() {
-            let first = plan.blocks.len();
-            plan.blocks.extend(blocks(obstacle, scope).ok_or(Error::Corrupt)?);
-            listed.push((obstacle, first..plan.blocks.len()));
-        }
-        for (first, &item) in
-            own.iter().enumerate().filter(|own| Scope::meets_others(robot, *own.1))
-        {
-            let chain = plan.add_chain([item, Item::Unvisited])?;
-            listed.iter().for_each(|(obstacle, blocks)| {
-                plan.add_pair([item, *obstacle], first, Second::Blocks(blocks.clone()), chain)
-            });
-        }
-        Ok(plan)
-    }
-
-    /// For each chain, a bound of how far its sides move relative to each other along a straight path.
-    pub fn speeds(&self, [from, to]: [&[f32]; 2], speeds: &mut [f32]) {
-        speeds
-            .iter_mut()
-            .zip(&self.chains)
-            .for_each(|(speed, chain)| *speed = self.speed(chain, [from, to]));
-    }
-
-    #[inline]
-    fn speed(&self, chain: &Chain, [from, to]: [&[f32]; 2]) -> f32 {
-        distance_along(self.robot, chain.sides, [from, to]).unwrap_or(f32::INFINITY)
-    }
-
-    fn add_chain(&mut self, items: [Item; 2]) -> Result<usize, Error> {
-        let side =
-            |item| Carried::of(item, self.robot, self.scope.attachments).ok_or(Error::BadIndex);
-        let mut chain = Chain { sides: [side(items[0])?, side(items[1])?], joints: Vec::new() };
-        let between = super::speed::Chain::new(self.robot, chain.sides.map(|side| side.frame));
-        between
-            .and_then(|between| {
-                between.each_frame(self.robot, |_, frame, _| {
-                    chain.joints.push(frame.joint.into());
-                    Some(())
-                })
-            })
-            .ok_or(Error::BadIndex)?;
-        chain.joints.sort_unstable();
-        chain.joints.dedup();
-        self.chains.push(chain);
-        Ok(self.chains.len() - 1)
-    }
-
-    fn add_pair(&mut self, items: [Item; 2], first: usize, second: Second, chain: usize) {
-        if !self.scope.excuses(items) {
-            let frames = [
-                self.volumes[first].frame,
-                if let Second::Volume(other) = second { self.volumes[other].frame } else { 0 },
-            ];
-            let margin = self.scope.margin(self.robot, items[0], Some(items[1]), self.margin);
-            self.pairs.push(PlannedPair { items, frames, margin, first, second, chain });
-        }
-    }
-}
-
-fn volume(item: Item, robot: &Robot, scope: &Scope) -> Option<Volume> {
-    let link = robot.links.get(item.carrier(scope.attachments)?.index())?;
-    let Item::Attachment(index) = item else {
-        return Some(Volume { frame: link.frame as usize, ends: link.axis, radius: link.radius });
-    };
-    // The capsule runs along the longest side of the attachment's own box.
-    let attachment = scope.attachments.get(index)?;
-    let (bounds, place) =
-        (attachment.shape.form().bounds(), link.place.then(&attachment.pose.transform()));
-    let along = bounds.half_extents() * bounds.half_extents().max_axis().unit();
-    let radius = (bounds.half_extents() - along).length()
-        + 4.0 * ROUNDING * (attachment.radius + link.place.origin.abs_sum());
-    Some(Volume {
-        frame: link.frame as usize,
-        ends: [-1.0, 1.0].map(|end| place.point(bounds.center() + along * end)),
-        radius,
-    })
-}
-
-/// Every obstacle, or `None` if there are too many.
-fn obstacles(scope: &Scope) -> Result<Option<Vec<Item>>, Error> {
-    let mut all = Vec::new();
-    for group in Group::ALL.into_iter().filter(|&group| scope.source_count(group) > 0) {
-        let searched = scope.search_group(
-            group,
-            &Aabb::ORIGIN,
-            f32::MAX,
-            Work::UNLIMITED,
-            &mut |item, _, _| {
-                all.push(item);
-                if all.len() > MOST_OBSTACLES { Err(Halt::Stopped) } else { Ok(f32::MAX) }
-            },
-        );
-        crate::error::searched(searched)?;
-    }
-    Ok((all.len() <= MOST_OBSTACLES).then_some(all))
-}
-
-/// Boxes that together hold an obstacle.
-fn blocks(obstacle: Item, scope: &Scope) -> Option<Vec<Block>> {
-    let block = |frame: &Transform, magnitude: f32, aabb: Aabb| Block {
-        frame: Transform { origin: frame.point(aabb.center()), ..*frame },
-        half: aabb.half_extents()
-            + Vec3::splat(4.0 * ROUNDING * (magnitude + aabb.extent().abs_sum())),
-    };
-    if let Item::OtherLink(_) = obstacle.split().0 {
-        let frame = Transform { origin: -scope.base.position, ..Transform::IDENTITY };
-        return Some(vec![block(&frame, frame.origin.abs_sum(), scope.obstacle_aabb(obstacle)?)]);
-    }
-    let mut read = None;
-    let Placed { shape, frame, magnitude } =
-        obstacle_shape(obstacle, 0, scope.base.position, scope, &mut read)?;
-    let (form, mut places) = (shape.form(), vec![0]);
-    let tree = form.tree();
-    // The boxes of a solid mesh's triangles do not hold its inside.
-    if tree.nodes.is_empty()
-        || matches!(form, Form::Pieces(Pieces::Triangles(mesh)) if mesh.is_solid())
-    {
-        return Some(vec![block(&frame, magnitude, form.bounds())]);
-    }
-    let bounds = |place: u32| {
-        tree.nodes.get(place as usize).map_or(Aabb::EVERYWHERE, |node| form.scaled(node.bounds()))
-    };
-    while places.len() < BOXES_PER_OBSTACLE {
-        let inner = places
-            .iter()
-            .enumerate()
-            .filter_map(|(index, &place)| Some((index, crate::bvh::children(tree.nodes, place)?)));
-        let Some((index, children)) =
-            inner.max_by(|a, b| bounds(places[a.0]).area().total_cmp(&bounds(places[b.0]).area()))
-        else {
-            break;
-        };
-        places.splice(index..=index, children);
-    }
-    Some(places.into_iter().map(|place| block(&frame, magnitude, bounds(place))).collect())
-}
-
-/// One thread's exact solvers.
-#[derive(Debug)]
-pub struct PairSolver<'p> {
-    plan: &'p Plan<'p>,
     extent: Extent,
-    slots: Vec<Slot>,
-    /// The rounding of the poses that are being checked; see [`Posture`].
-    tilt: f32,
-    magnitude: f32,
 }
 
-impl<'p> PairSolver<'p> {
-    /// Solvers for the pairs of `plan`.
-    pub fn new(plan: &'p Plan<'p>) -> Self {
-        let mut slots = vec![Slot::EMPTY; plan.robot.slots_needed()];
-        Self { plan, extent: plan.robot.prepare(&mut slots), slots, tilt: 0.0, magnitude: 0.0 }
+impl<'a> Exact<'a> {
+    /// Refuses what a checker would.
+    pub fn new(robot: &'a Robot<'a>, scope: &Scope<'a>, margin: f32) -> Result<Self, Error> {
+        robot.validate().and(scope.check_sources())?;
+        let extent = robot.prepare(&mut alloc::vec![Slot::EMPTY; robot.slots_needed()]);
+        let (margin, scope) =
+            (scope.valid_margin(robot, margin)?, scope.with_budget(Budget::UNLIMITED));
+        Ok(Self { robot, scope, margin, extent })
     }
 
-    /// The scalar path, in this solver's storage.
-    pub fn checker(&mut self) -> Checker<'_> {
-        let (now, start) = self.slots.split_at_mut(self.plan.robot.slots_needed() / 2);
-        Checker { robot: self.plan.robot, extent: self.extent, slots: [now, start] }
+    /// No point of a link is farther than this along the chain from the base, slides apart.
+    pub fn radius(&self) -> f32 {
+        self.extent.radius
     }
 
-    /// Gets ready for poses whose positions are no larger than these. Returns how much rounding can take
-    /// from a gap between volumes in such a pose.
-    pub fn expect(&mut self, largest: &[f32]) -> Result<f32, Error> {
-        let posture = Posture::new(
-            self.plan.robot,
-            self.extent,
-            self.plan.scope.base,
-            [largest; 2],
-            0.0,
-            &mut self.slots,
-        )?;
-        (self.tilt, self.magnitude) = (LANE_ERROR * posture.tilt, LANE_ERROR * posture.magnitude);
-        // Twice for the two sides, and once more for the test's own rounding.
-        Ok(3.0 * ROUNDING * self.magnitude)
+    /// The axes of frame 0.
+    pub fn base_axes(&self) -> [Vec3; 3] {
+        self.scope.base.rotation.axes()
     }
 
-    /// Whether a pair is proven more than its margin apart, given where its frames are.
-    #[inline]
-    pub fn is_clear(
-        &mut self,
-        pair: &PlannedPair,
-        frame: impl Fn(usize) -> Transform,
-        hint: Vec3,
-    ) -> Result<bool, Error> {
-        pair.frames.into_iter().for_each(|index| self.slots[index].frame = frame(index));
-        let posture = Posture {
-            robot: self.plan.robot,
-            slots: &self.slots,
-            origin: self.plan.scope.base.position,
-            tilt: self.tilt,
-            magnitude: self.magnitude,
+    /// The same for two robots only if their frames, shapes and pairs are.
+    pub fn digest(&self) -> u64 {
+        let (robot, mut digest) = (self.robot, Digest::EMPTY);
+        digest.words(robot.frames);
+        digest.words(robot.links);
+        digest.words(robot.joints);
+        digest.write_u64(fold(bytemuck::cast_slice(robot.pairs)));
+        match robot.colliders {
+            Colliders::Baked(file, _) => file.digest(&mut digest),
+            Colliders::Listed(colliders) => colliders.iter().for_each(|collider| {
+                digest.words(&[collider.place]);
+                match &collider.shape {
+                    Shape::Hull(hull) => {
+                        digest.write_u64(fold(bytemuck::cast_slice(hull.vertices())))
+                    }
+                    Shape::HullTree(tree) => {
+                        digest.words(&[tree.mirror * tree.step]);
+                        digest.write_u64(fold(bytemuck::cast_slice(&tree.hulls)));
+                        digest.write_u64(fold(bytemuck::cast_slice(&tree.vertices)));
+                    }
+                    shape => shape.digest(&mut digest),
+                }
+            }),
+        }
+        digest.state
+    }
+
+    /// Each link that has shapes, and then each attachment.
+    pub fn own_items(&self) -> impl Iterator<Item = Item> + Clone + use<'a> {
+        self.scope.own_items(self.robot)
+    }
+
+    /// The frame that carries one of those.
+    pub fn frame_of(&self, item: Item) -> Result<usize, Error> {
+        Ok(self.side(item)?.frame as usize)
+    }
+
+    /// Its shapes in that frame. None of them is a compound.
+    pub fn shapes_of(&self, item: Item) -> Result<Vec<(Shape<'a>, Transform)>, Error> {
+        let link =
+            item.carrier(self.scope.attachments).and_then(|it| self.robot.links.get(it.index()));
+        let (link, mut shapes) = (link.ok_or(Error::BadIndex)?, Vec::new());
+        let mut add = |shape: &Shape<'a>, place: Transform| match shape.cloned_parts() {
+            Some(parts) => shapes
+                .extend(parts.into_iter().map(|it| (it.shape, place.then(&it.pose.transform())))),
+            None => shapes.push((shape.clone(), place)),
         };
-        let goal = Goal { hint, ..Goal::GAP.deciding(pair.margin) };
-        Ok(posture.separation(pair.items, &self.plan.scope, &goal)?.lower > pair.margin)
+        if let Item::Attachment(index) = item {
+            let attachment = &self.scope.attachments[index];
+            add(&attachment.shape, link.place.then(&attachment.pose.transform()));
+        } else {
+            for index in link.colliders[0]..link.colliders[1] {
+                let mut read = None;
+                let (shape, place) =
+                    self.robot.colliders.get(index.into(), &mut read).ok_or(Error::Corrupt)?;
+                add(shape, *place);
+            }
+        }
+        Ok(shapes)
     }
 
-    /// A lower bound of a pair's gap in every pose whose positions lie between `low` and `high`.
+    /// The margin of a pair, or `None` if the scope does not have it. Two links must be one of the robot's pairs.
+    #[inline]
+    pub fn margin_of(&self, pair @ [a, b]: [Item; 2]) -> Option<f32> {
+        let (robot, scope) = (self.robot, &self.scope);
+        let is_checked = match b {
+            Item::Link(_) => scope.itself && !scope.excuses(pair),
+            Item::Attachment(_) => scope.has_held_pair(robot, pair),
+            _ => Scope::meets_others(robot, a) && !scope.excuses(pair),
+        };
+        is_checked.then(|| scope.margin(robot, a, Some(b), self.margin))
+    }
+
+    /// The margin of an item against any obstacle that no rule names, or the widest of all against
+    /// obstacles. `None` if it meets none.
+    pub fn widest_margin(&self, item: Item) -> Option<f32> {
+        Scope::meets_others(self.robot, item)
+            .then(|| self.scope.margin(self.robot, item, None, self.margin))
+    }
+
+    /// Whether an excuse or a pair's own margin names this item.
+    pub fn has_rules(&self, item: Item) -> bool {
+        let margins = self.scope.margins.map_or(&[][..], |(margins, _)| margins.pairs());
+        self.scope
+            .excused
+            .iter()
+            .chain(margins.iter().map(|it| &it.0))
+            .any(|pair| pair.contains(&item))
+    }
+
+    /// Every part of every obstacle.
+    pub fn obstacles(&self) -> Result<Vec<Obstacle<'a>>, Error> {
+        let (scope, origin, mut all) = (&self.scope, self.scope.base.position, Vec::new());
+        let mut add = |item: Item, placed: &Placed, shape: Option<Shape<'a>>| {
+            let bounds = placed.shape.form().bounds();
+            let rounding = 2.0 * ROUNDING * (placed.magnitude + bounds.extent().abs_sum());
+            all.push(Obstacle { item, frame: placed.frame, rounding, bounds, shape });
+        };
+        let mut visit = |item: Item| {
+            let (first, n) = item.split();
+            let (shape, pose) = match (first, scope.source(Group::of(first)?, n)?) {
+                (Item::Obstacle(body), Source::World(world)) => {
+                    world.body(body).ok().map(|body| (body.shape().clone(), body.pose()))?
+                }
+                (Item::Cell(body), Source::Cell(cell)) => cell.shape_and_pose(body)?,
+                (_, Source::Cloud(cloud)) => (cloud.shape.clone(), cloud.pose),
+                _ => {
+                    return (0..obstacles::shape_count(item, scope)).try_for_each(|index| {
+                        let mut read = None;
+                        let placed = obstacles::shape(item, index, origin, scope, &mut read)?;
+                        let solid = if let Shape::Solid(solid) = placed.shape {
+                            Some((*solid).into())
+                        } else {
+                            None
+                        };
+                        add(item, &placed, solid);
+                        Some(())
+                    });
+                }
+            };
+            let whole = shape.at(pose).placed(origin);
+            match shape.cloned_parts() {
+                Some(parts) => parts.iter().for_each(|it| {
+                    add(item, &whole.child(&it.shape, &it.pose), Some(it.shape.clone()))
+                }),
+                None => add(item, &whole, Some(shape.clone())),
+            }
+            Some(())
+        };
+        for group in Group::ALL {
+            let searched = scope.search_group(
+                group,
+                &Aabb::ORIGIN,
+                f32::MAX,
+                Work::UNLIMITED,
+                &mut |item, _, _| visit(item).map(|()| f32::MAX).ok_or(Halt::Corrupt),
+            );
+            crate::error::searched(searched)?;
+        }
+        Ok(all)
+    }
+
+    /// The rounding of poses in lanes, given the largest size of each joint's position. Refuses positions
+    /// that a checker would.
+    #[inline]
+    pub fn rounding(&self, largest: impl Fn(usize) -> f32) -> Result<Rounding, Error> {
+        let (mut slid, mut turned) = (0.0, 0.0);
+        for frame in self.robot.frames {
+            let amount = frame.multiplier.abs() * largest(frame.joint.into()) + frame.offset.abs();
+            match frame.slides() {
+                _ if !amount.is_finite() => return Err(Error::NotFinite),
+                true => slid += amount,
+                false if amount <= MAX_ANGLE => turned += amount,
+                false => return Err(Error::AngleTooLarge),
+            }
+        }
+        let (tilt, magnitude) = self.extent.rounding(slid, turned);
+        let slop = super::stride::slop(self.extent.radius, magnitude);
+        let (tilt, magnitude) = (LANE_ERROR * tilt, crate::error::size(LANE_ERROR * magnitude)?);
+        // Twice for the two sides, and once more for the test's own rounding.
+        Ok(Rounding { tilt, magnitude, gap: 3.0 * ROUNDING * magnitude, slop })
+    }
+
+    fn side(&self, item: Item) -> Result<Carried, Error> {
+        Carried::of(item, self.robot, self.scope.attachments).ok_or(Error::BadIndex)
+    }
+
+    fn pose<'p>(
+        &'p self,
+        ends: [&[f32]; 2],
+        share: f32,
+        slots: &'p mut [Slot],
+    ) -> Result<Posture<'p>, Error> {
+        Posture::new(self.robot, self.extent, self.scope.base, ends, share, slots)
+    }
+
+    /// Whether a pair is proven more than `margin` apart, given where the lanes have its frames. `None`
+    /// if their rounding leaves that in doubt.
+    #[inline]
+    pub fn is_clear_in_lane(
+        &self,
+        (pair, margin): ([Item; 2], f32),
+        frames: [(usize, Transform); 2],
+        hint: Vec3,
+        Rounding { tilt, magnitude, gap, .. }: Rounding,
+        slots: &mut [Slot],
+    ) -> Result<Option<bool>, Error> {
+        frames.into_iter().for_each(|(index, frame)| slots[index].frame = frame);
+        let posture =
+            Posture { robot: self.robot, slots, origin: self.scope.base.position, tilt, magnitude };
+        let found =
+            posture.separation(pair, &self.scope, &Goal { hint, ..Goal::GAP.deciding(margin) })?;
+        // A solver that stops early has a rough lower bound, which says nothing of the rounding.
+        let is_within =
+            found.upper <= max(margin, 0.0) + gap && gap < super::MOTION_SLOP * self.extent.radius;
+        Ok((found.lower > margin || (is_within && margin >= 0.0)).then_some(found.lower > margin))
+    }
+
+    /// The same for the pose that is `share` of the way along a path, as a checker decides it.
+    pub fn is_clear(
+        &self,
+        (pair, margin): ([Item; 2], f32),
+        ends: [&[f32]; 2],
+        share: f32,
+        slots: &mut [Slot],
+    ) -> Result<bool, Error> {
+        let goal = Goal::GAP.deciding(margin);
+        Ok(self.pose(ends, share, slots)?.separation(pair, &self.scope, &goal)?.lower > margin)
+    }
+
+    fn descent(&self, pair @ [a, b]: [Item; 2], ends: [&[f32]; 2]) -> Result<Descent<'_>, Error> {
+        let sides = [self.side(a)?, self.side(b)?];
+        let found = Chain::new(self.robot, sides.map(|side| side.frame))
+            .zip(distance_along(self.robot, sides, ends));
+        found
+            .map(|(chain, distance)| Descent { scope: &self.scope, pair, chain, distance })
+            .ok_or(Error::BadIndex)
+    }
+
+    /// A lower bound of a pair's gap in every pose between `corners`, which are those of a box of joint
+    /// positions from its lowest to its highest. It is `floor` unless a higher one is found.
     pub fn least_gap(
-        &mut self,
-        pair: &PlannedPair,
-        [low, high]: [&[f32]; 2],
+        &self,
+        pair: [Item; 2],
+        corners: &[Vec<f32>],
+        floor: f32,
+        slots: &mut [Slot],
     ) -> Result<f32, Error> {
-        let plan = self.plan;
-        let posture = Posture::new(
-            plan.robot,
-            self.extent,
-            plan.scope.base,
-            [low, high],
-            0.5,
-            &mut self.slots,
-        )?;
-        Ok(posture.separation(pair.items, &plan.scope, &Goal::GAP)?.lower
-            - 0.5 * plan.speed(&plan.chains[pair.chain], [low, high]))
+        let (low, high) = corners.first().zip(corners.last()).ok_or(Error::BadIndex)?;
+        let middle: Vec<_> =
+            low.iter().zip(high).map(|(low, high)| low + 0.5 * (high - low)).collect();
+        let (descent, posture, mut roots) =
+            (self.descent(pair, [&middle, high])?, self.pose([low, high], 0.5, slots)?, Vec::new());
+        match descent.roots(&posture, Vec3::ZERO, |twins| roots.push(twins)) {
+            Some(false) => {
+                descent.least_gap((&posture, &middle), corners, floor, roots).ok_or(Error::Corrupt)
+            }
+            _ => Ok(max(
+                posture.separation(pair, &self.scope, &Goal::GAP)?.lower - descent.distance,
+                floor,
+            )),
+        }
     }
 
-    /// Whether a pair is proven to keep its margin over some shares of a straight path.
+    /// Whether a pair is proven not to come near its margin over some shares of a straight path.
     pub fn stays_clear(
-        &mut self,
-        pair: &PlannedPair,
+        &self,
+        (pair, margin): ([Item; 2], f32),
         ends: [&[f32]; 2],
         shares: Range<f32>,
+        hint: Vec3,
+        (slots, queue): (&mut [Slot], &mut Queue),
     ) -> Result<bool, Error> {
-        let plan = self.plan;
+        let middle = |shares: &Range<f32>| 0.5 * (shares.start + shares.end);
+        let (descent, mut share, Queue(agenda)) =
+            (self.descent(pair, ends)?, middle(&shares), queue);
+        let mut now = self.pose(ends, share, slots)?;
+        agenda.clear();
+        match descent
+            .roots(&now, hint, |twins| agenda.push_back((twins, shares.clone())))
+            .filter(|_| margin >= 0.0)
+        {
+            None => return self.strides_clear((pair, margin), ends, shares, hint, slots),
+            Some(true)
+                if !(now.separation(pair, &self.scope, &Goal::GAP.deciding(margin))?.lower
+                    > margin) =>
+            {
+                return Ok(false);
+            }
+            Some(_) => {}
+        }
+        while let Some(next) = agenda.pop_front() {
+            if middle(&next.1) != share {
+                share = middle(&next.1);
+                now = self.pose(ends, share, slots)?;
+            }
+            if !descent
+                .step((&now, share), next, ends, [margin, now.slop(self.extent.radius)], agenda)
+                .ok_or(Error::Corrupt)?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The same by strides of the whole pair, for an allowed depth or a shape with no tree.
+    fn strides_clear(
+        &self,
+        (pair, margin): ([Item; 2], f32),
+        ends: [&[f32]; 2],
+        shares: Range<f32>,
+        hint: Vec3,
+        slots: &mut [Slot],
+    ) -> Result<bool, Error> {
         let mut share = shares.start;
         loop {
-            let now = Posture::new(
-                plan.robot,
-                self.extent,
-                plan.scope.base,
-                ends,
-                share,
-                &mut self.slots,
-            )?;
+            let now = self.pose(ends, share, slots)?;
             let path = Path {
-                scope: &plan.scope,
+                scope: &self.scope,
                 ends,
                 slop: now.slop(self.extent.radius),
                 work: Work::UNLIMITED,
             };
-            let look = Look {
-                pair: pair.items,
-                margin: pair.margin,
-                hint: Vec3::ZERO,
-                may_enclose: share == shares.start,
-            };
+            let look =
+                Look { pair, margin, hint, may_enclose: share == shares.start || margin < 0.0 };
             let rest = shares.end - share;
             match path.stride(&now, look, rest, &mut |_, _, _, _| Err(Halt::Stopped)) {
                 Ok(stride) if stride >= rest => return Ok(true),
@@ -423,4 +430,20 @@ impl<'p> PairSolver<'p> {
             }
         }
     }
+}
+
+/// A digest of a long list, in four strands that a CPU works on at once.
+fn fold(bytes: &[u8]) -> u64 {
+    let (rows, rest) = bytes.as_chunks::<32>();
+    let (mut strands, mut digest) = ([1u64; 4], Digest::EMPTY);
+    for row in rows {
+        for (strand, word) in strands.iter_mut().zip(row.as_chunks().0) {
+            *strand = (strand.rotate_left(29) ^ u64::from_le_bytes(*word))
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        }
+    }
+    digest.words(&strands);
+    digest.write(rest);
+    digest.write_usize(bytes.len());
+    digest.state
 }

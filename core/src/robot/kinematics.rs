@@ -47,6 +47,15 @@ pub(super) struct Extent {
     pub root_slides: usize,
 }
 
+impl Extent {
+    /// A posture's `tilt` and `magnitude`, given how far its joints have slid and turned in all.
+    #[inline(always)]
+    pub fn rounding(&self, slid: f32, turned: f32) -> (f32, f32) {
+        let tilt = TILT_PER_FRAME * self.depth + TILT_PER_RADIAN * turned;
+        (tilt, tilt * (self.radius + slid))
+    }
+}
+
 impl Frame {
     #[inline(always)]
     pub(super) fn amount(&self, position: f32) -> f32 {
@@ -183,8 +192,8 @@ impl<'p> Posture<'p> {
             let Some(slot) = slots.get_mut(index) else { return Err(Error::BadIndex) };
             slot.middle = combine(&frame.axes, slot.local_middle) + frame.origin;
         }
-        let tilt = tilt_at_rest + TILT_PER_RADIAN * turned;
-        let magnitude = crate::error::size(tilt * (extent.radius + slid) + lost)?;
+        let (tilt, magnitude) = extent.rounding(slid, turned);
+        let magnitude = crate::error::size(magnitude + lost)?;
         Ok(Self { robot, slots, origin: home.finite()?, tilt, magnitude })
     }
 

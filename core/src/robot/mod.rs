@@ -41,7 +41,7 @@ mod shapes;
 
 mod depth;
 mod obstacles;
-mod speed;
+pub(crate) mod speed;
 
 mod pairs;
 mod stride;
@@ -57,6 +57,9 @@ mod near;
 mod gradient;
 
 mod least;
+
+#[cfg(feature = "alloc")]
+mod branches;
 
 #[cfg(feature = "alloc")]
 pub(crate) mod batch;

@@ -18,11 +18,11 @@ use crate::shape::Piece;
 
 /// A pair is *near* once its proven gap is within this share of the slop from the margin, and a pair
 /// that comes near blocks the motion. The last quarter is for rounding, by which the true gap is wider.
-const NEAR: f32 = 0.75;
+pub(super) const NEAR: f32 = 0.75;
 
 /// Strides aim to leave a pair this share of the slop from the margin. It is less than `NEAR`, so an
 /// approach comes near in a finite number of strides.
-const AIM: f32 = 0.5;
+pub(super) const AIM: f32 = 0.5;
 
 /// Within this share of the slop from the margin, a pair may not end nearer than it began, so that
 /// many small motions cannot creep in. It is less than `AIM` by what rounding can take, so a robot

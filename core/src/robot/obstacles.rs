@@ -4,6 +4,7 @@ use super::item::Item;
 use super::kinematics::Posture;
 use super::model::LinkId;
 use super::scope::{ObstacleVisit, PosedRobot, Scope, Source};
+use crate::Posed;
 use crate::budget::{Halt, Searched, Work, price};
 use crate::math::{Transform, Vec3, max, min};
 use crate::separation::{Goal, POINT, box_gap, solve};
@@ -271,5 +272,20 @@ impl Occupant for PosedRobot<'_> {
             }
         }
         least
+    }
+}
+
+impl<'s> Scope<'s> {
+    /// An obstacle of a world or a cloud, if it is a voxel map or a height field.
+    #[inline]
+    pub(super) fn grid(&self, item: Item) -> Option<Posed<'s>> {
+        let posed = match self.locate(item)? {
+            (Item::Obstacle(body), Source::World(world)) => {
+                world.found(body.slot).map(|found| found.body.shape().at(found.body.pose()))?
+            }
+            (_, Source::Cloud(cloud)) => *cloud,
+            _ => return None,
+        };
+        posed.shape.grid().map(|_| posed)
     }
 }

@@ -184,9 +184,17 @@ fn search_surroundings<'p>(
         for group in groups.into_iter().flatten() {
             let mut flow = Ok(Flow::Continue(()));
             let limit = visitor.limit(item, None);
+            // A map's box is around everything, so it has spared no pair.
+            let is_clear_grid = |other| {
+                limit < f32::MAX
+                    && scope.grid(other).is_some_and(|grid| {
+                        grid.placed(Vec3::ZERO)
+                            .is_clear_grid_in(&region.padded(Vec3::splat(max(limit, 0.0))), work)
+                    })
+            };
             let searched =
                 scope.search_group(group, &region, limit, work, &mut |other, aabb, _| {
-                    if !scope.excuses([item, other]) {
+                    if !scope.excuses([item, other]) && !is_clear_grid(other) {
                         let hint = aabb.closest_point(region.center()) - region.center();
                         flow = visitor.visit([item, other], hint);
                     }

@@ -52,8 +52,7 @@ impl<'p> Posture<'p> {
         work: Work,
         mut visit: impl FnMut(&Placed, &Placed) -> Searched,
     ) -> Searched {
-        let outside = scope.surroundings.filter(|_| !b.is_own());
-        let count_b = outside.map_or(self.shape_count(b), |code| (code.shape_count)(b, scope));
+        let count_b = self.second_shape_count(b, scope);
         work.each(0..self.shape_count(a), |index| {
             let mut read = None;
             let of_a =
@@ -61,13 +60,35 @@ impl<'p> Posture<'p> {
             work.each(0..count_b, |index| {
                 work.pay(price::SHAPE_PAIR)?;
                 let mut read = None;
-                let of_b = match outside {
-                    Some(code) => (code.shape)(b, index, self.origin, scope, &mut read),
-                    None => self.own_shape(b, index, scope.attachments, &mut read),
-                };
+                let of_b = self.second_shape(b, index, scope, &mut read);
                 visit(&of_a, of_b.as_ref().ok_or(Halt::Corrupt)?)
             })
         })
+    }
+
+    /// How many shapes a pair's second item has. It may be the robot's own or an obstacle.
+    #[inline(always)]
+    pub fn second_shape_count(&self, item: Item, scope: &Scope) -> u32 {
+        let outside = scope.surroundings.filter(|_| !item.is_own());
+        outside.map_or(self.shape_count(item), |code| (code.shape_count)(item, scope))
+    }
+
+    /// One of those shapes.
+    #[inline(always)]
+    pub fn second_shape<'s>(
+        &self,
+        item: Item,
+        index: u32,
+        scope: &'s Scope<'p>,
+        read: &'s mut Read<'p>,
+    ) -> Option<Placed<'s>>
+    where
+        'p: 's,
+    {
+        match scope.surroundings.filter(|_| !item.is_own()) {
+            Some(code) => (code.shape)(item, index, self.origin, scope, read),
+            None => self.own_shape(item, index, scope.attachments, read),
+        }
     }
 
     /// How many shapes one of the robot's own items has.

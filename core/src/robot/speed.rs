@@ -54,9 +54,10 @@ pub(super) struct Effect {
 }
 
 /// The sizes of an [`Effect`], which bound all but its first-order part.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub(super) struct Lever {
+pub struct Lever {
+    /// How far it can move any point of the ball.
     pub length: f32,
     /// The length of `turning`.
     pub tilt: f32,
@@ -65,10 +66,13 @@ pub(super) struct Lever {
 }
 
 /// The bounds of the module's comment, summed from the moving side towards the still one.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Sway {
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sway {
+    /// How far any point can move.
     pub distance: f32,
+    /// How far it can leave its first velocity.
     pub bend: f32,
+    /// How far rounding may have put that velocity out.
     pub rounding: f32,
 }
 

@@ -36,8 +36,14 @@ pub(super) const GRAZING: f32 = 2e-4;
 impl Posture<'_> {
     /// The slop in this pose, for a robot of this radius.
     pub fn slop(&self, radius: f32) -> f32 {
-        max(MOTION_SLOP * radius, LEAST_SLOP * self.magnitude)
+        slop(radius, self.magnitude)
     }
+}
+
+/// The slop in poses whose rounding has this magnitude.
+#[inline]
+pub(super) fn slop(radius: f32, magnitude: f32) -> f32 {
+    max(MOTION_SLOP * radius, LEAST_SLOP * magnitude)
 }
 
 /// The floor of two pieces that had the gap `began` where they were found inside their margin.
@@ -105,6 +111,17 @@ impl<'p> Approach<'p> {
         })
     }
 
+    /// The same, back towards the path's start.
+    #[cfg(feature = "alloc")]
+    pub fn reversed(&self) -> Self {
+        Self { turning: -self.turning, closing: 2.0 * self.sway.rounding - self.closing, ..*self }
+    }
+
+    /// The most that the gap can shrink by in `time`; negative if it must then have grown.
+    pub fn loss(&self, time: f32) -> f32 {
+        min(self.straight_loss(time) + self.sway.bend * time * time, self.distance_in(time))
+    }
+
     /// How far the moving piece can go in `time`, in any direction.
     pub fn distance_in(&self, time: f32) -> f32 {
         self.sway.distance * time
@@ -141,8 +158,8 @@ impl<'p> Approach<'p> {
 
     /// Whether the gap shrinks by no more than grazing, and no more than `most`, within `time`.
     pub fn is_not_closing(&self, time: f32, most: f32) -> bool {
-        let loss = self.straight_loss(time) + self.sway.bend * time * time;
-        loss <= min(GRAZING * self.distance_in(time) + 2.0 * self.sway.rounding * time, most)
+        self.loss(time)
+            <= min(GRAZING * self.distance_in(time) + 2.0 * self.sway.rounding * time, most)
     }
 
     /// What the gap would shrink by in `time`, if every point kept its velocity.

@@ -165,30 +165,6 @@ impl Shape<'_> {
 
 #[cfg(feature = "alloc")]
 impl<'a> Shape<'a> {
-    /// Visits at most `most` boxes of the shape's own frame that together hold it, its inside included.
-    #[allow(dead_code)]
-    pub(crate) fn boxes(&self, most: usize, visit: &mut dyn FnMut(Aabb)) {
-        let (form, mut places) = (self.form(), alloc::vec![0]);
-        let nodes = form.tree().nodes;
-        // The boxes of a solid mesh's triangles do not hold its inside, but those of a compound's parts do.
-        if nodes.is_empty() || (self.parts().is_none() && self.has_inside()) {
-            return visit(form.bounds());
-        }
-        let bounds = |place: u32| {
-            nodes.get(place as usize).map_or(Aabb::EVERYWHERE, |node| form.scaled(node.bounds()))
-        };
-        while places.len() < most {
-            let inner = places.iter().enumerate().filter_map(|(index, &place)| {
-                Some((index, bounds(place).area(), crate::bvh::children(nodes, place)?))
-            });
-            let Some((index, _, children)) = inner.max_by(|a, b| a.1.total_cmp(&b.1)) else {
-                break;
-            };
-            places.splice(index..=index, children);
-        }
-        places.into_iter().map(bounds).for_each(visit);
-    }
-
     /// The parts, if it is a compound, as shapes that outlive this one.
     pub(crate) fn cloned_parts(&self) -> Option<alloc::vec::Vec<Part<'a>>> {
         match self {

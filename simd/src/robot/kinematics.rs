@@ -1,111 +1,77 @@
-//! Forward kinematics of one pose in each lane.
+//! Forward kinematics of one pose in each lane, and of its velocity along a path.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 use core::f32::consts::FRAC_1_PI;
 
 use standoff_core::Vec3;
 use standoff_core::internal::Transform;
-use standoff_core::internal::robots::Plan;
 
+use super::rig::Rig;
 use crate::lanes::{Lanes, Vectors};
 
 #[derive(Clone, Copy)]
-struct Frames<L> {
+pub(super) struct Frames<L> {
     axes: [Vectors<L>; 3],
     origin: Vectors<L>,
-}
-
-/// The axis of a capsule in each lane.
-#[derive(Clone, Copy)]
-pub(super) struct Axes<L> {
-    pub middle: Vectors<L>,
-    /// From the middle to one end.
-    pub half: Vectors<L>,
-}
-
-/// What is the same in every pose.
-#[derive(Clone, Copy)]
-pub(super) struct Sizes {
-    middle: Vec3,
-    half: Vec3,
-    pub half_squared: f32,
-    pub radius: f32,
-    /// The radius of the ball around the capsule.
-    pub ball: f32,
+    /// The point at p moves by `linear + angular × p` over half of the lane's stretch, to first order.
+    pub linear: Vectors<L>,
+    pub angular: Vectors<L>,
 }
 
 pub(super) struct Postures<L, const N: usize> {
     /// The input: each joint's position in each lane.
     pub positions: Vec<[f32; N]>,
-    frames: Vec<Frames<L>>,
-    pub axes: Vec<Axes<L>>,
-    pub sizes: Vec<Sizes>,
+    pub frames: Vec<Frames<L>>,
 }
 
 impl<L: Lanes<N>, const N: usize> Postures<L, N> {
-    #[inline(always)]
-    pub fn new(plan: &Plan) -> Self {
-        let [x, y, z] = plan.base.axes;
-        let zero = Vectors::splat(Vec3::ZERO);
-        let base = Frames {
-            axes: [Vectors::splat(x), Vectors::splat(y), Vectors::splat(z)],
-            origin: zero,
-        };
-        let sizes = plan.volumes.iter().map(|volume| {
-            let [start, end] = volume.ends;
-            let half = (end - start) * 0.5;
-            Sizes {
-                middle: start + half,
-                half,
-                half_squared: half.length_squared(),
-                radius: volume.radius,
-                ball: half.length() + volume.radius,
-            }
-        });
-        Self {
-            positions: vec![[0.0; N]; plan.robot.joint_count()],
-            frames: vec![base; plan.frames.len() + 1],
-            axes: vec![Axes { middle: zero, half: zero }; plan.volumes.len()],
-            sizes: sizes.collect(),
-        }
+    pub const fn new() -> Self {
+        Self { positions: Vec::new(), frames: Vec::new() }
     }
 
-    /// Places every frame and capsule for `positions`, by the same steps as core does.
+    /// Gets ready for a robot whose base has these axes.
     #[inline(always)]
-    pub fn pose(&mut self, plan: &Plan) {
-        for (index, frame) in plan.frames.iter().enumerate() {
-            let parent = &self.frames[frame.parent];
-            let amount = L::splat(frame.multiplier) * L::load(&self.positions[frame.joint])
+    pub fn prepare(&mut self, rig: &Rig, joints: usize, [x, y, z]: [Vec3; 3]) {
+        let zero = Vectors::splat(Vec3::ZERO);
+        let axes = [Vectors::splat(x), Vectors::splat(y), Vectors::splat(z)];
+        let base = Frames { axes, origin: zero, linear: zero, angular: zero };
+        self.positions.resize(joints, [0.0; N]);
+        self.frames.resize(rig.frames.len() + 1, base);
+        self.frames[0] = base;
+    }
+
+    /// Places every frame for `positions`, by the same steps as core does. `travel` gives how far each
+    /// joint moves in half of a stretch, if the lanes are stretches of a path.
+    #[inline(always)]
+    pub fn pose<const MOVES: bool>(&mut self, rig: &Rig, travel: impl Fn(usize) -> f32) {
+        for (index, (frame, _)) in rig.frames.iter().enumerate() {
+            let (above, own) = self.frames.split_at_mut(index + 1);
+            let (parent, own, joint) =
+                (&above[usize::from(frame.parent)], &mut own[0], usize::from(frame.joint));
+            let amount = L::splat(frame.multiplier) * L::load(&self.positions[joint])
                 + L::splat(frame.offset);
             let [x, y, z] = frame.rest.axes;
             let (x, y, z) = (parent.vector(x), parent.vector(y), parent.vector(z));
-            let origin = parent.vector(frame.rest.origin).plus(parent.origin);
-            self.frames[index + 1] = if frame.slides {
-                Frames { axes: [x, y, z], origin: origin.plus(z.times(amount)) }
+            let (origin, motion) = (
+                parent.point(frame.rest.origin),
+                z.times(L::splat(frame.multiplier * travel(joint))),
+            );
+            if frame.sliding != 0 {
+                (own.axes, own.origin) = ([x, y, z], origin.plus(z.times(amount)));
+                if MOVES {
+                    (own.linear, own.angular) = (parent.linear.plus(motion), parent.angular);
+                }
             } else {
                 let (sin, cos) = sin_cos(amount);
-                Frames {
-                    axes: [x.times(cos).plus(y.times(sin)), y.times(cos).minus(x.times(sin)), z],
+                (own.axes, own.origin) = (
+                    [x.times(cos).plus(y.times(sin)), y.times(cos).minus(x.times(sin)), z],
                     origin,
+                );
+                if MOVES {
+                    (own.linear, own.angular) =
+                        (parent.linear.plus(origin.cross(motion)), parent.angular.plus(motion));
                 }
-            };
-        }
-        for ((axes, sizes), volume) in self.axes.iter_mut().zip(&self.sizes).zip(&plan.volumes) {
-            let frame = &self.frames[volume.frame];
-            *axes = Axes {
-                middle: frame.vector(sizes.middle).plus(frame.origin),
-                half: frame.vector(sizes.half),
-            };
-        }
-    }
-
-    /// One frame of one lane.
-    #[inline(always)]
-    pub fn frame(&self, index: usize, lane: usize) -> Transform {
-        let Frames { axes: [x, y, z], origin } = self.frames[index];
-        Transform {
-            axes: [of_lane(x, lane), of_lane(y, lane), of_lane(z, lane)],
-            origin: of_lane(origin, lane),
+            }
         }
     }
 }
@@ -118,6 +84,26 @@ impl<L> Frames<L> {
     {
         let [x, y, z] = self.axes;
         x.times(L::splat(local.x)).plus(y.times(L::splat(local.y))).plus(z.times(L::splat(local.z)))
+    }
+
+    #[inline(always)]
+    pub fn point<const N: usize>(&self, local: Vec3) -> Vectors<L>
+    where
+        L: Lanes<N>,
+    {
+        self.vector(local).plus(self.origin)
+    }
+
+    #[inline(always)]
+    pub fn of_lane<const N: usize>(&self, lane: usize) -> Transform
+    where
+        L: Lanes<N>,
+    {
+        let [x, y, z] = self.axes;
+        Transform {
+            axes: [of_lane(x, lane), of_lane(y, lane), of_lane(z, lane)],
+            origin: of_lane(self.origin, lane),
+        }
     }
 }
 

@@ -1,34 +1,51 @@
-//! A robot's poses and motions in bulk.
+//! A robot's poses and motions in bulk, and paths planned with them.
 //!
-//! Kinematics and each link's capsule run in lanes, and give a lower bound of every pair's gap. Where
-//! that does not decide, a pair that few joints move is looked up in a table of proven gaps. What is
-//! left goes to core's exact solver, so "clear" is always a proof.
+//! Kinematics and a tree of balls round each link run in lanes, and prove most pairs clear or blocked.
+//! A pair that few joints move is looked up in a table of proven gaps. What is left goes to core's exact
+//! solver, so "clear" is always a proof.
 
-mod bounds;
+// Each module builds only on those that are listed before it.
+mod cover;
+mod gaps;
+mod table;
+
+mod blocks;
+mod rig;
+
 mod kinematics;
+mod setting;
+
+mod sweep;
+
+mod worker;
+
 mod motions;
 mod poses;
-mod table;
+
+mod planner;
 
 use alloc::{vec, vec::Vec};
 
 use standoff_core::Error;
-use standoff_core::internal::robots::{PairSolver, Plan};
-use standoff_core::robot::{Clearance, Motion, Robot, Scope};
+use standoff_core::internal::robots::Exact;
+use standoff_core::robot::{Checker, Clearance, Motion, Robot, Scope, Slot};
 
-use self::table::GapTable;
+pub use self::planner::{End, PlanError, Search};
+use self::rig::Rig;
+use self::setting::Setting;
+use self::worker::Worker;
 use crate::lanes::{ByWidth, Lanes, choose_width};
 use crate::threads;
 
 /// About a tenth of a millisecond of work, which is worth handing to a thread.
 const POSES_PER_JOB: usize = 1024;
-const MOTIONS_PER_JOB: usize = 32;
+const MOTIONS_PER_JOB: usize = 64;
 const CLEARANCES_PER_JOB: usize = 32;
 
 /// Checks many poses or motions of one robot in one scope, on every core. Threads can share it.
 ///
-/// A list of poses is their joint positions, one pose after another. It gets faster over its first
-/// hundred thousand poses, as it remembers the gaps of pairs that only one or two joints move.
+/// A list of poses is their joint positions, one pose after another. A robot's first checker takes some
+/// milliseconds to make. With `std`, later ones share that work, and take a few microseconds.
 ///
 /// ```
 /// use standoff_core::robot::Scope;
@@ -49,18 +66,15 @@ const CLEARANCES_PER_JOB: usize = 32;
 /// ```
 #[derive(Debug)]
 pub struct SimdChecker<'a> {
-    plan: Plan<'a>,
-    /// One for each pair.
-    tables: Vec<Option<GapTable>>,
+    setting: Setting<'a>,
     portable: bool,
 }
 
 impl<'a> SimdChecker<'a> {
     /// A checker for this margin, which the scope may change for some pairs. The scope's budget is not used.
     pub fn new(robot: &'a Robot<'a>, scope: &Scope<'a>, margin: f32) -> Result<Self, Error> {
-        let plan = Plan::new(robot, scope, margin)?;
-        let tables = plan.pairs.iter().map(|pair| GapTable::new(&plan, pair)).collect();
-        Ok(Self { plan, tables, portable: false })
+        let exact = Exact::new(robot, scope, margin)?;
+        Ok(Self { setting: Setting::new(exact, &Rig::of_links(&exact)?)?, portable: false })
     }
 
     /// The same, but four lanes wide even where the CPU has more.
@@ -70,19 +84,13 @@ impl<'a> SimdChecker<'a> {
 
     /// Whether each pose is proven clear, as by [`first_within`](standoff_core::robot::Checker::first_within).
     pub fn poses_clear(&self, poses: &[f32], clear: &mut [bool]) -> Result<(), Error> {
-        choose_width(
-            self.portable,
-            Batch { checker: self, ends: [poses; 2], clear, is_motion: false },
-        )
+        choose_width(self.portable, Batch { checker: self, from: poses, to: None, clear })
     }
 
     /// Whether each straight path in joint space is proven to keep the margin from end to end. One that
     /// comes within [the slop](standoff_core::robot::MOTION_SLOP) of the margin may not be.
     pub fn motions_clear(&self, from: &[f32], to: &[f32], clear: &mut [bool]) -> Result<(), Error> {
-        choose_width(
-            self.portable,
-            Batch { checker: self, ends: [from, to], clear, is_motion: true },
-        )
+        choose_width(self.portable, Batch { checker: self, from, to: Some(to), clear })
     }
 
     /// [`check_motion`](standoff_core::robot::Checker::check_motion) of `count` paths. `max_poses` limits
@@ -94,27 +102,16 @@ impl<'a> SimdChecker<'a> {
         count: usize,
         max_poses: u32,
     ) -> Result<Vec<Motion>, Error> {
-        let (plan, mut clear, mut motions) =
-            (&self.plan, vec![false; count], vec![Motion::CLEAR; count]);
+        let (mut clear, mut motions) = (vec![false; count], vec![Motion::CLEAR; count]);
         self.motions_clear(from, to, &mut clear)?;
-        self.each_job(
-            [from, to],
-            &mut motions,
-            MOTIONS_PER_JOB,
-            || PairSolver::new(plan),
-            |solver, first, motions| {
-                for (index, motion) in (first..).zip(motions).filter(|(index, _)| !clear[*index]) {
-                    *motion = solver.checker().check_motion(
-                        self.row(from, index),
-                        self.row(to, index),
-                        plan.margin,
-                        &plan.scope,
-                        max_poses,
-                    )?;
-                }
-                Ok(())
-            },
-        )?;
+        let Exact { scope, margin, .. } = &self.setting.exact;
+        self.each_by_core([from, to], &mut motions, |checker, index, motion| {
+            if !clear[index] {
+                let [from, to] = [from, to].map(|poses| self.rows(poses, index, 1));
+                *motion = checker.check_motion(from, to, *margin, scope, max_poses)?;
+            }
+            Ok(())
+        })?;
         Ok(motions)
     }
 
@@ -124,129 +121,92 @@ impl<'a> SimdChecker<'a> {
         poses: &[f32],
         nearest: &mut [Option<Clearance>],
     ) -> Result<(), Error> {
-        self.each_job(
-            [poses; 2],
-            nearest,
-            CLEARANCES_PER_JOB,
-            || PairSolver::new(&self.plan),
-            |solver, first, nearest| {
-                (first..).zip(nearest).try_for_each(|(index, nearest)| {
-                    *nearest =
-                        solver.checker().clearance(self.row(poses, index), &self.plan.scope)?;
-                    Ok(())
-                })
-            },
-        )
-    }
-
-    fn row<'p>(&self, poses: &'p [f32], index: usize) -> &'p [f32] {
-        self.rows(poses, index, 1)
+        self.each_by_core([poses; 2], nearest, |checker, index, nearest| {
+            *nearest = checker.clearance(self.rows(poses, index, 1), &self.setting.exact.scope)?;
+            Ok(())
+        })
     }
 
     fn rows<'p>(&self, poses: &'p [f32], first: usize, count: usize) -> &'p [f32] {
-        let joints = self.plan.robot.joint_count();
+        let joints = self.setting.exact.robot.joint_count();
         &poses[first * joints..][..count * joints]
     }
 
+    /// Runs `work` on each item of the output, with its index and one of core's checkers.
+    fn each_by_core<T: Send>(
+        &self,
+        inputs: [&[f32]; 2],
+        output: &mut [T],
+        work: impl Fn(&mut Checker, usize, &mut T) -> Result<(), Error> + Sync + Send,
+    ) -> Result<(), Error> {
+        let robot = self.setting.exact.robot;
+        self.each_job(inputs, output, CLEARANCES_PER_JOB, |first, output| {
+            let mut slots = vec![Slot::EMPTY; robot.slots_needed()];
+            let mut checker = Checker::new(robot, &mut slots)?;
+            (first..).zip(output).try_for_each(|(index, item)| work(&mut checker, index, item))
+        })
+    }
+
     /// Runs `work` on runs of the output, each with the index of its first item, and returns the first error.
-    fn each_job<T: Send, S>(
+    fn each_job<T: Send>(
         &self,
         inputs: [&[f32]; 2],
         output: &mut [T],
         per_job: usize,
-        scratch: impl Fn() -> S + Sync + Send,
-        work: impl Fn(&mut S, usize, &mut [T]) -> Result<(), Error> + Sync + Send,
+        work: impl Fn(usize, &mut [T]) -> Result<(), Error> + Sync + Send,
     ) -> Result<(), Error> {
-        let expected = self.plan.robot.joint_count();
+        let expected = self.setting.exact.robot.joint_count();
         if inputs.iter().any(|input| output.len().checked_mul(expected) != Some(input.len())) {
             return Err(Error::JointCount { expected });
+        } else if output.len() <= per_job {
+            return work(0, output);
         }
         let mut outcomes = vec![Ok(()); output.len().div_ceil(per_job)];
         let jobs = output.chunks_mut(per_job).zip(&mut outcomes).enumerate();
-        threads::for_each(jobs, scratch, |scratch, (index, (output, outcome))| {
-            *outcome = work(scratch, index * per_job, output)
-        });
+        threads::for_each(
+            jobs,
+            || (),
+            |(), (index, (output, outcome))| *outcome = work(index * per_job, output),
+        );
         outcomes.into_iter().collect()
     }
 }
 
+/// Poses, or paths if they have a second end.
 struct Batch<'b> {
     checker: &'b SimdChecker<'b>,
-    ends: [&'b [f32]; 2],
+    from: &'b [f32],
+    to: Option<&'b [f32]>,
     clear: &'b mut [bool],
-    is_motion: bool,
 }
 
 impl ByWidth for Batch<'_> {
     type Output = Result<(), Error>;
 
     fn with<L: Lanes<N> + 'static, const N: usize>(self) -> Self::Output {
-        let Self { checker, ends, clear, is_motion } = self;
+        let Self { checker: checker @ SimdChecker { setting, .. }, from, to, clear } = self;
         // Whatever an error leaves unchecked must not read as clear.
         clear.fill(false);
-        let per_job = if is_motion { MOTIONS_PER_JOB } else { POSES_PER_JOB };
-        checker.each_job(
-            ends,
-            clear,
-            per_job,
-            || Worker::<L, N>::new(checker),
-            |worker, first, clear| {
-                let ends = ends.map(|poses| checker.rows(poses, first, clear.len()));
-                worker.expect(ends)?;
-                let outcome = match is_motion {
-                    true => L::run(
-                        #[inline(always)]
-                        || worker.motions(ends, clear),
-                    ),
-                    false => L::run(
-                        #[inline(always)]
-                        || worker.poses(ends[0], clear),
-                    ),
-                };
-                outcome.inspect_err(|_| clear.fill(false))
-            },
-        )
-    }
-}
-
-/// One thread's state.
-struct Worker<'w, L, const N: usize> {
-    plan: &'w Plan<'w>,
-    tables: &'w [Option<GapTable>],
-    solver: PairSolver<'w>,
-    posture: kinematics::Postures<L, N>,
-    /// How much rounding can take from a gap between volumes, in this job's poses.
-    rounding: f32,
-    paths: motions::Scratch,
-}
-
-impl<'w, L: Lanes<N>, const N: usize> Worker<'w, L, N> {
-    fn new(checker: &'w SimdChecker<'w>) -> Self {
-        let SimdChecker { plan, tables, .. } = checker;
-        let posture = L::run(|| kinematics::Postures::new(plan));
-        Self {
-            plan,
-            tables,
-            solver: PairSolver::new(plan),
-            posture,
-            rounding: 0.0,
-            paths: motions::Scratch::default(),
-        }
-    }
-
-    /// Refuses positions that core would, and finds the rounding of the rest.
-    fn expect(&mut self, ends: [&[f32]; 2]) -> Result<(), Error> {
-        // The bits of sizes are in the same order as the sizes, with NaN above them all.
-        let mut largest = vec![0u32; self.plan.robot.joint_count()];
-        for poses in &ends[..if core::ptr::eq(ends[0], ends[1]) { 1 } else { 2 }] {
-            for pose in poses.chunks_exact(largest.len().max(1)) {
-                largest
-                    .iter_mut()
-                    .zip(pose)
-                    .for_each(|(most, position)| *most = position.abs().to_bits().max(*most));
-            }
-        }
-        self.rounding = self.solver.expect(bytemuck::cast_slice(&largest))?;
-        Ok(())
+        let per_job = if to.is_some() { MOTIONS_PER_JOB } else { POSES_PER_JOB };
+        checker.each_job([from, to.unwrap_or(from)], clear, per_job, |first, clear| match to {
+            Some(to) => Worker::<L, N>::with(
+                setting,
+                #[inline(always)]
+                |worker| {
+                    for (index, clear) in (first..).zip(clear) {
+                        *clear = worker.motion(
+                            setting,
+                            [checker.rows(from, index, 1), checker.rows(to, index, 1)],
+                        )?;
+                    }
+                    Ok(())
+                },
+            ),
+            None => Worker::<L, N>::with(
+                setting,
+                #[inline(always)]
+                |worker| worker.poses(setting, checker.rows(from, first, clear.len()), clear),
+            ),
+        })
     }
 }

@@ -1,170 +1,203 @@
-//! Whether straight paths in joint space are clear.
+//! Whether a straight path in joint space is clear.
 //!
-//! A path is cut into as many stretches as there are lanes, and posed at the middle of each. A pair is
-//! clear along a stretch if its gap there is more than it can move in half of it. Where a pair's gap is
-//! too small for that, the stretch is cut again. Where its volumes are too rough for any cut to help,
-//! core proves the stretch for that pair alone.
+//! The path is cut into as many stretches as there are lanes, so the first sweep looks for a collision
+//! along all of it. Stretches in which a ball moves too far are cut again. What the balls are too rough
+//! for is left to the last, when core proves those stretches for those pairs alone.
 
-use alloc::vec::Vec;
-use core::ops::Range;
+use standoff_core::internal::robots::Rounding;
+use standoff_core::{Error, Vec3};
 
-use standoff_core::Error;
-
-use super::Worker;
-use super::bounds::bounds;
-use super::kinematics::of_lane;
+use super::setting::{Pair, Setting};
+use super::sweep::{Sweep, Task};
+use super::table::Filler;
+use super::worker::{Cut, Stretch, Worker};
 use crate::lanes::{Lanes, set_bits};
 
-/// A stretch is cut again only while a pair moves more than this share of its capsule's radius in half
-/// of it. Below that, it is the capsule that is too rough, and not the stretch.
-const FINEST: f32 = 0.25;
+/// A stretch is cut into this many. Two of them then fill eight lanes.
+const PIECES: usize = 4;
 
-/// Paths of more stretches than this are left to core, whose steps are as long as the gaps allow.
-const MOST_STRETCHES: f32 = 4096.0;
+/// No stretch is cut once it is this share of the path. Core's strides are as long as the gaps allow.
+const SHORTEST: f32 = 1.0 / 1024.0;
 
-/// For a scope with more obstacles than are listed.
-const MOST_POSES: u32 = 1 << 20;
+/// Stretches of one pair that are no farther apart than this are proven in one go.
+const JOINED: f32 = 1.0 / 16.0;
 
-#[derive(Default)]
-pub(super) struct Scratch {
-    /// For each chain, over the whole path.
-    speeds: Vec<f32>,
-    /// The stretches that wait to be cut: where each starts, its length, and its pairs in `listed`.
-    waiting: Vec<(f32, f32, Range<usize>)>,
-    listed: Vec<u32>,
-    /// The pairs of one cut that some lanes left undecided, with those lanes.
-    undecided: Vec<(u32, u32)>,
-    /// The stretches that core must prove, each for one pair.
-    exact: Vec<(u32, Range<f32>)>,
-}
-
-impl<L: Lanes<N>, const N: usize> Worker<'_, L, N> {
+impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
     #[inline(always)]
-    pub(super) fn motions(&mut self, ends: [&[f32]; 2], clear: &mut [bool]) -> Result<(), Error> {
-        let (plan, joints) = (self.plan, self.plan.robot.joint_count());
-        self.paths.speeds.resize(plan.chains.len(), 0.0);
-        for (index, clear) in clear.iter_mut().enumerate() {
-            let ends @ [from, to] = ends.map(|poses| &poses[index * joints..][..joints]);
-            *clear = self.may_be_clear(ends)? && self.is_exactly_clear(ends)?;
-            if *clear && plan.has_unlisted_obstacles {
-                let motion = self.solver.checker().check_motion(
-                    from,
-                    to,
-                    plan.margin,
-                    &plan.scope.without_itself(),
-                    MOST_POSES,
-                )?;
-                *clear = motion.is_clear();
-            }
+    pub(super) fn motion(
+        &mut self,
+        setting: &Setting,
+        ends @ [from, to]: [&[f32]; 2],
+    ) -> Result<bool, Error> {
+        // A NaN must not be lost in taking the larger.
+        let rounding = setting.exact.rounding(|joint| {
+            from[joint].abs().max(to[joint].abs()) + 0.0 * (from[joint] + to[joint])
+        })?;
+        if setting.is_always_blocked {
+            return Ok(false);
         }
-        Ok(())
+        self.cuts.clear();
+        self.tasks.clear();
+        self.tabled.clear();
+        self.stretches.clear();
+        // These are all powers of two and their multiples, and so exact.
+        let length = 1.0 / N as f32;
+        let mut next = Some(Cut {
+            starts: core::array::from_fn(|lane| lane as f32 * length),
+            length,
+            tasks: 0..0,
+        });
+        while let Some(cut) = next.take().or_else(|| self.cuts.pop()) {
+            if !self.sweep(setting, ends, &cut, rounding) {
+                return Ok(false);
+            }
+            self.cut_finer(&cut);
+        }
+        self.finish(setting, ends, rounding)
     }
 
-    /// Proves what the volumes can, and lists the rest in `exact`. False if it meets a pose that is not clear.
+    /// Runs a cut's tasks, or every pair if it has none. False if it meets a pose that is not clear.
     #[inline(always)]
-    fn may_be_clear(&mut self, [from, to]: [&[f32]; 2]) -> Result<bool, Error> {
-        let (plan, paths) = (self.plan, &mut self.paths);
-        plan.speeds([from, to], &mut paths.speeds);
-        paths.exact.clear();
-        paths.waiting.clear();
-        paths.listed.truncate(plan.pairs.len());
-        paths.listed.extend(paths.listed.len() as u32..plan.pairs.len() as u32);
-        paths.waiting.push((0.0, 1.0, 0..plan.pairs.len()));
-        while let Some((start, whole, pairs)) = paths.waiting.pop() {
-            // These are all powers of two and their multiples, and so exact.
-            let length = whole / N as f32;
-            let shares: [f32; N] =
-                core::array::from_fn(|lane| start + length * (lane as f32 + 0.5));
-            for ((lanes, &from), &to) in self.posture.positions.iter_mut().zip(from).zip(to) {
-                *lanes = (L::splat(from) + L::splat(to - from) * L::load(&shares)).store();
+    fn sweep(
+        &mut self,
+        setting: &Setting,
+        ends @ [from, to]: [&[f32]; 2],
+        cut: &Cut<N>,
+        rounding: Rounding,
+    ) -> bool {
+        let (half, rig) = (0.5 * cut.length, &setting.rig);
+        let shares = L::load(&cut.starts) + L::splat(half);
+        for ((lanes, &from), &to) in self.postures.positions.iter_mut().zip(from).zip(to) {
+            *lanes = (L::splat(from) + L::splat(to - from) * shares).store();
+        }
+        self.postures.pose::<true>(rig, |joint| (to[joint] - from[joint]) * half);
+        self.lists.doubts.clear();
+        self.lists.finer.clear();
+        let mut sweep = Sweep::<L, N, true> {
+            setting,
+            frames: &self.postures.frames,
+            lists: &mut self.lists,
+            rounding,
+            ends,
+            squared: cut.length * cut.length,
+            whole_bend: 0.0,
+            may_cut: cut.length > SHORTEST,
+            // No surface is crossed on a clear path, so only its start can be inside something.
+            unvouched: L::load(&cut.starts).at_most(L::splat(0.0)).bits(),
+            alive: (1 << N) - 1,
+        };
+        if cut.tasks.is_empty() {
+            sweep.obstacles();
+            if sweep.alive != 0 {
+                sweep.whole_bend = 0.25 * rig.whole_bend(ends);
+                sweep.itself(&mut self.tabled);
             }
-            self.posture.pose(plan);
-            paths.undecided.clear();
-            for &index in &paths.listed[pairs] {
-                let (pair, posture) = (&plan.pairs[index as usize], &self.posture);
-                let (floor, moved) =
-                    (pair.margin + self.rounding, 0.5 * length * paths.speeds[pair.chain]);
-                let Some((gaps, directions)) = bounds(plan, posture, pair, floor + moved) else {
-                    continue;
+        }
+        for &task in &self.tasks[cut.tasks.clone()] {
+            sweep.run(task);
+        }
+        if sweep.alive == 0 {
+            return false;
+        }
+        for doubt in &self.lists.doubts {
+            for start in set_bits(doubt.lanes).map(|lane| cut.starts[lane]) {
+                let (pair, margin, hint) = (doubt.pair, doubt.margin, doubt.hint);
+                self.stretches.push(Stretch {
+                    pair,
+                    margin,
+                    shares: start..start + cut.length,
+                    hint,
+                });
+            }
+        }
+        true
+    }
+
+    /// Makes cuts of the stretches that the last sweep left as too long.
+    #[inline(always)]
+    fn cut_finer(&mut self, cut: &Cut<N>) {
+        let mut open = self.lists.finer.iter().fold(0, |lanes, task| lanes | task.lanes);
+        let length = cut.length / PIECES as f32;
+        while open != 0 {
+            // For each group of new lanes, the bit of the old lane that it divides.
+            let (mut starts, mut sources) = ([1.0 - length; N], [0; N]);
+            for (starts, source) in starts.chunks_exact_mut(PIECES).zip(&mut sources) {
+                if open != 0 {
+                    let start = cut.starts[open.trailing_zeros() as usize];
+                    starts
+                        .iter_mut()
+                        .zip(0..)
+                        .for_each(|(own, piece)| *own = start + length * piece as f32);
+                    (*source, open) = (open & open.wrapping_neg(), open & (open - 1));
+                }
+            }
+            let first = self.tasks.len();
+            for task in &self.lists.finer {
+                let group = |group: usize| {
+                    if task.lanes & sources[group] != 0 {
+                        ((1 << PIECES) - 1) << (group * PIECES)
+                    } else {
+                        0
+                    }
                 };
-                let can_cut = length * MOST_STRETCHES > 1.0
-                    && moved > FINEST * posture.sizes[pair.first].radius;
-                let (mut to_cut, mut worst) = (0, None::<(usize, f32)>);
-                for lane in set_bits(((1 << N) - 1) & !L::splat(floor + moved).below(gaps).bits()) {
-                    let mut gap = gaps.store()[lane].max(f32::MIN);
-                    if let Some(table) = &self.tables[index as usize] {
-                        gap = gap.max(table.gap(
-                            |joint| posture.positions[joint][lane],
-                            pair,
-                            &mut self.solver,
-                        )?);
-                    }
-                    if gap > floor + moved {
-                        continue;
-                    } else if can_cut && gap > floor + 0.5 * moved / N as f32 {
-                        to_cut |= 1 << lane;
-                        continue;
-                    }
-                    let stretch = start + length * lane as f32..start + length * (lane + 1) as f32;
-                    match paths.exact.last_mut() {
-                        Some((last, joined)) if *last == index && joined.end == stretch.start => {
-                            joined.end = stretch.end
-                        }
-                        _ => paths.exact.push((index, stretch)),
-                    }
-                    if gap < worst.map_or(floor, |worst| worst.1) {
-                        worst = Some((lane, gap));
-                    }
-                }
-                // One look at the likeliest pose often ends a path that is blocked, where a proof would
-                // first creep up to the contact.
-                if let Some((lane, _)) = worst.filter(|_| whole == 1.0)
-                    && !self.solver.is_clear(
-                        pair,
-                        #[inline(always)]
-                        |frame| posture.frame(frame, lane),
-                        of_lane(directions, lane),
-                    )?
-                {
-                    return Ok(false);
-                }
-                if to_cut != 0 {
-                    paths.undecided.push((index, to_cut));
+                let lanes = (0..N / PIECES).map(group).sum();
+                if lanes != 0 {
+                    self.tasks.push(Task { lanes, ..*task });
                 }
             }
-            for lane in set_bits(paths.undecided.iter().fold(0, |lanes, pair| lanes | pair.1)) {
-                let first = paths.listed.len();
-                paths.listed.extend(
-                    paths
-                        .undecided
-                        .iter()
-                        .filter(|pair| pair.1 >> lane & 1 == 1)
-                        .map(|pair| pair.0),
-                );
-                paths.waiting.push((
-                    start + length * lane as f32,
-                    length,
-                    first..paths.listed.len(),
-                ));
-            }
+            self.cuts.push(Cut { starts, length, tasks: first..self.tasks.len() });
         }
-        Ok(true)
     }
 
+    /// Looks up the pairs that have tables, and has core prove all that is left.
     #[inline(never)]
-    fn is_exactly_clear(&mut self, ends: [&[f32]; 2]) -> Result<bool, Error> {
-        let exact = &mut self.paths.exact;
-        exact.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.start.total_cmp(&b.1.start)));
-        // One of core's steps usually covers a short gap between two stretches for nothing.
-        exact.dedup_by(|next, (pair, joined)| {
-            let is_near = next.0 == *pair && next.1.start - joined.end <= 1.0 / N as f32;
+    fn finish(
+        &mut self,
+        setting: &Setting,
+        ends: [&[f32]; 2],
+        rounding: Rounding,
+    ) -> Result<bool, Error> {
+        let exact = &setting.exact;
+        for &(index, _) in &self.tabled {
+            let (pair, table) = (Pair::Own(index), &setting.rig.pairs[index as usize].table);
+            let (Some(table), Some(margin)) = (table, setting.own_margins[index as usize]) else {
+                continue;
+            };
+            let items = setting.items(pair).0;
+            self.shares.clear();
+            let mut filler = Filler { exact, pair: items, slots: &mut self.slots };
+            table.undecided(
+                ends,
+                margin.max(0.0) + rounding.slop,
+                &mut filler,
+                &mut self.shares,
+            )?;
+            self.stretches.extend(self.shares.drain(..).map(|shares| Stretch {
+                pair,
+                margin,
+                shares,
+                hint: Vec3::ZERO,
+            }));
+        }
+        self.stretches.sort_unstable_by(|a, b| {
+            a.pair.cmp(&b.pair).then(a.shares.start.total_cmp(&b.shares.start))
+        });
+        self.stretches.dedup_by(|next, joined| {
+            let is_near =
+                next.pair == joined.pair && next.shares.start - joined.shares.end <= JOINED;
             if is_near {
-                joined.end = next.1.end;
+                joined.shares.end = next.shares.end.max(joined.shares.end);
             }
             is_near
         });
-        for (pair, stretch) in exact.drain(..) {
-            if !self.solver.stays_clear(&self.plan.pairs[pair as usize], ends, stretch)? {
+        for Stretch { pair, margin, shares, hint } in self.stretches.drain(..) {
+            if !exact.stays_clear(
+                (setting.items(pair).0, margin),
+                ends,
+                shares,
+                hint,
+                (&mut self.slots, &mut self.queue),
+            )? {
                 return Ok(false);
             }
         }

@@ -363,7 +363,6 @@ impl Placed<'_> {
     /// Whether this is a grid that a quick look shows to have nothing in `region`, a box of the query's
     /// frame. A grid's own box is around everything, so this is what spares the pairs that boxes usually do.
     #[inline]
-    #[allow(dead_code)]
     pub(crate) fn is_clear_grid_in(&self, region: &Aabb, work: Work) -> bool {
         self.shape.grid().is_some_and(|grid| {
             let frame = self.frame.local(&Transform::IDENTITY);
