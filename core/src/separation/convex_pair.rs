@@ -148,7 +148,7 @@ fn step_price(a: &Piece, b: &Piece) -> u32 {
 
 /// [`convex_pair`] as part of a search, which ends if the budget does not cover it.
 #[inline]
-pub(super) fn paid_pair(a: &Piece, b: &Piece, goal: &Goal) -> Result<Separation, Halt> {
+pub(crate) fn paid_pair(a: &Piece, b: &Piece, goal: &Goal) -> Result<Separation, Halt> {
     let Some(left) = goal.work.left() else { return Ok(convex_pair(a, b, goal)) };
     // A closed form costs no more than one step.
     let step = step_price(a, b);

@@ -22,6 +22,7 @@ mod point;
 mod polish;
 mod simplex;
 
+pub(crate) use convex_pair::paid_pair;
 pub(crate) use convex_pair::{Depth, convex_pair};
 pub(crate) use enclosed::is_enclosed;
 #[cfg(feature = "alloc")]

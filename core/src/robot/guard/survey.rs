@@ -15,8 +15,8 @@ use crate::robot::obstacles::{self, Group};
 use crate::robot::scope::Scope;
 use crate::robot::speed::{Ball, Chain, Hinge};
 use crate::robot::stride::{dipped, moved_back};
-use crate::separation::{Goal, Separation, box_gap, convex_pair, measure};
-use crate::shape::Piece;
+use crate::separation::{Goal, Separation, box_gap, convex_pair, measure, paid_pair};
+use crate::shape::{Piece, Placed};
 use crate::volume::ROUNDING;
 
 /// The most planes of one watch. A link in a corner needs three.
@@ -25,6 +25,11 @@ const MOST_DRAFTS: usize = 4;
 /// Once a piece of a mesh is found to be far, the search only shows that no other has less than this
 /// share of its room. Finding the very nearest would take most of the work.
 const ROUGHLY: f32 = 0.85;
+
+/// Outlines stand for their shapes while they have this share of the room that needs no plane, and this many
+/// cushions. The first share is for a box, and the second for hulls, which fit much better.
+const OUTLINE_SHARES: [f32; 2] = [0.5, 0.1];
+const OUTLINE_CUSHIONS: f32 = 10.0;
 
 /// After this many near pieces, the survey looks only a little farther than the nearest: by this share
 /// of its room, and this many cushions. A fine mesh or a cloud has too many to visit them all.
@@ -254,12 +259,41 @@ impl Search<'_> {
                 work: self.work,
                 ..Goal::GAP
             };
+            if in_pieces && self.outlines((item, margin), [a, b], &goal)? {
+                return Ok(());
+            }
             let measured = measure(a, b, &goal, &mut |pieces, found, _| {
                 hint = found.normal;
                 self.pieces((item, margin), in_pieces, pieces, found)
             });
             measured.map(drop)
         })
+    }
+
+    /// Tries one convex shape around each of two shapes in place of all their pieces, which cost far more.
+    /// Says whether those had room enough.
+    #[inline(never)]
+    fn outlines(
+        &mut self,
+        (item, margin): (Packed, f32),
+        [a, b]: [&Placed; 2],
+        goal: &Goal,
+    ) -> Result<bool, Halt> {
+        // The search of the pieces must find its place as it left it.
+        if self.is_frugal || self.work.is_resuming() {
+            return Ok(false);
+        }
+        let (mut kept_a, mut kept_b) = (None, None);
+        let ((a, is_a_hull), (b, is_b_hull)) = (a.outline(&mut kept_a), b.outline(&mut kept_b));
+        let share = OUTLINE_SHARES[usize::from(is_a_hull && is_b_hull)];
+        let least =
+            max(share * self.survey.enough, self.survey.error + OUTLINE_CUSHIONS * self.cushion);
+        let least = max(margin, 0.0) + min(least, self.survey.enough);
+        let found = paid_pair(&a, &b, &Goal { below: least, ..*goal })?;
+        if found.lower > least {
+            self.pieces((item, margin), false, Some([&a, &b]), found)?;
+        }
+        Ok(found.lower > least)
     }
 
     fn pieces(

@@ -243,7 +243,7 @@ impl<'m> Monitor<'m> {
         self.drives.command(share);
         // Proofs for a speed that is out of reach would only use up the budget.
         self.horizon = match refusal {
-            Some(refusal) if refusal.has_pair() && self.guard.is_behind() => {
+            Some(_) if share < most && self.guard.is_behind() => {
                 max(HEADROOM * share * wanted, TICKS_AHEAD * self.period)
             }
             _ => HEADROOM * self.horizon,
