@@ -1,4 +1,4 @@
-//! Searches for a tick of the monitor that costs more than the manual's formula allows.
+//! Searches for a tick of the monitor or the governor that costs more than `tick_bound` allows.
 //!
 //! It climbs on the cost: it changes the pose, the speeds and the obstacles a little, and keeps what
 //! costs more. It does so for the Panda, and for any robot whose model file is in the second half of the flash.
@@ -6,6 +6,7 @@
 #![no_std]
 #![no_main]
 
+use standoff_core::robot::governor::{self, Governor, Limits, Load, tick_bound};
 use standoff_core::robot::monitor::{Monitor, Settings, Word};
 use standoff_core::robot::{Attachment, Item, Robot, Scope};
 use standoff_core::{Body, Budget, Cloud, Error, FixedWorld, Mesh, Node, Pose, Shape, Solid, Vec3};
@@ -17,10 +18,12 @@ const MOST_JOINTS: usize = 64;
 const WORDS: usize = 20_000;
 const POINTS: usize = 32;
 const ROUNDS: u32 = 120;
+/// The four corners and four triangles of the mesh that moves.
+const MESH_WORDS: u32 = 24;
 
-/// The manual's formula for the instructions of one tick.
-fn bound(budget: u32, frames: u32, watches: u32, obstacles: u32, words: u32) -> u32 {
-    budget + 6_000 + 450 * frames + 1_000 * watches + 700 * obstacles + 12 * words
+enum Guard<'g> {
+    Monitor(Monitor<'g>),
+    Governor(Governor<'g>),
 }
 
 #[derive(Clone, Copy)]
@@ -43,7 +46,14 @@ fn run(clock: Clock) -> Result<(), Error> {
         .into_iter()
         .chain(other.map(|robot| ("the other robot", robot)))
     {
-        for budget in [0, 30_000, 60_000, 1_000_000] {
+        for (governs, budget) in [
+            (false, 0),
+            (false, 30_000),
+            (false, 60_000),
+            (false, 1_000_000),
+            (true, 50_000),
+            (true, 300_000),
+        ] {
             let mut random = Random(budget + 7);
             let (mut best, mut worst, mut allowed) = (Input::new(&robot, &mut random), 0, 0);
             for round in 0..ROUNDS {
@@ -53,14 +63,15 @@ fn run(clock: Clock) -> Result<(), Error> {
                     (1600.0 / ((round + 1) * (round + 1)) as f32).min(1.0),
                 );
                 let cost;
-                (cost, allowed) = worst_tick(clock, &robot, &input, budget, storage)?;
+                (cost, allowed) = worst_tick(clock, &robot, &input, (governs, budget), storage)?;
                 if cost > worst {
                     (best, worst) = (input, cost);
                 }
             }
             defmt::println!(
-                "{} at a budget of {}: the search reaches {}, and the bound is {}",
+                "{} under a {} at a budget of {}: the search reaches {}, and the bound is {}",
                 name,
+                if governs { "governor" } else { "monitor" },
                 budget,
                 worst,
                 allowed
@@ -99,7 +110,7 @@ fn worst_tick(
     clock: Clock,
     robot: &Robot,
     input: &Input,
-    budget: u32,
+    (governs, budget): (bool, u32),
     storage: &mut [Word],
 ) -> Result<(u32, u32), Error> {
     let corners = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(|corner| corner * 0.4);
@@ -124,8 +135,21 @@ fn worst_tick(
     let count = robot.joint_count();
     let settings = Settings::new(0.01, 0.001, &[10.0; MOST_JOINTS][..count])
         .with_obstacle_speed(input.obstacle_speed);
-    let (mut monitor, mut worst) = (Monitor::new(robot, &settings, storage)?, 0);
-    for tick in 0..12 {
+    let (mut guard, mut joints, mut worst, mut bound) =
+        (Guard::Monitor(Monitor::new(robot, &settings, storage)?), input.joints, 0, 0);
+    if governs {
+        // It comes up to speed at once.
+        let limits = [Limits::new()
+            .with_speed(2.0)
+            .with_acceleration(300.0)
+            .with_braking(10.0)
+            .with_following_error(1e-4)];
+        let settings = governor::Settings::new(0.01, 0.001, Budget::new(budget), &limits)
+            .with_obstacle_speed(input.obstacle_speed);
+        guard = Guard::Governor(Governor::new(robot, &settings, &joints[..count], storage)?);
+    }
+    // A governor's budget is fixed, so it needs longer to have proofs to carry over.
+    for tick in 0..if governs { 40 } else { 12 } {
         let shift = 0.001 * tick as f32;
         let pose = |place: usize| {
             Pose::new(
@@ -151,14 +175,23 @@ fn worst_tick(
         } else {
             Budget::new(budget)
         });
-        let (cost, verdict) =
-            clock.cost(|| monitor.tick(&input.joints[..count], &speeds[..count], &scope));
-        worst = verdict.map(|_| if tick == 5 { worst } else { worst.max(cost) })?;
+        let cost = match &mut guard {
+            Guard::Monitor(monitor) => {
+                let (cost, verdict) =
+                    clock.cost(|| monitor.tick(&joints[..count], &speeds[..count], &scope));
+                verdict.map(|_| if tick == 5 { 0 } else { cost })?
+            }
+            Guard::Governor(governor) => {
+                let (cost, ()) = clock
+                    .cost(|| _ = governor.tick(&joints[..count], &speeds[..count], 0.001, &scope));
+                joints[..count].copy_from_slice(governor.positions());
+                cost
+            }
+        };
+        worst = worst.max(cost);
+        bound = tick_bound(robot, Load::of(&scope).with_words(MESH_WORDS), Budget::new(budget));
     }
-    let items = robot.links().count() as u32 + 1;
-    let watches = robot.pairs().count() as u32 + items * (1 + 3);
-    // Three bodies, the cloud and the payload; and the words of the mesh, the cloud and the excused pair.
-    Ok((worst, bound(budget, items, watches, 5, 24 + 3 * POINTS as u32 + 10)))
+    Ok((worst, bound))
 }
 
 #[panic_handler]

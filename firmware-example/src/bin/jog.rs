@@ -27,16 +27,30 @@ fn run(clock: Clock) -> Result<(), Error> {
     let robot = standoff_firmware_example::other_robot()?.unwrap_or(panda::ROBOT);
     let mut count = |name: &str, scope: &Scope| {
         let mut ticks = Tally::default();
-        let travel = jog::run(&robot, scope, (1, TICKS, jog::BUDGET), storage, |tick| ticks.add(clock.cost(tick).0))?;
+        let travel = jog::run(&robot, scope, (1, TICKS, jog::BUDGET), storage, |tick| {
+            ticks.add(clock.cost(tick).0)
+        })?;
         let bound = tick_bound(&robot, Load::of(scope), jog::BUDGET);
-        defmt::println!("instructions per tick {}: mean {}, worst {}, bound {}; travel {}", name, ticks.mean(), ticks.worst, bound, travel);
+        defmt::println!(
+            "instructions per tick {}: mean {}, worst {}, bound {}; travel {}",
+            name,
+            ticks.mean(),
+            ticks.worst,
+            bound,
+            travel
+        );
         defmt::assert!(ticks.worst <= bound);
         Ok::<_, Error>(())
     };
     let Ok(gripper) = jog::gripper(&robot) else { return count("alone", &Scope::itself()) };
     let (shelf, held) = (jog::shelf()?, Scope::itself().with_attachments(&gripper));
     count("among solids", &held.and_obstacles(&shelf))?;
-    count("in the cell", &held.and_cell(&cell::SCENE).excusing(&jog::on_table(&robot, Item::Cell(cell::body::TABLE))?))
+    count(
+        "in the cell",
+        &held
+            .and_cell(&cell::SCENE)
+            .excusing(&jog::on_table(&robot, Item::Cell(cell::body::TABLE))?),
+    )
 }
 
 #[panic_handler]

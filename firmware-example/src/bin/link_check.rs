@@ -113,8 +113,12 @@ fn shapes(shape: &Shape, ray: &Ray) -> Result<(), Error> {
     black_box(black_box(&mut monitor).tick(joints, joints, &black_box(scope.and_robot(&other)))?);
     let (mut words, limits) = ([governor::Word::EMPTY; 4], [governor::Limits::new()]);
     let settings = black_box(governor::Settings::new(number(), number(), Budget::new(9), &limits));
-    let mut governor =
-        governor::Governor::new(black_box(&panda::ROBOT), &settings, joints, black_box(&mut words))?;
+    let mut governor = governor::Governor::new(
+        black_box(&panda::ROBOT),
+        &settings,
+        joints,
+        black_box(&mut words),
+    )?;
     black_box(black_box(&mut governor).tick(joints, joints, number(), &black_box(scope)));
     world.remove(black_box(body)).map(drop)
 }
@@ -147,6 +151,11 @@ fn everything() -> Result<(), Error> {
         &Cloud::borrowed(black_box(&mut points), number(), black_box(&mut nodes))?.into(),
         &ray,
     )?;
+
+    let (mut words, camera) = ([0; 8], Sensor::camera(2, 2, number())?);
+    let mut map = VoxelMap::borrowed(vector(), vector(), number(), black_box(&mut words))?;
+    map.add_depth(black_box(&[0u16; 4]), &camera, pose()?, &Sensing::new(number())?)?;
+    shapes(&map.shape(Space::Occupied).into(), &ray)?;
 
     let mut tree = FixedBsp::<4>::new();
     tree.build(black_box(
