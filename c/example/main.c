@@ -1,21 +1,14 @@
 /* Guards the sample arm in its cell. It prints the bits of each answer, and `c/run` compares them with
  * those of the same program in Rust, `tests/examples/c_twin.rs`. */
 
-#include "arm.h"
 #include "cell.h"
-#include "standoff.h"
-
-#define MARGIN 0.002f
-#define PERIOD 0.001f
-#define MUST(call) if ((call) != STANDOFF_OK) return print("failed: " #call "\n"), 1
-
-void print(const char *text);
+#include "example.h"
 
 static _Alignas(STANDOFF_ALIGNMENT) char robot_storage[STANDOFF_ROBOT_BYTES(ARM_LINKS)];
 static _Alignas(STANDOFF_ALIGNMENT) char scope_storage[STANDOFF_SCOPE_BYTES];
 static _Alignas(STANDOFF_ALIGNMENT) char monitor_storage[STANDOFF_MONITOR_BYTES(ARM_LINKS, ARM_PAIRS, 1, 0)];
 
-static void show(const char *name, float value) {
+void show(const char *name, float value) {
   union { float value; uint32_t bits; } number = {value};
   char digits[] = " 00000000\n";
   for (int place = 8; place > 0; place--, number.bits >>= 4) digits[place] = "0123456789abcdef"[number.bits & 15];
@@ -57,12 +50,16 @@ int main(void) {
   MUST(standoff_open_monitor(monitor_storage, sizeof monitor_storage, robot, MARGIN, PERIOD, 2 * PERIOD, 0.0f,
                              decelerations, errors, ARM_JOINTS, &monitor));
   MUST(standoff_set_budget(scope, 60000));
+  float ramp = 0, speed = 0;
   for (int tick = 0; tick < 2500; tick++) {
     float share;
     if (standoff_tick(monitor, scope, joints, speeds, ARM_JOINTS, &share, pair) < 0) return 6;
-    /* On a board, the drives would now be sent the speeds times this share. */
-    joints[ARM_JOINT_WAIST] += share * PERIOD;
+    /* The drive ramps to that share of the speed, and the joint lags by 30 ms. */
+    const float change = share * speeds[0] - ramp, most = decelerations[0] * PERIOD;
+    ramp += change > most ? most : change < -most ? -most : change;
+    speed += (ramp - speed) * (PERIOD / 0.03f);
+    joints[ARM_JOINT_WAIST] += speed * PERIOD;
   }
   show("stopped at", joints[ARM_JOINT_WAIST]);
-  return pair[1] == post ? 0 : 7;
+  return pair[1] == post ? pick_and_place(robot) : 7;
 }

@@ -1,5 +1,6 @@
 /* The least start-up code that runs the example in QEMU. A real project has its vendor's. */
 
+#include <stddef.h>
 #include <stdint.h>
 
 int main(void);
@@ -14,6 +15,17 @@ static void semihost(uint32_t operation, uintptr_t argument) {
 void print(const char *text) {
   enum { SYS_WRITE0 = 0x04 };
   semihost(SYS_WRITE0, (uintptr_t)text);
+}
+
+/* The compiler may call these, and there is no C library here. */
+void *memset(void *to, int value, size_t count) {
+  for (volatile char *byte = to; count--;) *byte++ = (char)value;
+  return to;
+}
+
+void *memcpy(void *to, const void *from, size_t count) {
+  for (size_t place = 0; place < count; place++) ((volatile char *)to)[place] = ((const char *)from)[place];
+  return to;
 }
 
 void reset(void) {

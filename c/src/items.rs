@@ -4,8 +4,8 @@ use standoff_core::baked::v2;
 use standoff_core::robot::Item;
 use standoff_core::{BodyHandle, Solid};
 
+use crate::list::List;
 use crate::memory;
-use crate::scope::STANDOFF_MAX_OBSTACLES;
 use crate::status::*;
 
 /// One of the two things in a pair: a kind, and an index.
@@ -23,12 +23,15 @@ pub const STANDOFF_KIND_ATTACHMENT: u32 = 0x2000_0000;
 pub const STANDOFF_KIND_OBSTACLE: u32 = 0x3000_0000;
 /// A body of the cell.
 pub const STANDOFF_KIND_CELL_BODY: u32 = 0x4000_0000;
-/// The cloud. This is the whole item.
+/// What a sensor sees. The index is the sensor's, so this is the whole item of the first.
 pub const STANDOFF_KIND_CLOUD: u32 = 0x5000_0000;
 /// A link of the second robot.
 pub const STANDOFF_KIND_OTHER_LINK: u32 = 0x6000_0000;
 /// An attachment of the second robot.
 pub const STANDOFF_KIND_OTHER_ATTACHMENT: u32 = 0x7000_0000;
+
+/// The sensors whose clouds or maps a scope can hold.
+pub const STANDOFF_MAX_SENSORS: usize = 4;
 
 /// A shape whose size is its radius and two unused numbers.
 pub const STANDOFF_SPHERE: u32 = 1;
@@ -51,57 +54,74 @@ pub unsafe fn solid(kind: u32, size: *const f32) -> Result<Solid, Failure> {
     }?)
 }
 
-/// The code of each obstacle, by its body's index. Codes count up, so that of a removed obstacle does
+/// The codes of the obstacles and attachments. They count up, so that the code of one that has gone does
 /// not come to name another.
-pub struct Obstacles {
-    known: [Option<(ItemCode, BodyHandle)>; STANDOFF_MAX_OBSTACLES],
-    added: u32,
+pub struct Codes {
+    known: List<(ItemCode, Item)>,
+    /// The next index of an attachment, and of an obstacle.
+    next: [u32; 2],
 }
 
-impl Obstacles {
-    pub const NONE: Self = Self { known: [None; STANDOFF_MAX_OBSTACLES], added: 0 };
+impl Codes {
+    pub fn new(known: List<(ItemCode, Item)>) -> Self {
+        Self { known, next: [0, 1] }
+    }
 
-    pub fn add(&mut self, body: BodyHandle) -> ItemCode {
-        let is_taken = |code| self.known.iter().flatten().any(|known| known.0 == code);
-        let codes = (1..=STANDOFF_MAX_OBSTACLES as u32 + 1).map(|step| {
-            STANDOFF_KIND_OBSTACLE | self.added.wrapping_add(step) & STANDOFF_INDEX_MASK
-        });
-        let code = { codes }.find(|&code| !is_taken(code)).unwrap_or(STANDOFF_NO_ITEM);
-        self.added = code;
-        if let Some(place) = self.known.get_mut(body.index()) {
-            *place = Some((code, body));
+    pub fn add(&mut self, item: Item) -> Result<ItemCode, Failure> {
+        let [attachment, obstacle] = &mut self.next;
+        let (kind, next) = match item {
+            Item::Attachment(_) => (STANDOFF_KIND_ATTACHMENT, attachment),
+            _ => (STANDOFF_KIND_OBSTACLE, obstacle),
+        };
+        loop {
+            let code = kind | *next;
+            *next = (*next + 1) & STANDOFF_INDEX_MASK;
+            if self.known.iter().all(|known| known.0 != code) {
+                return self.known.push((code, item)).map(|()| code);
+            }
         }
-        code
+    }
+
+    pub fn remove(&mut self, item: Item) {
+        self.known.remove_all(|known| known.1 == item);
+    }
+
+    pub fn items_mut(&mut self) -> impl Iterator<Item = &mut Item> {
+        self.known.iter_mut().map(|known| &mut known.1)
     }
 
     pub fn body(&self, code: ItemCode) -> Result<BodyHandle, Failure> {
-        self.known
-            .iter()
-            .flatten()
-            .find(|known| known.0 == code)
-            .map(|known| known.1)
-            .ok_or(Failure(STANDOFF_ERROR_ITEM))
+        if let Item::Obstacle(body) = self.item(code)? {
+            Ok(body)
+        } else {
+            Err(Failure(STANDOFF_ERROR_ITEM))
+        }
     }
 
-    pub fn remove(&mut self, body: BodyHandle) {
-        self.known.get_mut(body.index()).map(Option::take);
+    pub fn attachment(&self, code: ItemCode) -> Result<usize, Failure> {
+        if let Item::Attachment(index) = self.item(code)? {
+            Ok(index)
+        } else {
+            Err(Failure(STANDOFF_ERROR_ITEM))
+        }
+    }
+
+    pub fn pair(&self, pair: Option<[Item; 2]>) -> [ItemCode; 2] {
+        pair.map_or([STANDOFF_NO_ITEM; 2], |pair| pair.map(|item| self.code(item)))
     }
 
     pub fn code(&self, item: Item) -> ItemCode {
-        match item {
-            Item::Link(link) => STANDOFF_KIND_LINK | link.index() as u32,
-            Item::Attachment(index) => STANDOFF_KIND_ATTACHMENT | index as u32,
-            Item::Obstacle(body) => self
+        match item.split() {
+            (Item::Link(link), _) => STANDOFF_KIND_LINK | link.index() as u32,
+            (Item::Cell(body), _) => STANDOFF_KIND_CELL_BODY | body.index() as u32,
+            (Item::Cloud, sensor) => STANDOFF_KIND_CLOUD | u32::from(sensor),
+            (Item::OtherLink(link), _) => STANDOFF_KIND_OTHER_LINK | link.index() as u32,
+            (Item::OtherAttachment(index), _) => STANDOFF_KIND_OTHER_ATTACHMENT | index as u32,
+            _ => self
                 .known
-                .get(body.index())
-                .copied()
-                .flatten()
+                .iter()
+                .find(|known| known.1 == item)
                 .map_or(STANDOFF_NO_ITEM, |known| known.0),
-            Item::Cell(body) => STANDOFF_KIND_CELL_BODY | body.index() as u32,
-            Item::Cloud => STANDOFF_KIND_CLOUD,
-            Item::OtherLink(link) => STANDOFF_KIND_OTHER_LINK | link.index() as u32,
-            Item::OtherAttachment(index) => STANDOFF_KIND_OTHER_ATTACHMENT | index as u32,
-            _ => STANDOFF_NO_ITEM,
         }
     }
 
@@ -109,13 +129,19 @@ impl Obstacles {
         let index = code & STANDOFF_INDEX_MASK;
         Ok(match code - index {
             STANDOFF_KIND_LINK => Item::Link(link(code)?),
-            STANDOFF_KIND_ATTACHMENT => Item::Attachment(index as usize),
-            STANDOFF_KIND_OBSTACLE => Item::Obstacle(self.body(code)?),
             STANDOFF_KIND_CELL_BODY => Item::Cell(v2::body(index)),
-            STANDOFF_KIND_CLOUD => Item::Cloud,
+            STANDOFF_KIND_CLOUD if (index as usize) < STANDOFF_MAX_SENSORS => {
+                Item::Cloud.nth(index as u8)
+            }
             STANDOFF_KIND_OTHER_LINK => Item::OtherLink(link(STANDOFF_KIND_LINK | index)?),
             STANDOFF_KIND_OTHER_ATTACHMENT => Item::OtherAttachment(index as usize),
-            _ => return Err(Failure(STANDOFF_ERROR_ITEM)),
+            _ => {
+                self.known
+                    .iter()
+                    .find(|known| known.0 == code)
+                    .ok_or(Failure(STANDOFF_ERROR_ITEM))?
+                    .1
+            }
         })
     }
 }

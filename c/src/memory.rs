@@ -39,6 +39,12 @@ pub unsafe fn array<T: Copy, const N: usize>(pointer: *const T) -> Result<[T; N]
     check(pointer, N).map(|()| unsafe { pointer.cast::<[T; N]>().read() })
 }
 
+/// An empty list if the pointer is null.
+pub unsafe fn optional<'a, T>(pointer: *const T, count: usize) -> Result<&'a [T], Failure> {
+    // SAFETY: the caller says that `count` items are there.
+    if pointer.is_null() { Ok(&[]) } else { unsafe { slice(pointer, count) } }
+}
+
 /// A place for a result. It is first given a value that is safe to act on, in case the call fails.
 pub unsafe fn output<'a, T>(pointer: *mut T, safe: T) -> Result<&'a mut T, Failure> {
     check(pointer, 1)?;
@@ -47,6 +53,10 @@ pub unsafe fn output<'a, T>(pointer: *mut T, safe: T) -> Result<&'a mut T, Failu
         pointer.write(safe);
         Ok(&mut *pointer)
     }
+}
+
+pub fn size(size: f32) -> Result<f32, Failure> {
+    if (0.0..=f32::MAX).contains(&size) { Ok(size) } else { Err(Failure(STANDOFF_ERROR_NUMBER)) }
 }
 
 pub unsafe fn pose(pointer: *const f32) -> Result<Pose, Failure> {
@@ -95,7 +105,7 @@ impl Storage {
     }
 
     /// `count` copies of `item`.
-    pub unsafe fn filled<T: Copy>(
+    pub unsafe fn filled<T: Clone>(
         &mut self,
         count: usize,
         item: T,
@@ -103,7 +113,7 @@ impl Storage {
         let room = self.room::<T>(count)?;
         // SAFETY: the room is aligned, within the caller's storage, and handed out only once.
         unsafe {
-            (0..count).for_each(|index| room.add(index).write(item));
+            (0..count).for_each(|index| room.add(index).write(item.clone()));
             Ok(core::slice::from_raw_parts_mut(room, count))
         }
     }

@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use standoff_core::robot::{Checker, NearPair, Robot, Slot, Stop};
+use standoff_core::robot::{Checker, MotionStatus, NearPair, Robot, Slot, Stop};
 
 use crate::items::{self, ItemCode, STANDOFF_NO_ITEM};
 use crate::memory::{
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn standoff_check_pose(
             (pair_output(pair)?, ScopeHandle::get(scope)?, memory::slice(joints, count)?);
         let checker = &mut RobotHandle::get_mut(robot)?.checker;
         let found = scope.query(robot, |scope| checker.first_within(joints, margin, scope))?;
-        *pair = scope.codes(found);
+        *pair = scope.codes.pair(found);
         Ok(if found.is_none() { STANDOFF_CLEAR } else { STANDOFF_NOT_CLEAR })
     })
 }
@@ -112,14 +112,14 @@ pub unsafe extern "C" fn standoff_clearance(
         );
         let found = scope.query(robot, |scope| checker.clearance(joints, scope))?;
         *clearance = found.map_or(f32::MAX, |found| found.separation.lower);
-        *pair = scope.codes(found.map(|found| found.pair));
+        *pair = scope.codes.pair(found.map(|found| found.pair));
         Ok(if *clearance > 0.0 { STANDOFF_CLEAR } else { STANDOFF_NOT_CLEAR })
     })
 }
 
 /// Proves the straight path between two poses, looking at up to `max_poses` of them. The robot may move
 /// along the share `clear_until` of it. With `STANDOFF_NOT_CLEAR`, `pair` blocks the rest. A pair that
-/// starts within the margin does not block a path on which it gets no nearer.
+/// starts within the margin and gets no nearer gives `STANDOFF_BACKING_OUT`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn standoff_check_motion(
     robot: *mut RobotHandle,
@@ -141,13 +141,15 @@ pub unsafe extern "C" fn standoff_check_motion(
         let motion =
             scope.query(robot, |scope| checker.check_motion(from, to, margin, scope, max_poses))?;
         *clear_until = motion.clear_until;
-        Ok(match motion.stop {
-            None => STANDOFF_CLEAR,
-            Some(Stop::Blocked(blocking)) => {
-                *pair = scope.codes(Some(blocking));
-                STANDOFF_NOT_CLEAR
-            }
-            Some(_) => STANDOFF_OUT_OF_WORK,
+        *pair = scope.codes.pair(match motion.stop {
+            Some(Stop::Blocked(blocking)) => Some(blocking),
+            _ => motion.began_within,
+        });
+        Ok(match motion.status() {
+            MotionStatus::Clear => STANDOFF_CLEAR,
+            MotionStatus::BackingOut => STANDOFF_BACKING_OUT,
+            MotionStatus::Unproven => STANDOFF_OUT_OF_WORK,
+            _ => STANDOFF_NOT_CLEAR,
         })
     })
 }
@@ -177,8 +179,10 @@ pub unsafe extern "C" fn standoff_near_pairs(
         let mut status = Ok(STANDOFF_CLEAR);
         let report = |near: &NearPair| {
             status = status.and(near.gradient(gradient)).map(|()| STANDOFF_NOT_CLEAR);
-            let (pair, points) =
-                (scope.codes(Some(near.pair)), [near.separation.point_a, near.separation.point_b]);
+            let (pair, points) = (
+                scope.codes.pair(Some(near.pair)),
+                [near.separation.point_a, near.separation.point_b],
+            );
             visit(
                 user,
                 pair.as_ptr(),

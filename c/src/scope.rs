@@ -2,47 +2,58 @@
 
 use core::ffi::c_void;
 
-use standoff_core::robot::{Attachment, Item, Margins, Scope};
-use standoff_core::{
-    BakedScene, Body, Budget, Cloud, FixedWorld, Mask, Node, Pose, Ray, Shape, Vec3,
-};
+use standoff_core::internal::{BodyRoom, Lent};
+use standoff_core::robot::{Attachment, Item, Scope};
+use standoff_core::{BakedScene, Budget, Mask, Pose, Ray, Shape, WorldIn};
 
-use crate::items::{self, ItemCode, Obstacles, STANDOFF_KIND_ATTACHMENT, STANDOFF_NO_ITEM};
+use crate::items::{Codes, ItemCode, STANDOFF_MAX_SENSORS, STANDOFF_NO_ITEM};
+use crate::list::List;
 use crate::memory::{self, Handle, STANDOFF_ALIGNMENT, Storage, Tagged};
 use crate::robot::RobotHandle;
+use crate::rules::Rules;
+use crate::shape::ShapeHandle;
 use crate::status::*;
 
-/// The obstacles that a scope can hold. Whatever does not move belongs in the cell.
+/// The obstacles of a scope from `standoff_open_scope`. Whatever does not move belongs in the cell.
 pub const STANDOFF_MAX_OBSTACLES: usize = 16;
-/// The attachments that a scope can hold.
+/// Its attachments.
 pub const STANDOFF_MAX_ATTACHMENTS: usize = 4;
-/// The pairs that a scope can excuse.
+/// Its rules of each kind.
 pub const STANDOFF_MAX_EXCUSED: usize = 32;
 /// For the macros that give sizes.
-pub const STANDOFF_SCOPE_POINTERS: usize = 1664;
+pub const STANDOFF_SCOPE_POINTERS: usize = 256;
 /// For the macros that give sizes.
-pub const STANDOFF_BYTES_PER_FOUR_POINTS: usize = 56;
+pub const STANDOFF_POINTERS_PER_OBSTACLE: usize = 88;
+/// For the macros that give sizes.
+pub const STANDOFF_POINTERS_PER_ATTACHMENT: usize = 44;
+/// For the macros that give sizes.
+pub const STANDOFF_POINTERS_PER_RULE: usize = 22;
 
-const _: () =
-    assert!(size_of::<Tagged<ScopeHandle>>() <= STANDOFF_SCOPE_POINTERS * size_of::<usize>());
-const _: () = assert!(
-    align_of::<ScopeHandle>() <= STANDOFF_ALIGNMENT
-        && 2 * size_of::<Node>() <= STANDOFF_BYTES_PER_FOUR_POINTS
-);
+const _: () = {
+    let (pointer, code) = (size_of::<usize>(), size_of::<(ItemCode, Item)>());
+    assert!(align_of::<ScopeHandle>() <= STANDOFF_ALIGNMENT);
+    assert!(
+        size_of::<Tagged<ScopeHandle>>() + 2 * STANDOFF_ALIGNMENT
+            <= STANDOFF_SCOPE_POINTERS * pointer
+    );
+    assert!(size_of::<BodyRoom>() + code <= STANDOFF_POINTERS_PER_OBSTACLE * pointer);
+    assert!(size_of::<Attachment>() + code <= STANDOFF_POINTERS_PER_ATTACHMENT * pointer);
+    assert!(Rules::BYTES_EACH <= STANDOFF_POINTERS_PER_RULE * pointer);
+};
 
 /// What a robot is checked against, and where it stands.
 pub struct ScopeHandle {
-    world: FixedWorld<'static, STANDOFF_MAX_OBSTACLES>,
-    pub(crate) obstacles: Obstacles,
-    cell: Option<BakedScene<'static>>,
-    /// An error if the last frame was refused, since the one before it may have been overwritten.
-    cloud: Result<Option<(Shape<'static>, Pose)>, Status>,
+    pub(crate) world: WorldIn<Lent<'static>>,
+    pub(crate) attachments: List<Attachment<'static>>,
+    pub(crate) codes: Codes,
+    pub(crate) rules: Rules,
+    pub(crate) cell: Option<BakedScene<'static>>,
+    /// An error if a sensor's last frame was refused, since the one before it may have been overwritten.
+    pub(crate) sensors: [Result<Option<(ShapeHandle, Pose)>, Status>; STANDOFF_MAX_SENSORS],
     other: Option<Other>,
-    attachments: heapless::Vec<Attachment<'static>, STANDOFF_MAX_ATTACHMENTS>,
-    excused: heapless::Vec<[Item; 2], STANDOFF_MAX_EXCUSED>,
-    margins: Option<Margins<'static>>,
     base: Pose,
     budget: Budget,
+    mask: Mask,
 }
 
 #[derive(Clone, Copy)]
@@ -58,17 +69,15 @@ impl Handle for ScopeHandle {
 
 impl ScopeHandle {
     /// Runs a query in this scope. `busy` is the robot that the query is about.
+    #[inline(always)]
     pub(crate) unsafe fn query<T>(
         &self,
         busy: *const RobotHandle,
         query: impl FnOnce(&Scope) -> Result<T, standoff_core::Error>,
     ) -> Result<T, Failure> {
-        let cloud = self
-            .cloud
-            .as_ref()
-            .map_err(|&status| Failure(status))?
-            .as_ref()
-            .map(|(shape, pose)| shape.at(*pose));
+        // SAFETY: the caller keeps each map alive.
+        let seen = unsafe { self.seen()? };
+        let clouds = seen.each_ref().map(|seen| seen.as_ref().map(|(shape, pose)| shape.at(*pose)));
         let other = match self.other {
             Some(other) if other.robot.cast_const() == busy => {
                 return Err(Failure(STANDOFF_ERROR_HANDLE));
@@ -83,20 +92,34 @@ impl ScopeHandle {
             },
             None => None,
         };
-        let mut scope =
-            self.own().and_obstacles(&self.world).excusing(&self.excused).with_budget(self.budget);
+        let (mut scope, margins) =
+            (self.own().with_budget(self.budget).with_mask(self.mask), self.rules.margins());
+        scope = scope
+            .and_obstacles(&self.world)
+            .excusing(&self.rules.excused)
+            .with_movers(&self.rules.movers);
         scope = self.cell.iter().fold(scope, Scope::and_cell);
-        scope = cloud.iter().fold(scope, Scope::and_cloud);
+        scope = clouds.iter().flatten().fold(scope, Scope::and_cloud);
         scope = other.iter().fold(scope, Scope::and_robot);
-        Ok(query(&self.margins.iter().fold(scope, Scope::with_margins))?)
+        Ok(query(&margins.iter().fold(scope, Scope::with_margins))?)
+    }
+
+    /// What each sensor sees now.
+    unsafe fn seen(
+        &self,
+    ) -> Result<[Option<(Shape<'static>, Pose)>; STANDOFF_MAX_SENSORS], Failure> {
+        let mut all = [const { None }; STANDOFF_MAX_SENSORS];
+        for (seen, sensor) in all.iter_mut().zip(&self.sensors) {
+            if let Some((shape, pose)) = sensor.as_ref().map_err(|&status| Failure(status))? {
+                // SAFETY: the caller keeps a map alive.
+                *seen = Some((unsafe { shape.now()? }, *pose));
+            }
+        }
+        Ok(all)
     }
 
     pub(crate) fn own(&self) -> Scope<'_> {
         Scope::itself().with_base(self.base).with_attachments(&self.attachments)
-    }
-
-    pub(crate) fn codes(&self, pair: Option<[Item; 2]>) -> [ItemCode; 2] {
-        pair.map_or([STANDOFF_NO_ITEM; 2], |pair| pair.map(|item| self.obstacles.code(item)))
     }
 }
 
@@ -109,22 +132,57 @@ pub unsafe extern "C" fn standoff_open_scope(
     scope: *mut *mut ScopeHandle,
 ) -> Status {
     // SAFETY: by the contract in the header.
+    unsafe {
+        standoff_open_scope_for(
+            storage,
+            bytes,
+            STANDOFF_MAX_OBSTACLES,
+            STANDOFF_MAX_ATTACHMENTS,
+            STANDOFF_MAX_EXCUSED,
+            scope,
+        )
+    }
+}
+
+/// The same with your own capacities, in `STANDOFF_SCOPE_BYTES_FOR(obstacles, attachments, rules)`. It holds
+/// that many `rules` of each kind: excused pairs, margins of pairs, paddings and speeds of obstacles.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn standoff_open_scope_for(
+    storage: *mut c_void,
+    bytes: usize,
+    obstacles: usize,
+    attachments: usize,
+    rules: usize,
+    scope: *mut *mut ScopeHandle,
+) -> Status {
+    // SAFETY: by the contract in the header.
     run(|| unsafe {
         let scope = memory::output(scope, core::ptr::null_mut())?;
-        let room = ScopeHandle::reserve(&mut Storage::new(storage, bytes, STANDOFF_ALIGNMENT)?)?;
+        let storage = &mut Storage::new(storage, bytes, STANDOFF_ALIGNMENT)?;
+        let room = ScopeHandle::reserve(storage)?;
         let empty = ScopeHandle {
-            world: FixedWorld::new(),
-            obstacles: Obstacles::NONE,
+            world: Lent::world(storage.filled(obstacles, BodyRoom::default())?),
+            attachments: List::new(storage, attachments)?,
+            codes: Codes::new(List::new(storage, obstacles + attachments)?),
+            rules: Rules::new(storage, rules)?,
             cell: None,
-            cloud: Ok(None),
+            sensors: [const { Ok(None) }; STANDOFF_MAX_SENSORS],
             other: None,
-            attachments: heapless::Vec::new(),
-            excused: heapless::Vec::new(),
-            margins: None,
             base: Pose::IDENTITY,
             budget: Budget::UNLIMITED,
+            mask: Mask::ALL,
         };
         *scope = empty.settle_in(room);
+        Ok(STANDOFF_OK)
+    })
+}
+
+/// Checks only against the obstacles and the cell's bodies that have one of these layers. Zero admits all.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn standoff_set_mask(scope: *mut ScopeHandle, layers: u32) -> Status {
+    // SAFETY: by the contract in the header.
+    run(|| unsafe {
+        ScopeHandle::get_mut(scope)?.mask = Mask::from_bits(layers);
         Ok(STANDOFF_OK)
     })
 }
@@ -166,164 +224,6 @@ pub unsafe extern "C" fn standoff_set_budget(scope: *mut ScopeHandle, units: u32
     })
 }
 
-/// Sets the margin between the robot's own links and attachments, in place of the query's. If
-/// `ease_tight_pairs` is not zero, links that can never be that far apart get the margin that baking offered.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn standoff_set_own_margin(
-    scope: *mut ScopeHandle,
-    margin: f32,
-    ease_tight_pairs: u32,
-) -> Status {
-    // SAFETY: by the contract in the header.
-    run(|| unsafe {
-        let scope = ScopeHandle::get_mut(scope)?;
-        if !(0.0..=f32::MAX).contains(&margin) {
-            return Err(Failure(STANDOFF_ERROR_NUMBER));
-        }
-        let margins = Margins::new().for_itself(margin);
-        scope.margins =
-            Some(if ease_tight_pairs == 0 { margins } else { margins.easing_tight_pairs() });
-        Ok(STANDOFF_OK)
-    })
-}
-
-/// Adds an obstacle of one of the kinds of shape. `size` is three floats.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn standoff_add_obstacle(
-    scope: *mut ScopeHandle,
-    kind: u32,
-    size: *const f32,
-    pose: *const f32,
-    obstacle: *mut ItemCode,
-) -> Status {
-    // SAFETY: by the contract in the header.
-    run(|| unsafe {
-        let (obstacle, scope) =
-            (memory::output(obstacle, STANDOFF_NO_ITEM)?, ScopeHandle::get_mut(scope)?);
-        let body = scope.world.add(Body::new(items::solid(kind, size)?, memory::pose(pose)?))?;
-        *obstacle = scope.obstacles.add(body);
-        Ok(STANDOFF_OK)
-    })
-}
-
-/// Moves an obstacle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn standoff_move_obstacle(
-    scope: *mut ScopeHandle,
-    obstacle: ItemCode,
-    pose: *const f32,
-) -> Status {
-    // SAFETY: by the contract in the header.
-    run(|| unsafe {
-        let scope = ScopeHandle::get_mut(scope)?;
-        scope.world.set_pose(scope.obstacles.body(obstacle)?, memory::pose(pose)?)?;
-        Ok(STANDOFF_OK)
-    })
-}
-
-/// Removes an obstacle, and any excuse that names it.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn standoff_remove_obstacle(
-    scope: *mut ScopeHandle,
-    obstacle: ItemCode,
-) -> Status {
-    // SAFETY: by the contract in the header.
-    run(|| unsafe {
-        let scope = ScopeHandle::get_mut(scope)?;
-        let body = scope.obstacles.body(obstacle)?;
-        scope.world.remove(body)?;
-        scope.obstacles.remove(body);
-        scope.excused.retain(|pair| !pair.contains(&Item::Obstacle(body)));
-        Ok(STANDOFF_OK)
-    })
-}
-
-/// Attaches a tool or a payload at `pose` in a link's own frame.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn standoff_attach(
-    scope: *mut ScopeHandle,
-    link: ItemCode,
-    kind: u32,
-    size: *const f32,
-    pose: *const f32,
-    attachment: *mut ItemCode,
-) -> Status {
-    // SAFETY: by the contract in the header.
-    run(|| unsafe {
-        let (attachment, scope) =
-            (memory::output(attachment, STANDOFF_NO_ITEM)?, ScopeHandle::get_mut(scope)?);
-        let new =
-            Attachment::new(items::link(link)?, items::solid(kind, size)?, memory::pose(pose)?);
-        scope.attachments.push(new).or(Err(Failure(STANDOFF_ERROR_FULL)))?;
-        *attachment = STANDOFF_KIND_ATTACHMENT | (scope.attachments.len() as u32 - 1);
-        Ok(STANDOFF_OK)
-    })
-}
-
-/// Removes the attachment that was added last, and any excuse that names it.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn standoff_detach(scope: *mut ScopeHandle, attachment: ItemCode) -> Status {
-    // SAFETY: by the contract in the header.
-    run(|| unsafe {
-        let scope = ScopeHandle::get_mut(scope)?;
-        let last = Item::Attachment(scope.attachments.len().wrapping_sub(1));
-        if scope.obstacles.item(attachment)? != last {
-            return Err(Failure(STANDOFF_ERROR_ITEM));
-        }
-        scope.attachments.pop();
-        scope.excused.retain(|pair| !pair.contains(&last));
-        Ok(STANDOFF_OK)
-    })
-}
-
-/// Leaves a pair out, such as the base on its table. If `excused` is zero, checks it again.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn standoff_excuse(
-    scope: *mut ScopeHandle,
-    a: ItemCode,
-    b: ItemCode,
-    excused: u32,
-) -> Status {
-    // SAFETY: by the contract in the header.
-    run(|| unsafe {
-        let scope = ScopeHandle::get_mut(scope)?;
-        let [a, b] = [scope.obstacles.item(a)?, scope.obstacles.item(b)?];
-        scope.excused.retain(|&pair| pair != [a, b] && pair != [b, a]);
-        if excused != 0 {
-            scope.excused.push([a, b]).or(Err(Failure(STANDOFF_ERROR_FULL)))?;
-        }
-        Ok(STANDOFF_OK)
-    })
-}
-
-/// Takes a sensor's frame in place of the last: `count` points of three floats each, in the frame at `pose`.
-/// It reorders the points and reads them in place, with their tree in `STANDOFF_CLOUD_BYTES(count)` of
-/// storage that is aligned as a float is. If it fails, every query fails until it succeeds.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn standoff_set_cloud(
-    scope: *mut ScopeHandle,
-    points: *mut f32,
-    count: usize,
-    radius: f32,
-    pose: *const f32,
-    storage: *mut c_void,
-    bytes: usize,
-) -> Status {
-    // SAFETY: by the contract in the header.
-    run(|| unsafe {
-        let scope = ScopeHandle::get_mut(scope)?;
-        scope.cloud = Ok(None);
-        let frame = || {
-            let points = memory::slice_mut(points.cast::<Vec3>(), count)?;
-            let nodes = Storage::new(storage, bytes, align_of::<Node>())?
-                .filled(Cloud::nodes_needed(count), Node::EMPTY)?;
-            Ok(Some((Cloud::borrowed(points, radius, nodes)?.into(), memory::pose(pose)?)))
-        };
-        scope.cloud = frame().map_err(|failure: Failure| failure.0);
-        Ok(scope.cloud.as_ref().err().map_or(STANDOFF_OK, |&status| status))
-    })
-}
-
 /// Also checks against a second robot, with the base and attachments of `other_scope`. Every query reads
 /// its positions from `joints` anew, so keep that array up to date.
 #[unsafe(no_mangle)]
@@ -345,7 +245,7 @@ pub unsafe extern "C" fn standoff_set_other_robot(
     })
 }
 
-/// Casts a ray at the obstacles, the cell and the cloud. `origin` and `direction` are three floats each.
+/// Casts a ray at the obstacles, the cell and what the sensors see. `origin` and `direction` are three floats each.
 /// Returns `STANDOFF_CLEAR` if it hits nothing within `reach`, and `distance` is then `reach`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn standoff_cast_ray(
@@ -364,21 +264,22 @@ pub unsafe extern "C" fn standoff_cast_ray(
             ScopeHandle::get(scope)?,
             Ray::new(memory::array::<_, 3>(origin)?, memory::array::<_, 3>(direction)?, reach)?,
         );
-        let cloud = scope.cloud.as_ref().map_err(|&status| Failure(status))?;
-        let hits = [
-            scope.world.cast(&ray, Mask::ALL).map(|hit| (hit.distance, Item::Obstacle(hit.body))),
+        let mut nearest =
+            scope.world.cast(&ray, scope.mask).map(|hit| (hit.distance, Item::Obstacle(hit.body)));
+        let mut keep = |hit: Option<(f32, Item)>| {
+            nearest = [nearest, hit].into_iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        keep(
             scope
                 .cell
-                .and_then(|cell| cell.cast(&ray, Mask::ALL))
+                .and_then(|cell| cell.cast(&ray, scope.mask))
                 .map(|hit| (hit.distance, Item::Cell(hit.body))),
-            cloud
-                .as_ref()
-                .and_then(|(shape, pose)| shape.at(*pose).cast(&ray))
-                .map(|hit| (hit.distance, Item::Cloud)),
-        ];
-        let nearest = hits.into_iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0));
+        );
+        for (sensor, (shape, pose)) in (0..).zip(scope.seen()?.iter().flatten()) {
+            keep(shape.at(*pose).cast(&ray).map(|hit| (hit.distance, Item::Cloud.nth(sensor))));
+        }
         (*distance, *item) =
-            nearest.map_or((reach, STANDOFF_NO_ITEM), |hit| (hit.0, scope.obstacles.code(hit.1)));
+            nearest.map_or((reach, STANDOFF_NO_ITEM), |hit| (hit.0, scope.codes.code(hit.1)));
         Ok(if nearest.is_none() { STANDOFF_CLEAR } else { STANDOFF_NOT_CLEAR })
     })
 }

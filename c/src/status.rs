@@ -13,6 +13,8 @@ pub const STANDOFF_CLEAR: Status = 1;
 pub const STANDOFF_OK: Status = 2;
 /// Not clear yet: the work ran out, and more may prove it.
 pub const STANDOFF_OUT_OF_WORK: Status = 3;
+/// Not clear: a pair is within its margin. The robot may move as asked, since that takes it no nearer.
+pub const STANDOFF_BACKING_OUT: Status = 4;
 
 /// A pointer is null.
 pub const STANDOFF_ERROR_NULL: Status = -1;
@@ -36,6 +38,8 @@ pub const STANDOFF_ERROR_MODEL: Status = -9;
 pub const STANDOFF_ERROR_NEWER_MODEL: Status = -10;
 /// A handle's storage has been overwritten.
 pub const STANDOFF_ERROR_CORRUPT: Status = -11;
+/// A governor brakes, and its verdict says why.
+pub const STANDOFF_ERROR_FAULT: Status = -12;
 
 /// One of the errors above.
 pub struct Failure(pub Status);
@@ -45,7 +49,7 @@ impl From<Error> for Failure {
         Self(match error {
             Error::Misaligned => STANDOFF_ERROR_MISALIGNED,
             Error::StorageTooSmall { .. } => STANDOFF_ERROR_STORAGE,
-            Error::JointCount { .. } => STANDOFF_ERROR_COUNT,
+            Error::JointCount { .. } | Error::ValueCount { .. } => STANDOFF_ERROR_COUNT,
             Error::BadIndex | Error::StaleHandle => STANDOFF_ERROR_ITEM,
             Error::Full | Error::TooMany { .. } => STANDOFF_ERROR_FULL,
             Error::NotAModel | Error::DamagedModel => STANDOFF_ERROR_MODEL,

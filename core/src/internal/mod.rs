@@ -19,7 +19,7 @@ pub use crate::math::{SAFE_SQUARES, Transform};
 pub use crate::sensor::{Pattern, Sweep};
 pub use crate::shape::PROBE_DIRECTIONS;
 pub use crate::volume::{ROUNDING, Shear};
-pub use crate::world::contact;
+pub use crate::world::{BodyRoom, Lent, contact};
 #[cfg(feature = "alloc")]
 pub use crate::{
     bulk::error::{check_output, check_points, count_rays},

@@ -116,6 +116,11 @@ impl Mover {
         Self { item, speed, age: 0.0 }
     }
 
+    /// The obstacle.
+    pub const fn item(&self) -> Item {
+        self.item
+    }
+
     /// It was seen this long ago, and may have moved since.
     pub const fn with_age(self, age: f32) -> Self {
         Self { age, ..self }

@@ -24,7 +24,7 @@ pub(crate) use scene::{Bodies, Found};
 pub(crate) use stamps::Stamps;
 #[cfg(feature = "alloc")]
 pub use storage::Growable;
-pub use storage::{Fixed, Storage};
+pub use storage::{BodyRoom, Fixed, Lent, Storage};
 
 use core::ops::Deref;
 

@@ -56,6 +56,60 @@ impl<'a, const N: usize> sealed::Slots for Fixed<'a, N> {
     }
 }
 
+/// Room for one body of a [`Lent`] world.
+#[derive(Clone, Debug, TransparentWrapper)]
+#[repr(transparent)]
+pub struct BodyRoom<'a>(BodySlot<'a>);
+
+impl Default for BodyRoom<'_> {
+    fn default() -> Self {
+        Self(BodySlot::new(Entry::VACANT))
+    }
+}
+
+/// Room for as many bodies as its lender chose when the program ran.
+#[derive(Debug)]
+pub struct Lent<'a> {
+    slots: Option<&'a mut [BodySlot<'a>]>,
+    used: usize,
+}
+
+impl<'a> Lent<'a> {
+    /// An empty world in `rooms`, which are as `BodyRoom::default` makes them.
+    pub fn world(rooms: &'a mut [BodyRoom<'a>]) -> super::WorldIn<Self> {
+        super::WorldIn {
+            storage: Self { slots: Some(BodyRoom::peel_slice_mut(rooms)), used: 0 },
+            len: 0,
+            vacant: None,
+        }
+    }
+}
+
+impl Storage for Lent<'_> {}
+
+impl<'a> sealed::Slots for Lent<'a> {
+    const EMPTY: Self = Self { slots: None, used: 0 };
+    type Bodies = Scene<'a>;
+
+    fn bodies(&self) -> &Scene<'a> {
+        Scene::wrap_ref(
+            self.slots.as_ref().and_then(|slots| slots.get(..self.used)).unwrap_or_default(),
+        )
+    }
+
+    fn bodies_mut(&mut self) -> &mut Scene<'a> {
+        Scene::wrap_mut(
+            self.slots.as_mut().and_then(|slots| slots.get_mut(..self.used)).unwrap_or_default(),
+        )
+    }
+
+    fn grow(&mut self) -> bool {
+        let has_room = self.slots.as_ref().is_some_and(|slots| self.used < slots.len());
+        self.used += usize::from(has_room);
+        has_room
+    }
+}
+
 /// Room for bodies on the heap.
 #[cfg(feature = "alloc")]
 #[derive(Clone, Debug)]
