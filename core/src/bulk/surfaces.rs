@@ -109,7 +109,7 @@ impl MeshSearch for ScalarSearch {
     }
 
     fn nearest(&mut self, _: MeshId, mesh: &Mesh, probe: &PointProbe, limit: f32) -> Option<u32> {
-        nearest_triangle(mesh, probe, limit, Work::UNLIMITED).ok()?
+        nearest_triangle(mesh, probe, limit).ok()?
     }
 
     fn roots(&self, squares: Eight) -> Eight {

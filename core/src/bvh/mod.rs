@@ -4,6 +4,7 @@
 mod build;
 mod cluster;
 pub(crate) mod dynamic;
+mod nearest;
 mod node;
 #[cfg(feature = "alloc")]
 mod refit;

@@ -3,7 +3,7 @@
 mod buried;
 
 pub(super) use self::buried::way_outside;
-use crate::budget::{Halt, Work};
+use crate::budget::{Halt, Next, Work};
 use crate::cast::is_closer;
 use crate::math::{Vec3, clamp, min, power_of_two_below, sqrt};
 use crate::shape::{Mesh, Pieces};
@@ -97,9 +97,10 @@ pub(super) fn nearest_on_mesh(
     limit: f32,
     work: Work,
 ) -> Result<Option<Nearest>, Halt> {
-    let probe = PointProbe::new(mesh, point);
-    let index = nearest_triangle(mesh, &probe, probe.squared(limit), work)?;
-    index.map(|index| measure(mesh, &probe, index)).transpose()
+    let (probe, mut best) = (PointProbe::new(mesh, point), None);
+    let visit = |index, least| offer(mesh, &probe, (index, least), &mut best);
+    mesh.tree().search(probe.squared(limit), work, |aabb| probe.squared_to_box(aabb), visit)?;
+    best.map(|index| measure(mesh, &probe, index)).transpose()
 }
 
 /// The nearest triangle within a squared distance. Of equals, the first.
@@ -107,27 +108,31 @@ pub(crate) fn nearest_triangle(
     mesh: &Mesh,
     probe: &PointProbe,
     limit: f32,
-    work: Work,
 ) -> Result<Option<u32>, Halt> {
     let mut best = None;
-    mesh.tree().search(
-        limit,
-        work,
-        |aabb| probe.squared_to_box(aabb),
-        |index, least| {
-            let corners = probe.corners(mesh, index)?;
-            if is_beyond(corners, least) {
-                return Ok(least);
-            }
-            let squared = nearest_to_origin(corners).0.length_squared();
-            if is_closer((squared, index), (least, best.unwrap_or(u32::MAX))) {
-                best = Some(index);
-                return Ok(squared);
-            }
-            Ok(least)
-        },
-    )?;
+    let visit = |index, least| offer(mesh, probe, (index, least), &mut best);
+    mesh.tree().search_nearest(probe.stored, probe.stretch, limit, visit)?;
     Ok(best)
+}
+
+/// Keeps a triangle as the `best` if it is nearer than the root of `least`, and gives the new least.
+#[inline(always)]
+fn offer(
+    mesh: &Mesh,
+    probe: &PointProbe,
+    (index, least): (u32, f32),
+    best: &mut Option<u32>,
+) -> Next {
+    let corners = probe.corners(mesh, index)?;
+    if is_beyond(corners, least) {
+        return Ok(least);
+    }
+    let squared = nearest_to_origin(corners).0.length_squared();
+    if is_closer((squared, index), (least, best.unwrap_or(u32::MAX))) {
+        *best = Some(index);
+        return Ok(squared);
+    }
+    Ok(least)
 }
 
 /// Whether a triangle is surely farther from the origin than the root of `squared`.

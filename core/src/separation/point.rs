@@ -119,7 +119,7 @@ fn on_mesh(
     // From inside, the distance is negative and beats the limit however far the wall is.
     let limit = if inside { f32::MAX } else { limit.abs() };
     let probe = PointProbe::new(mesh, local);
-    let Some(index) = nearest_triangle(mesh, &probe, probe.squared(limit), Work::UNLIMITED)? else {
+    let Some(index) = nearest_triangle(mesh, &probe, probe.squared(limit))? else {
         // With no limit, only an overflow finds nothing among triangles.
         let overflowed = limit == f32::MAX && mesh.tree().count > 0;
         return Ok(overflowed.then_some(ClosestPoint::UNKNOWN));

@@ -2,7 +2,8 @@
 //!
 //! Boxes are culled against the whole bundle, triangles against the bundle and then its groups, and
 //! what is left is tested against a group of `N` rays at once. Where rays are sparse and triangles
-//! fine, that is slower than tracing each ray, so a bundle gives up once its work passes a budget.
+//! fine, that is slower than tracing each ray, so a bundle leaves the rays that come near such a mesh to
+//! be traced alone, and goes on with the others. It gives up once its work passes a budget.
 
 use alloc::{vec, vec::Vec};
 
@@ -31,10 +32,19 @@ pub(super) struct Bundle<'s, 'a, const N: usize> {
     tasks: Vec<Task>,
     entries: Vec<f32>,
     budget: usize,
+    /// Whether its rays are far apart.
+    is_sparse: bool,
+    /// The rays that must be traced alone, after `trace`. Bit `group * N + lane` stands for each.
+    pub left: u64,
+    /// Whether it has walked a height field, which is far slower for a ray alone.
+    pub has_met_terrain: bool,
 }
 
 impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
-    pub fn new(scene: &'s WideScene<'a, N>) -> Self {
+    /// Every ray's bit.
+    pub const ALL: u64 = u64::MAX >> (64 - N * N);
+
+    pub fn new(scene: &'s WideScene<'a, N>, is_sparse: bool) -> Self {
         let (rows, room) = ([[0.0; N]; N], scene.most_waiting() + N);
         Self {
             scene,
@@ -51,6 +61,9 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
             tasks: vec![0; room],
             entries: vec![0.0; room],
             budget: 0,
+            is_sparse,
+            left: 0,
+            has_met_terrain: false,
         }
     }
 
@@ -75,7 +88,8 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
             == NOTHING
     }
 
-    /// Traces `self.rays`. `None` if that takes more than `budget` tests of one register.
+    /// Traces `self.rays`. `None` if the scene's tree takes more than `budget` tests of one register.
+    /// The meshes have as many again.
     #[inline(always)]
     pub fn trace<L: Lanes<N>>(
         &mut self,
@@ -84,7 +98,8 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         [outer, inner]: &mut [Frustum<L, N>; 2],
     ) -> Option<()> {
         self.instances = [[f32::from_bits(NOTHING); N]; N];
-        self.budget = budget;
+        (self.budget, self.left, self.has_met_terrain) = (budget, 0, false);
+        let mut for_meshes = budget;
         let (roots, nodes) = (self.scene.snapshot.roots(sight), &self.scene.snapshot.forest.nodes);
         let (mut len, mut far) = (self.start(roots[0], 0), f32::MAX);
         len = self.start(roots[1], len);
@@ -95,7 +110,7 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
             far = greatest(self.depths(outer));
         }
         while let Some(leaf) = self.next_leaf((nodes, &[]), outer, far, 0, &mut len) {
-            self.meet_instance(leaf & INDEX, sight, inner, len)?;
+            self.meet_instance(leaf & INDEX, sight, inner, len, (has_nodes, &mut for_meshes))?;
             if has_nodes {
                 far = greatest(self.depths(outer));
             }
@@ -171,6 +186,7 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         sight: &Sight,
         frustum: &mut Frustum<L, N>,
         base: usize,
+        (has_company, for_meshes): (bool, &mut usize),
     ) -> Option<()> {
         let (instance, tree) = self.scene.instance(index);
         if !sight.admits(instance) {
@@ -178,9 +194,46 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         }
         self.spend(N)?;
         let Some(tree) = tree else {
-            let left = self.cast_at_terrain::<L>(index).unwrap_or(u64::MAX >> (64 - N * N));
-            return self.cast_each(index, left);
+            let rays = self.cast_at_terrain::<L>(index).or_else(|| self.near::<L>(index))?;
+            return self.cast_each(index, rays & !self.left);
         };
+        // Sparse rays gain from a bundle only in a mesh that fills their view, such as a room.
+        let near = if self.is_sparse && has_company { Some(self.near::<L>(index)?) } else { None };
+        if near.is_none_or(|near| near == Self::ALL) {
+            core::mem::swap(&mut self.budget, for_meshes);
+            let traced = self.meet_mesh(index, tree, frustum, base);
+            core::mem::swap(&mut self.budget, for_meshes);
+            if traced.is_some() || !has_company {
+                return traced;
+            }
+        }
+        let near = near.or_else(|| self.near::<L>(index))?;
+        // A ray with no reach left costs the bundle nothing more.
+        set_bits(near).for_each(|ray| self.rays.reaches[ray / N % N][ray % N] = -1.0);
+        self.left |= near;
+        (self.left != Self::ALL).then_some(())
+    }
+
+    /// The rays that still reach an instance's box.
+    #[inline(never)]
+    fn near<L: Lanes<N>>(&self, index: u32) -> Option<u64> {
+        let bounds = self.scene.snapshot.forest.bounds(index)?;
+        Some(L::run(
+            #[inline(always)]
+            || self.rays.meeting::<L>(bounds),
+        ))
+    }
+
+    #[inline(always)]
+    fn meet_mesh<L: Lanes<N>>(
+        &mut self,
+        index: u32,
+        tree: &Tree<N>,
+        frustum: &mut Frustum<L, N>,
+        base: usize,
+    ) -> Option<()> {
+        self.spend(N)?;
+        let (instance, _) = self.scene.instance(index);
         let may_start_inside = match self.rays.origin {
             _ if tree.solid_bounds.is_none() => false,
             Some(origin) if self.rays.near == 0.0 => {
@@ -208,6 +261,7 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         for (group, lane) in set_bits(found.hits).map(|ray| (ray / N % N, ray % N)) {
             self.offer(group, lane, index, found.surface(group, lane));
         }
+        self.has_met_terrain = true;
         Some(found.left)
     }
 

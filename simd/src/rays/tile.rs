@@ -1,5 +1,6 @@
 //! The rays of one tile of a picture: `N` groups of `N`.
 
+use standoff_core::internal::{ROUNDING, STEEPEST};
 use standoff_core::{Aabb, Ray, Vec3, internal};
 
 use crate::lanes::{Lanes, Vectors, greatest, least};
@@ -23,6 +24,33 @@ impl<const N: usize> Rays<N> {
         let ([x, y, z], [from_x, from_y, from_z]) = (&self.directions[group], &self.origins[group]);
         let origin = self.origin.unwrap_or(Vec3::new(from_x[lane], from_y[lane], from_z[lane]));
         internal::ray(origin, Vec3::new(x[lane], y[lane], z[lane]), self.near, reach)
+    }
+
+    /// The rays that may meet a box, by core's conservative slab test. Bit `group * N + lane` stands for each.
+    #[inline(always)]
+    pub fn meeting<L: Lanes<N>>(&self, bounds: &Aabb) -> u64 {
+        let (low, high, mut rays) = (bounds.min().to_array(), bounds.max().to_array(), 0);
+        for group in 0..N {
+            let (mut entry, mut exit) = (L::splat(self.near), L::load(&self.reaches[group]));
+            for axis in 0..3 {
+                let origin = match self.origin {
+                    Some(origin) => L::splat(origin.to_array()[axis]),
+                    None => L::load(&self.origins[group][axis]),
+                };
+                let inverse = (L::splat(1.0) / L::load(&self.directions[group][axis]))
+                    .greater(L::splat(-STEEPEST))
+                    .lesser(L::splat(STEEPEST));
+                let (first, second) = (
+                    (L::splat(low[axis]) - origin) * inverse,
+                    (L::splat(high[axis]) - origin) * inverse,
+                );
+                (entry, exit) =
+                    (first.lesser(second).greater(entry), first.greater(second).lesser(exit));
+            }
+            rays |=
+                u64::from((entry * L::splat(1.0 - ROUNDING)).at_most(exit).bits()) << (group * N);
+        }
+        rays
     }
 
     /// A box around the points at the rays' near limits.

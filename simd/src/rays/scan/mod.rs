@@ -92,7 +92,7 @@ fn scan_pictures<L: Lanes<N>, const N: usize, A: Answer>(
         layout,
         mask,
         aim: Aim::new(),
-        bundle: Bundle::new(scene),
+        bundle: Bundle::new(scene, layout.is_sparse),
         singles: Singles {
             stream: Stream::new(scene),
             rays: vec![],
@@ -145,8 +145,11 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
                     }
                     let traced = backoff.rest == 0
                         && self.bundle.trace::<L>(&sight, budget, frusta).is_some();
-                    backoff.record(traced);
-                    self.deliver((start, height, left), traced.then_some(()).ok_or(sight), answers);
+                    let singles = if traced { self.bundle.left } else { Bundle::<N>::ALL };
+                    let has_paid =
+                        self.bundle.has_met_terrain || singles.count_ones() as usize <= N * N / 2;
+                    backoff.record(traced && has_paid);
+                    self.deliver((start, height, left), (singles, sight), answers);
                     if self.singles.rays.len() >= BATCH {
                         self.singles.flush(answers);
                     }
@@ -156,13 +159,13 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
         self.singles.flush(answers);
     }
 
-    /// Writes a traced tile's answers, or else queues its rays with their sight. The tile is `left`
+    /// Writes a tile's answers, and queues its `singles` with their sight. The tile is `left`
     /// columns into `height` rows, the first of which is at `start` in `answers`.
     #[inline(always)]
     fn deliver(
         &mut self,
         (start, height, left): (usize, usize, usize),
-        traced: Result<(), Sight>,
+        (singles, sight): (u64, Sight),
         answers: &mut [A],
     ) {
         let (width, reach) = (self.layout.width, self.layout.reach);
@@ -173,7 +176,7 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
             .staggers
             .iter()
             .any(|stagger| left + stagger < width && width < right + stagger);
-        if traced.is_ok() && height == self.layout.tile_height && right <= width && !wraps {
+        if singles == 0 && height == self.layout.tile_height && right <= width && !wraps {
             let is_all_misses = self.bundle.is_all_misses();
             for (group, pixels) in self.aim.pixels.iter().enumerate() {
                 for (half, &(row, column)) in pixels.iter().enumerate() {
@@ -198,13 +201,12 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
                     (half * N / 2, left + column + self.aim.staggers[row % N]);
                 for (lane, column) in (first_lane..).zip(first..first + len) {
                     let pixel = start + row * width + wrapped(column);
-                    match traced {
-                        Ok(()) => self.bundle.answer(group, lane, reach, &mut answers[pixel]),
-                        Err(sight) => {
-                            self.singles.rays.push(self.bundle.rays.ray(group, lane, reach));
-                            self.singles.sights.push(sight);
-                            self.singles.pixels.push(pixel);
-                        }
+                    if singles >> (group * N + lane) & 1 == 0 {
+                        self.bundle.answer(group, lane, reach, &mut answers[pixel]);
+                    } else {
+                        self.singles.rays.push(self.bundle.rays.ray(group, lane, reach));
+                        self.singles.sights.push(sight);
+                        self.singles.pixels.push(pixel);
                     }
                 }
             }
