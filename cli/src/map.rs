@@ -86,7 +86,7 @@ impl Map {
             let middle = map.bounds().center().to_array().map(f64::from);
             let look_at = self.look_at.or(self.at.map(|_| middle));
             scan::picture(
-                scene.world(),
+                [scene.world(); 2],
                 &[],
                 (&Setup::camera(self.at, look_at), Origin::NONE),
                 &output,

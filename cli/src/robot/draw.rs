@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use standoff_core::robot::{Checker, Slot};
-use standoff_core::{Body, Pose, Vec3, World};
+use standoff_core::{Aabb, Body, Pose, Vec3, World};
 use standoff_import::view;
 
 use super::cell::CellOptions;
@@ -13,6 +13,9 @@ use crate::origin::Origin;
 use crate::output::Output;
 use crate::report::note;
 use crate::scan::{self, Setup};
+
+/// The default view takes in the obstacles that lie wholly within this many of the robot's radii.
+const SURROUNDINGS: f32 = 4.0;
 
 /// The space between the two robots, as a share of the width of one.
 const SPACE: f32 = 0.25;
@@ -76,7 +79,12 @@ impl Draw {
             let bytes = view::glb(&scene, &marked, self.setup.up)?;
             return output.write(|out| Ok(out.write_all(&bytes)?));
         }
-        scan::picture(scene.world(), &marked, (&self.setup, self.cell.origin()), output)
+        scan::picture(
+            [scene.world(), &subject(scene.world(), cell.obstacles.world().len())?],
+            &marked,
+            (&self.setup, self.cell.origin()),
+            output,
+        )
     }
 
     fn draw_fit(&self, model: Loaded, output: &Output) -> Result<()> {
@@ -99,6 +107,24 @@ impl Draw {
                 both.add(Body::new(body.shape().clone(), place * body.pose()).with_id(body.id()))?;
             }
         }
-        scan::picture(&both, &[], (&self.setup, Origin::NONE), output)
+        scan::picture([&both; 2], &[], (&self.setup, Origin::NONE), output)
     }
+}
+
+/// The robot and what stands by it, without a floor or a hall that would make a speck of it. The first
+/// bodies of `cell` are its `obstacles`.
+fn subject(cell: &World<'static>, obstacles: usize) -> Result<World<'static>> {
+    let bodies = || cell.bodies().map(|(_, body)| (body, body.posed().aabb()));
+    let robot = bodies().skip(obstacles).map(|(_, aabb)| aabb).reduce(|a, b| a.union(&b));
+    let is_near = |aabb: &Aabb| {
+        robot.is_none_or(|robot| {
+            let farthest = (aabb.center() - robot.center()).abs() + aabb.half_extents();
+            farthest.length() <= SURROUNDINGS * robot.half_extents().length()
+        })
+    };
+    let mut subject = World::new();
+    for (body, _) in bodies().filter(|(_, aabb)| is_near(aabb)) {
+        subject.add(body.clone())?;
+    }
+    Ok(subject)
 }

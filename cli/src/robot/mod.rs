@@ -7,6 +7,7 @@ mod guard;
 mod log;
 mod margins;
 mod model;
+mod plan;
 mod pose;
 
 use anyhow::Result;
@@ -21,6 +22,8 @@ use crate::report::note;
 pub enum RobotCommand {
     /// Give the proven clearance of each pose in a CSV file
     Check(Box<check::Check>),
+    /// Find a path on which every segment is proven clear
+    Plan(Box<plan::Plan>),
     /// Turn wanted joint speeds into safe setpoints, as the governor does in firmware
     Guard(Box<guard::Guard>),
     /// Write the model as a model file (.standoff), or as Rust (.rs) or C (.h) that embeds it
@@ -53,6 +56,7 @@ impl RobotCommand {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Check(check) => check.run(),
+            Self::Plan(plan) => plan.run(),
             Self::Guard(guard) => guard.run(),
             Self::Bake(Bake { model, output }) => {
                 output.ending(crate::bake::ENDINGS)?;

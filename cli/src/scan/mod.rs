@@ -209,16 +209,17 @@ fn warn_if_inside(scene: &SceneFile, sensor: &Sensor, views: &[View], mask: Mask
     Ok(())
 }
 
-/// Writes a PNG of a scene that another command has made, with the `marked` bodies red.
+/// Writes a PNG of a scene that another command has made, with the `marked` bodies red. The default
+/// view takes in `subject`.
 pub fn picture(
-    scene: &Scene<'static>,
+    [scene, subject]: [&Scene<'static>; 2],
     marked: &[BodyHandle],
     (setup, origin): (&Setup, Origin),
     output: &Output,
 ) -> Result<()> {
     output.spare(setup.poses.iter().chain(&setup.sensor_file))?;
     let file = setup.sensor_file.as_ref().map(read_sensor).transpose()?;
-    let (sensor, poses) = setup.resolve(file.as_ref(), scene, origin)?;
+    let (sensor, poses) = setup.resolve(file.as_ref(), subject, origin)?;
     let (pixels, scans) = (sensor.ray_count() as u64, poses.len() as u64);
     let chosen = Backend::Simd.caster(scene, Rays::Scans { pixels, scans })?;
     let (bar, tally) = (report::bar("drawing", pixels * scans), Tally::default());

@@ -27,6 +27,26 @@ fn numbers(row: &csv::StringRecord) -> [f64; 2] {
 }
 
 #[test]
+fn a_plan_goes_over_the_wall_and_passes_the_check() {
+    let (folder, options) = (gantry(), "gantry.urdf --scene cell.json --margin 0.01");
+    let plan = format!("robot plan {options} --start 0,0");
+    let text = folder.run(&format!("{plan} --goal x=1.9"));
+    assert_eq!(text, folder.run(&format!("{plan} --goal 1.9,0")));
+    let path: Vec<_> = csv_rows(&text).iter().map(numbers).collect();
+    assert_eq!([path[0], path[path.len() - 1]], [[0.0, 0.0], [1.9, 0.0]]);
+    assert!(path.iter().any(|&[_, z]| z > 0.56), "{path:?}");
+    folder.put("path.csv", text);
+    let checked = csv_rows(folder.run(&format!("robot check {options} --joints path.csv --path")));
+    assert!(checked[..path.len() - 1].iter().all(|row| &row[6] == "clear"), "{checked:?}");
+    folder.refuses(
+        &format!("{plan} --goal 1.5,0"),
+        "goal 0 is not clear: tool is within its margin of wall",
+    );
+    folder.refuses(&format!("{plan} --goal 3,0"), "\"x\" outside its limits");
+    folder.refuses(&format!("{plan} --goal 1,-1.5 --max-moves 300"), "no path was found");
+}
+
+#[test]
 fn the_guard_slides_along_the_floor() {
     let folder = gantry();
     folder.put("speeds.csv", "z,x\n".to_owned() + &"-0.1,0.2\n".repeat(5000));
