@@ -1,7 +1,7 @@
-"""Times standoff beside its peers on one thread, and checks that the answers agree.
+"""Times rays and points beside their peers on one thread, and checks that the answers agree.
 
-Usage: OPENBLAS_NUM_THREADS=1 python python/benches/peers.py MESH URDF SRDF PACKAGE_FOLDER [RUST_TIMER]
-It needs: pip install open3d trimesh embreex rtree scipy pin
+Usage: OPENBLAS_NUM_THREADS=1 python python/benches/peers.py MESH [RUST_TIMER]
+It needs: pip install open3d trimesh embreex rtree scipy
 Idle BLAS threads spin, and would be charged to whoever runs next.
 RUST_TIMER is the example `time_rays` of `standoff-tests`, built as the package was.
 """
@@ -9,7 +9,6 @@ RUST_TIMER is the example `time_rays` of `standoff-tests`, built as the package 
 import subprocess
 import sys
 import tempfile
-import time
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -18,32 +17,9 @@ from typing import Any
 
 import numpy as np
 import open3d
-import pinocchio
 import standoff
 import trimesh
-
-Work = dict[str, Callable[[], Any]]
-
-ROUNDS = 25
-# A peer that takes this long is run once.
-SLOW_SECONDS = 0.25
-
-
-def compare(name: str, count: int, work: Work, tolerance: float) -> None:
-    """Runs each in turn several times, and prints the best times."""
-    best, answers = dict.fromkeys(work, np.inf), {}
-    for turn in range(ROUNDS):
-        for who, run in work.items():
-            if turn == 0 or best[who] < SLOW_SECONDS:
-                start = time.process_time()
-                answers[who] = np.ravel(run())
-                best[who] = min(best[who], time.process_time() - start)
-    row = [f"{name}: standoff {count / best['standoff'] / 1e6:.3f} million a second"]
-    for peer in list(work)[1:]:
-        agree = np.isclose(answers[peer], answers["standoff"], rtol=0, atol=tolerance).mean()
-        assert agree > 0.999, f"{peer} agrees on only {agree:.2%} of {name}"
-        row.append(f"{best[peer] / best['standoff']:.2f} x {peer}")
-    print(", ".join(row), flush=True)
+from comparing import Work, compare
 
 
 def rays_and_points(path: str, rust_timer: str | None) -> None:
@@ -99,38 +75,6 @@ def rays_and_points(path: str, rust_timer: str | None) -> None:
     compare("closest points", len(few), {"standoff": lambda: ours.closest(few).distance, **peers}, tolerance)
 
 
-def clearances(urdf: str, srdf: str, packages: str) -> None:
-    robot = standoff.Robot.load(urdf, srdf, package_paths=[packages])
-    model = pinocchio.buildModelFromUrdf(urdf, mimic=True)
-    shapes = pinocchio.buildGeomFromUrdf(model, urdf, pinocchio.GeometryType.COLLISION, package_dirs=[packages])
-    links, pairs = [model.frames[shape.parentFrame].name for shape in shapes.geometryObjects], set(robot.pairs)
-    for a, first in enumerate(links):
-        # Hulls are coal's quickest form, and what standoff checks for a robot whose meshes are convex.
-        if hasattr(mesh := shapes.geometryObjects[a].geometry, "buildConvexRepresentation"):
-            mesh.buildConvexRepresentation(False)
-            shapes.geometryObjects[a].geometry = mesh.convex
-        for b, second in enumerate(links):
-            if (first, second) in pairs:
-                shapes.addCollisionPair(pinocchio.CollisionPair(a, b))
-    data, found = model.createData(), shapes.createData()
-    joints = np.random.default_rng(2).uniform(*robot.limits.T, (3000, len(robot.joints)))
-    joints = joints[robot.is_clear(joints, 1e-3)]
-
-    def by_coal() -> list[float]:
-        return [
-            found.distanceResults[pinocchio.computeDistances(model, data, shapes, found, pose)].min_distance
-            for pose in joints
-        ]
-
-    compare(
-        "clearance",
-        len(joints),
-        {"standoff": lambda: robot.clearance(joints).lower, "Pinocchio with coal": by_coal},
-        5e-4,
-    )
-
-
 if __name__ == "__main__":
     standoff.set_threads(1)
-    rays_and_points(sys.argv[1], sys.argv[5] if len(sys.argv) > 5 else None)
-    clearances(*sys.argv[2:5])
+    rays_and_points(sys.argv[1], sys.argv[2] if len(sys.argv) > 2 else None)

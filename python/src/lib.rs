@@ -39,7 +39,7 @@ mod _native {
         checker::Checker, governor::Governor, maps::VoxelMap, pictures::draw, robot::Robot,
     };
     #[pymodule_export]
-    use crate::{source, threads::set_threads};
+    use crate::{maps::read_points, source, threads::set_threads};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

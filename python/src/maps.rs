@@ -1,12 +1,16 @@
 //! Voxel maps. An edit takes milliseconds, and keeps the GIL so that no thread sees half of it.
 
+use std::path::PathBuf;
+
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use standoff_core::{Occupancy, Readings, Sensing, Space};
 
-use crate::arrays::{In, Out, Rows, points, refused};
+use crate::arrays::{Flat, In, Out, Rows, points, refused};
 use crate::rays::Sensor;
 use crate::scene::Scene;
 use crate::shape::Shape;
+use crate::threads::abandonable;
 
 #[pyclass(module = "standoff._native")]
 pub struct VoxelMap(standoff_core::VoxelMap<'static>);
@@ -32,6 +36,12 @@ fn with_sensing(
         Some(own) => add(&sensing.without(&own.world, *padding).map_err(named("padding"))?),
         None => add(&sensing),
     }
+}
+
+#[pyfunction]
+pub fn read_points(py: Python<'_>, path: PathBuf) -> PyResult<Flat<'_>> {
+    let points = abandonable(py, move || standoff_import::read_points(path))?.map_err(refused)?;
+    Ok(bytemuck::cast_slice(&points).to_vec().into_pyarray(py))
 }
 
 #[pymethods]

@@ -47,6 +47,7 @@ pub struct Fitting {
     tolerance: Option<f32>,
     exact: bool,
     visuals: bool,
+    only_visuals: bool,
     mobile_base: bool,
 }
 
@@ -68,19 +69,20 @@ impl Robot {
 
 #[pymethods]
 impl Robot {
-    /// The robot, and the importer's warnings. With the `text` of a URDF, `path` is its folder.
+    /// The robot, where its file puts its base, and the importer's warnings.
+    /// With the `text` of a URDF, `path` is its folder.
     #[staticmethod]
     fn load(
         py: Python,
         path: PathBuf,
         text: Option<String>,
         fitting: Fitting,
-    ) -> PyResult<(Self, Vec<String>)> {
+    ) -> PyResult<(Self, [f32; 7], Vec<String>)> {
         abandonable(py, move || {
             if text.is_none() && ModelFile::is_named_like_one(&path) {
                 let robot = Self::checked(ModelFile::read(path).map_err(refused)?)?;
                 let warnings = Report::of_robot(robot.robot()).warnings().collect();
-                return Ok((robot, warnings));
+                return Ok((robot, pose_numbers(Pose::IDENTITY), warnings));
             }
             let mut reader = fitting
                 .package_paths
@@ -97,13 +99,18 @@ impl Robot {
             reader = if fitting.exact { reader.exact() } else { reader };
             reader = if fitting.mobile_base { reader.with_mobile_base() } else { reader };
             reader = if fitting.visuals { reader.with_visuals() } else { reader };
+            reader = if fitting.only_visuals { reader.with_only_visuals() } else { reader };
             let model = match text {
                 Some(text) => reader.read_str(&text, path),
                 None => reader.read(path),
             };
             let model = model.map_err(refused)?;
             let warnings = Report::of_model(&model).map_err(refused)?.warnings().collect();
-            Ok((Self::checked(model.model_file().clone())?, warnings))
+            Ok((
+                Self::checked(model.model_file().clone())?,
+                pose_numbers(model.base_pose()),
+                warnings,
+            ))
         })?
     }
 

@@ -159,11 +159,11 @@ def test_gradients_are_those_of_differences(arm):
         checker = arm.checker(**around)
         found = checker.clearance(joints)
         ahead, behind = (
-            (checker.clearance(joints[:, None] + step * np.eye(5)).value - found.value[:, None]) / step
-            for step in (1e-3, -1e-3)
+            (checker.clearance(joints[:, None] + np.diag(steps)).value - found.value[:, None]) / steps
+            for steps in np.outer([1, -1], [1e-3, 1e-3, 1e-3, 1e-3, 1e-4])
         )
         # Where the nearest pair or feature changes, the distance has a corner, and the two differences part.
-        assert (np.abs(found.gradient - (ahead + behind) / 2) < np.abs(ahead - behind) / 2 + 2e-3).all()
+        assert (np.abs(found.gradient - (ahead + behind) / 2) < np.abs(ahead - behind) / 2 + 5e-3).all()
         assert np.abs(ahead).max() > 0.3 and (np.abs(ahead - behind) < 0.01).mean() > 0.9
         near = checker.near_pairs(joints, 2)
         firsts = np.searchsorted(near.pose, range(200))

@@ -1,5 +1,6 @@
 """Many robots with sensors, and queries in environments."""
 
+import pickle
 import warnings
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation
-from standoff import InputWarning, Mount, Scene, Sensor, Shape, to_matrix, to_scalar_first
+from standoff import InputWarning, Mount, Robot, Scene, Sensor, Shape, to_matrix, to_scalar_first
 from test_robot import poses_of
 
 
@@ -82,3 +83,33 @@ def test_a_mesh_takes_new_vertices():
     assert scene.cast([9, 0.1, 0.2], [-1, 0, 0]).distance == 6
     with pytest.raises(ValueError, match="vertices"):
         scene.shape(0).with_vertices(cube.vertices[1:])
+
+
+def test_a_blind_zone_hides_what_is_behind_it(room):
+    ahead, places = Sensor.from_directions([[1, 0, 0]], blind_zone=0.5), [[0, 0, 1], [1.8, 0, 1]]
+    assert room.scan(ahead, places).ravel().tolist() == [2, -np.inf]
+    camera = Sensor.camera(3, 3, 1.5, depth=True, depth_limits=(0.5, 2.1))
+    down = Rotation.from_euler("y", np.pi / 2).as_quat()
+    assert_allclose(
+        room.scan(camera, [[-9, 0, height, *down] for height in (0.4, 2, 2.2)])[:, 0, 0],
+        [-np.inf, 2, np.inf],
+        rtol=1e-5,
+    )
+
+
+@pytest.mark.filterwarnings("ignore::standoff.FileWarning")
+def test_visual_shapes_and_mjcf():
+    urdf = """<robot name="r"><link name="body"><visual><geometry><sphere radius="0.3"/></geometry></visual>
+        <collision><geometry><sphere radius="0.5"/></geometry></collision></link></robot>"""
+    mjcf = """<mujoco><worldbody><body name="body" pos="0 0 1"><joint name="lift" type="slide" axis="0 0 1"/>
+        <geom size="0.25"/></body></worldbody></mujoco>"""
+    scene = Scene()
+    scene.add_robot(Robot.load(urdf), [0])
+    scene.add_robot(Robot.load(urdf, visuals="only", exact=True), [1])
+    scene.add_robot(Robot.load(mjcf), [2]).set_poses({"lift": 0.5})
+    assert_allclose(scene.cast([0, 0, 3], [0, 0, -1], environment=[0, 1, 2]).point[:, 2], [0.5, 0.3, 1.75], atol=1e-5)
+    floating = mjcf.replace('<joint name="lift" type="slide" axis="0 0 1"/>', "<freejoint/>")
+    robot, floor = pickle.loads(pickle.dumps(Robot.load(floating))), Scene()
+    floor.add(Shape.box([9, 9, 1]), [0, 0, -1])
+    assert_allclose([robot.clearance([], scene=floor, base=base).value for base in (None, [0, 0, 2])], [0.75, 1.75])
+    assert robot.scene([]).poses("body")[2] == robot.link_pose([], "body")[2] == 1

@@ -4,8 +4,9 @@ import pickle
 
 import numpy as np
 import pytest
+import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
-from standoff import Scene, Sensor, Shape, VoxelMap
+from standoff import Scene, Sensor, Shape, VoxelMap, read_points
 from test_robot import poses_of, post
 
 CAMERA = Sensor.camera(80, 60, 1.2, depth=True, reach=4)
@@ -73,3 +74,11 @@ def test_a_height_field_is_the_plane_that_it_samples():
     assert_array_equal(scene.cast([[1.65, 2.1, 5]], [0, 0, -1]).distance, [1])
     with pytest.raises(ValueError, match="heights"):
         Shape.height_field([[0, np.nan], [0, 0]], 1)
+
+
+def test_clouds_load_from_pcd_and_ply(tmp_path):
+    header = "VERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 3\nHEIGHT 1\nPOINTS 3\nDATA ascii\n"
+    (tmp_path / "a.pcd").write_text(header + "1 2 3\nnan nan nan\n4 5 6\n")
+    trimesh.PointCloud([[1, 2, 3], [4, 5, 6]]).export(tmp_path / "a.ply")
+    for name in ("a.pcd", "a.ply"):
+        assert read_points(tmp_path / name).tolist() == [[1, 2, 3], [4, 5, 6]]

@@ -10,7 +10,7 @@ from . import _native
 from ._checker import Checker
 from ._fleet import Fleet, Mount
 from ._governor import Governor, Step
-from ._maps import VoxelMap
+from ._maps import VoxelMap, read_points
 from ._poses import from_scalar_first, to_matrix, to_scalar_first
 from ._results import Clearance, Contacts, LeastClearance, Motion, NearPairs, Separation, Surfaces
 from ._robot import Robot
@@ -46,6 +46,7 @@ __all__ = [
     "Surfaces",
     "VoxelMap",
     "from_scalar_first",
+    "read_points",
     "set_threads",
     "to_matrix",
     "to_scalar_first",

@@ -42,6 +42,8 @@ class Checker:
 
     def __init__(self, robot: Robot, margin: float = 0.0, **around: Unpack[Surroundings]) -> None:
         around["excuse"], around["attached"] = list(around.get("excuse", ())), list(around.get("attached", ()))
+        if around.get("base") is None:
+            around["base"] = robot._base
         self._robot, self._margin, self._around = robot, margin, around
         self._scope = Scope(robot._links, **around)
         self._is_in_one_place = self._scope.base.leading == self._scope.environment.leading == ()
@@ -159,6 +161,27 @@ class Checker:
         return self._named(
             found, self._at(base).least_clearance((starts, ends, continuous), stances, tolerance, outputs)
         )
+
+    def plan(
+        self, start: Joints, goal: Joints, margin: float | None = None, *, seed: int = 0, max_moves: int | None = None
+    ) -> Floats | None:
+        """Waypoints from ``start`` to ``goal``, or to one of several; ``None`` if ``max_moves`` tries found no path.
+
+        Each straight move between them is proven clear, and the same seed gives the same path. A continuous joint may
+        end whole turns from its goal. An end that is not clear is an error that names the pair.
+        """
+        ends = self._robot._pose("start", start), self._robot._poses("goal", goal).flat()
+        stances = self._scope.base.flat(), self._scope.environment.flat()
+        seed = _arrays.whole_number("seed", seed, 0, 2**64 - 1)
+        max_moves = None if max_moves is None else _arrays.whole_number("max_moves", max_moves, 0, 2**32 - 1)
+        path, fault, messages = self._native.plan(
+            ends, stances, self._margin if margin is None else margin, seed, max_moves
+        )
+        warn(messages, InputWarning)
+        if fault is not None:
+            first, second = self._pair(fault[1]) or ("the robot", "something")
+            raise ValueError(f"{fault[0]}: it is not clear: {first!r} is within its margin of {second!r}")
+        return None if path is None else np.array(path, np.float32)
 
     def draw(
         self, joints: Joints, path: _files.PathLike | None = None, **view: Unpack[_pictures.View]

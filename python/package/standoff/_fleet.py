@@ -74,7 +74,9 @@ class Fleet:
 
     def set_poses(self, joints: Joints, base: PoseLike | None = None, *, scalar_first: bool = False) -> None:
         """Poses every robot, from one row of joints and one base for each, or for all."""
-        poses = self._robot.link_poses(joints, base=_arrays.poses("base", base, scalar_first).values)
+        poses = self._robot.link_poses(
+            joints, base=None if base is None else _arrays.poses("base", base, scalar_first).values
+        )
         if poses.shape[:-2] not in ((), (1,), (len(self),)):
             raise ValueError(f"expected joints and bases for {len(self)} robots, and got {poses.shape[:-2]}")
         poses = np.broadcast_to(poses, self._link_poses.shape)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _native, _poses
+from . import _arrays, _files, _native, _poses
 from ._arrays import Floats, PoseLike
 from ._scene import Scene, native_scene
 from ._sensor import Sensor, native_sensor
@@ -146,6 +146,11 @@ class VoxelMap:
             if space not in ("occupied", "free"):
                 raise ValueError(f"{name}: {space!r} is not 'occupied' or 'free'")
         return Shape(self._native.shape(*(space == "free" for space in spaces.values())))
+
+
+def read_points(path: _files.PathLike) -> Floats:
+    """The points of a PCD or PLY file, organised or not. Those that are NaN are skipped."""
+    return _native.read_points(_files.existing(path)).reshape(-1, 3)
 
 
 def _trust(without: Scene | None, error: float, relative_error: float, padding: float) -> tuple[Any, ...]:

@@ -32,7 +32,7 @@ class Robot:
     keywords, and ``checker`` keeps them for a loop:
 
     - ``scene``: the obstacles, or a list of scenes. Another robot is ``other.scene(q)``.
-    - ``base``: where the root link is. It broadcasts with the poses.
+    - ``base``: where the root link is: by default at the origin, or where an MJCF file puts it. It broadcasts with the poses.
     - ``environment``: the robot meets its bodies, beside the shared ones. It broadcasts too.
     - ``mask``: the robot meets only the bodies whose layers share a bit with it.
     - ``itself``: ``False`` leaves out the pairs of the robot's own links.
@@ -45,11 +45,12 @@ class Robot:
     take it, or ``"direct"`` through the numbers between. Without it, such a step gets a warning.
     """
 
-    __slots__ = ("_joints", "_links", "_native")
+    __slots__ = ("_base", "_joints", "_links", "_native")
 
-    def __init__(self, native: _native.Robot) -> None:
+    def __init__(self, native: _native.Robot, base: Iterable[float] = _arrays.IDENTITY) -> None:
         if not isinstance(native, _native.Robot):
             raise TypeError("read a robot with Robot.load")
+        self._base = tuple(base)
         self._native, self._joints, self._links = native, [name for name, _, _ in native.joints()], native.links()
 
     @classmethod
@@ -67,13 +68,14 @@ class Robot:
         flash: int | None = None,
         tolerance: float | None = None,
         exact: bool = False,
-        visuals: bool = False,
+        visuals: bool | Literal["only"] = False,
         mobile_base: bool = False,
     ) -> Robot:
-        """Reads a URDF and fits its meshes, or opens a model file. The URDF and the SRDF may also be given as text.
+        """Reads a URDF or an MJCF file and fits its meshes, or opens a model file. XML may also be given as text.
 
         ``joints`` is the order of a pose, and ``locked`` fixes others at their positions. A joint that is in neither is
-        fixed at zero, with a warning. The other options are those of ``standoff robot bake``.
+        fixed at zero, with a warning. ``visuals="only"`` with ``exact`` gives the robot as cameras see it. The other options
+        are those of ``standoff robot bake``.
         """
         folders = [package_paths] if isinstance(package_paths, str | os.PathLike) else package_paths
         fitting: dict[str, Any] = {
@@ -87,7 +89,8 @@ class Robot:
             "flash": None if flash is None else _arrays.whole_number("flash", flash, 1, 2**31),
             "tolerance": tolerance,
             "exact": bool(exact),
-            "visuals": bool(visuals),
+            "visuals": bool(visuals) and visuals != "only",
+            "only_visuals": visuals == "only",
             "mobile_base": bool(mobile_base),
         }
         text = str(path).lstrip("\ufeff").lstrip() if _is_xml(path) else None
@@ -100,11 +103,12 @@ class Robot:
             raise ValueError("give only one of flash, tolerance and exact")
         try:
             with _as_file(srdf) as fitting["srdf"]:
-                native, messages = _native.Robot.load(found, text, fitting)
+                native, base, messages = _native.Robot.load(found, text, fitting)
         except ValueError as error:
             raise ValueError(with_keywords(str(error))) from None
         warn(messages, FileWarning)
-        return cls(native) if joints is None and locked is None else cls(native)._arranged(joints, dict(locked or {}))
+        robot = cls(native, base)
+        return robot if joints is None and locked is None else robot._arranged(joints, dict(locked or {}))
 
     def _arranged(self, joints: Iterable[str] | None, locked: dict[str, float]) -> Robot:
         if isinstance(joints, str):
@@ -115,7 +119,7 @@ class Robot:
             for name, low, high in self._native.joints()
             if name not in order and name not in locked
         }
-        arranged = Robot(self._native.arranged(order, [*locked.items(), *rest.items()]))
+        arranged = Robot(self._native.arranged(order, [*locked.items(), *rest.items()]), self._base)
         if rest:
             warn([f"joints: the others are fixed as if by locked={rest}: give their true positions"], InputWarning)
         return arranged
@@ -123,12 +127,17 @@ class Robot:
     def bake(self, path: _files.PathLike) -> None:
         """Writes a ``.standoff`` model file, or Rust (``.rs``) or C (``.h``) that embeds it."""
         _files.write_model(self._native.bake(), path)
+        if self._base != _arrays.IDENTITY:
+            warn(
+                [f"a model file does not say where the base stands: give its queries base={list(self._base)}"],
+                FileWarning,
+            )
 
     def __repr__(self) -> str:
         return f"Robot({len(self._joints)} joints, {len(self._links)} links)"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_model, (self._native.bake(),)
+        return _from_model, (self._native.bake(), self._base)
 
     @property
     def joints(self) -> list[str]:
@@ -217,6 +226,19 @@ class Robot:
         """The least clearance on each straight path, proven to ``tolerance``; where it is; and its gradient by both ends."""
         return self.checker(**around).least_clearance(start, end, tolerance=tolerance, continuous=continuous)
 
+    def plan(
+        self,
+        start: Joints,
+        goal: Joints,
+        margin: float = 0.0,
+        *,
+        seed: int = 0,
+        max_moves: int | None = None,
+        **around: Unpack[Surroundings],
+    ) -> Floats | None:
+        """Waypoints from ``start`` to ``goal``, or to one of several, with each move proven clear; see ``Checker.plan``."""
+        return self.checker(margin, **around).plan(start, goal, seed=seed, max_moves=max_moves)
+
     def draw(
         self,
         joints: Joints,
@@ -266,7 +288,9 @@ class Robot:
     def scene(self, joints: Joints, *, base: PoseLike | None = None, attached: Iterable[Attached] = ()) -> Scene:
         """One pose as named bodies: each link that has a shape, at its ``link_pose``, and then each attachment."""
         scope, scene = Scope(self._links, attached=attached), Scene()
-        poses = self.link_poses(self._pose("joints", joints), base=_arrays.one_pose("base", base))
+        poses = self.link_poses(
+            self._pose("joints", joints), base=None if base is None else _arrays.one_pose("base", base)
+        )
         shared = _arrays.indices("environment", None).flat()
         for name, shape, pose in zip(self._links, self._native.shapes(), poses, strict=True):
             if shape is not None:
@@ -281,7 +305,8 @@ class Robot:
     def _kinematics(
         self, joints: Joints, links: Iterable[int], base: PoseLike | None, scalar_first: bool, wants_jacobians: bool
     ) -> tuple[Floats, Floats]:
-        rows, bases, links = self._poses("joints", joints), _arrays.poses("base", base, scalar_first), list(links)
+        rows, links = self._poses("joints", joints), list(links)
+        bases = _arrays.poses("base", self._base) if base is None else _arrays.poses("base", base, scalar_first)
         leading = _arrays.broadcast(rows, bases)
         poses = np.empty((*leading, len(links), 7), np.float32)
         jacobians = np.empty((*leading, len(links), 6, len(self._joints)) if wants_jacobians else 0, np.float32)
@@ -330,5 +355,5 @@ def _as_file(given: _files.PathLike | None) -> Iterator[Path | None]:
         yield Path(folder, "given.srdf")
 
 
-def _from_model(model: bytes) -> Robot:
-    return Robot(_native.Robot.from_model(model))
+def _from_model(model: bytes, base: Iterable[float] = _arrays.IDENTITY) -> Robot:
+    return Robot(_native.Robot.from_model(model), base)

@@ -29,6 +29,7 @@ class Sensor:
     """A pattern of rays. It looks along +X with +Z up, except that a grid looks down.
 
     ``Sensor(text)`` takes the text of a sensor file. ``near`` and ``reach`` limit each ray, which has no end by default.
+    A surface within a ``blind_zone`` scans as minus infinity, and still hides what is behind it.
     """
 
     __slots__ = ("_native", "_text")
@@ -73,6 +74,7 @@ class Sensor:
         azimuth_step: float | None = None,
         near: float = 0.0,
         reach: float = np.inf,
+        blind_zone: float | None = None,
     ) -> Sensor:
         """A spinning lidar with a row for each elevation.
 
@@ -87,7 +89,7 @@ class Sensor:
             "azimuth_step": azimuth_step,
         }
         degrees = {key: np.degrees(angle) for key, angle in angles.items() if angle is not None}
-        return cls._of("lidar", near, reach, columns=columns, **degrees)
+        return cls._of("lidar", near, reach, blind_zone=blind_zone, columns=columns, **degrees)
 
     @classmethod
     def camera(
@@ -98,29 +100,59 @@ class Sensor:
         *,
         intrinsics: ArrayLike | None = None,
         depth: bool = False,
+        depth_limits: tuple[float, float] | None = None,
         near: float = 0.0,
         reach: float = np.inf,
+        blind_zone: float | None = None,
     ) -> Sensor:
         """A pinhole camera, from its horizontal field of view or from OpenCV's intrinsics: ``[fx, fy, cx, cy]`` or the 3 x 3 matrix.
 
-        With ``depth``, its scans give depth along its axis in place of range.
+        With ``depth``, its scans give depth along its axis in place of range. ``depth_limits`` are a blind zone and a reach,
+        as depths.
         """
         keys: dict[str, Any] = {"fov": None if field_of_view is None else np.degrees(field_of_view)}
         if intrinsics is not None:
             keys.update(zip(["fx", "fy", "cx", "cy"], _intrinsics(intrinsics), strict=True))
-        return cls._of("camera", near, reach, columns=width, rows=height, depth=bool(depth), **keys)
-
-    @classmethod
-    def from_directions(cls, directions: ArrayLike, *, near: float = 0.0, reach: float = np.inf) -> Sensor:
-        """One row with a ray along each direction, in the order of firing."""
         return cls._of(
-            "directions", near, reach, directions=_arrays.vectors("directions", directions).flat().reshape(-1, 3)
+            "camera",
+            near,
+            reach,
+            blind_zone=blind_zone,
+            columns=width,
+            rows=height,
+            depth=bool(depth),
+            depth_limits=depth_limits,
+            **keys,
         )
 
     @classmethod
-    def grid(cls, columns: int, rows: int, spacing: ArrayLike, *, near: float = 0.0, reach: float = np.inf) -> Sensor:
+    def from_directions(
+        cls, directions: ArrayLike, *, near: float = 0.0, reach: float = np.inf, blind_zone: float | None = None
+    ) -> Sensor:
+        """One row with a ray along each direction, in the order of firing."""
+        return cls._of(
+            "directions",
+            near,
+            reach,
+            blind_zone=blind_zone,
+            directions=_arrays.vectors("directions", directions).flat().reshape(-1, 3),
+        )
+
+    @classmethod
+    def grid(
+        cls,
+        columns: int,
+        rows: int,
+        spacing: ArrayLike,
+        *,
+        near: float = 0.0,
+        reach: float = np.inf,
+        blind_zone: float | None = None,
+    ) -> Sensor:
         """Parallel rays along -Z. ``spacing`` is one distance, or that between columns and that between rows."""
-        return cls._of("grid", near, reach, columns=columns, rows=rows, spacing=np.broadcast_to(spacing, 2))
+        return cls._of(
+            "grid", near, reach, blind_zone=blind_zone, columns=columns, rows=rows, spacing=np.broadcast_to(spacing, 2)
+        )
 
     @property
     def shape(self) -> tuple[int, int]:
