@@ -39,7 +39,7 @@ def map_the_table() -> VoxelMap:
     world.add(Shape.box([0.04, 0.05, 0.1]), [0.22, -0.18, 0.1])
     world.add(Shape.box([0.1, 0.1, 0.3]), [-0.4, 0, 0.3])
     voxels, camera = (
-        VoxelMap([-0.8, -0.8, -0.03], [0.8, 0.8, 1.1], 0.01),
+        VoxelMap([-0.775, -0.775, -0.035], [0.775, 0.775, 1.1], 0.01),
         Sensor.camera(320, 240, 1.2, depth=True, reach=5),
     )
     voxels.declare_free(known, padding=0.05)
@@ -84,7 +84,12 @@ def prove(name: str, checker: Checker, path: Any) -> None:
 
 voxels, cell = map_the_table(), add_known_things(Scene())
 cell.add(voxels.shape(unknown="occupied"), name="map")
-around: dict[str, Any] = {"scene": cell, "excuse": [("base", "map")]}
+# The space that was declared free reaches into the table, so what it took from there is put back.
+under = Shape.compound(
+    [Shape.box([half, half, 0.01]) for half in (0.09, 0.09, 0.17)], [[*at[:2], 0] for at in (PICK, PLACE, [0, 0])]
+)
+cell.add(under, [0, 0, -0.01], name="table")
+around: dict[str, Any] = {"scene": cell, "excuse": [("base", "map"), ("base", "table")]}
 fingers_may_touch = Margins(pairs={(finger, "part"): -0.001 for finger in ("left_finger", "right_finger")})
 
 # Of many grasps, keep those for which all four poses are within the limits and clear, and take the roomiest.

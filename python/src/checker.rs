@@ -10,14 +10,14 @@ use rayon::prelude::*;
 use standoff_core::robot::{self as exact, Motion, MotionStatus, Scope, Slot, Stop};
 use standoff_core::{Error, MAX_ANGLE};
 use standoff_import::robot::{Hollows, Turn};
-use standoff_simd::SimdChecker;
+use standoff_simd::{End, PlanError, Search, SimdChecker};
 
 use crate::arrays::{Flat, In, Out, Rows, column, put, refused, refused_row};
 use crate::robot::Robot;
 use crate::scene::{Scene, environment};
 use crate::shape::{SeparationArrays, Separations, separation_numbers};
 use crate::surroundings::{Given, Rules, Stance, Surroundings};
-use crate::threads::{in_chunks, lock};
+use crate::threads::{abandonable, in_chunks, lock};
 
 /// How many poses the search along one path may look at. It is far more than any needs.
 const MOST_POSES: u32 = 100_000;
@@ -273,6 +273,8 @@ fn put_joints(column: &mut [f32], row: usize, numbers: &[f32]) {
 /// For each pair: the row of its pose and its items; and its separation and its gradient.
 type NearPairs<'py> = (Flat<'py, i32>, Flat<'py>, Warnings);
 
+type Planned = (Option<Vec<Vec<f32>>>, Option<(String, [i32; 3])>, Warnings);
+
 #[pymethods]
 impl Checker {
     /// The checker, and any warnings about its attachments.
@@ -412,6 +414,54 @@ impl Checker {
                 Ok(())
             })
         })
+    }
+
+    /// The waypoints, if there is a path, and any warnings. If an end is not clear, it gives which and the pair.
+    fn plan(
+        &self,
+        py: Python,
+        ends: (In, In),
+        stances: Stances,
+        margin: f32,
+        seed: u64,
+        max_moves: Option<u32>,
+    ) -> PyResult<Planned> {
+        let (start, goals) = (ends.0.as_slice()?, ends.1.as_slice()?);
+        let search =
+            max_moves.into_iter().fold(Search::new().with_seed(seed), Search::with_max_moves);
+        let (mut path, mut at_fault) = (None, None);
+        let name = |end| match end {
+            End::Goal(place) if goals.len() > start.len() => format!("goal, row {place}"),
+            End::Goal(_) => "goal".into(),
+            End::Start => "start".into(),
+        };
+        let warnings =
+            self.run(py, &[("start", start), ("goal", goals)], &stances, 1, |query| {
+                let lanes = self.lanes(py, query, margin)?;
+                let lanes =
+                    lanes.ok_or_else(|| refused("a plan has one base and one environment"))?;
+                let (start, goals) = (start.to_vec(), goals.to_vec());
+                match abandonable(py, move || {
+                    lanes.borrow_dependent().plan(&start, &goals, search)
+                })? {
+                    Ok(found) => path = found,
+                    Err(PlanError::NotClear(end, pair)) => {
+                        at_fault = Some((name(end), query.around.numbers(Some(pair))));
+                    }
+                    Err(PlanError::OutOfRange(end, joint)) => {
+                        let (joint, _) =
+                            query.around.robot().joints().nth(joint).expect("it is one of them");
+                        return Err(refused(format_args!(
+                            "{}: {joint:?} is outside its limits",
+                            name(end)
+                        )));
+                    }
+                    Err(PlanError::Input(error)) => return Err(query.blame(error)),
+                    Err(error) => return Err(refused(error)),
+                }
+                Ok(())
+            })?;
+        Ok((path, at_fault, warnings))
     }
 
     fn clearance(
