@@ -31,7 +31,9 @@ impl<T> List<T> {
     /// Removes an item, and puts the last in its place.
     pub fn swap_remove(&mut self, index: usize) {
         if let Some((last, rest)) = self.split_last_mut().filter(|(_, rest)| index <= rest.len()) {
-            rest.get_mut(index).map(|item| core::mem::swap(item, last));
+            if let Some(item) = rest.get_mut(index) {
+                core::mem::swap(item, last);
+            }
             self.len -= 1;
         }
     }

@@ -2,6 +2,7 @@
 
 use core::ffi::c_void;
 
+use standoff_core::model::Model;
 use standoff_core::robot::{Checker, MotionStatus, NearPair, Robot, Slot, Stop};
 
 use crate::items::{self, ItemCode, STANDOFF_NO_ITEM};
@@ -56,17 +57,43 @@ pub unsafe extern "C" fn standoff_open_robot(
     robot: *mut *mut RobotHandle,
 ) -> Status {
     // SAFETY: by the contract in the header.
+    run(|| unsafe { open(storage, bytes, memory::model(model, model_bytes), robot) })
+}
+
+/// The same for a model that you baked yourself, and far quicker. It refuses a damaged one by its checksum,
+/// and trusts what an intact one says.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn standoff_open_trusted_robot(
+    storage: *mut c_void,
+    bytes: usize,
+    model: *const c_void,
+    model_bytes: usize,
+    robot: *mut *mut RobotHandle,
+) -> Status {
+    // SAFETY: by the contract in the header.
     run(|| unsafe {
+        let model = memory::slice(model.cast(), model_bytes)
+            .and_then(|bytes| Ok(Model::open_trusted(bytes)?));
+        open(storage, bytes, model, robot)
+    })
+}
+
+unsafe fn open(
+    storage: *mut c_void,
+    bytes: usize,
+    model: Result<Model<'static>, Failure>,
+    robot: *mut *mut RobotHandle,
+) -> Result<Status, Failure> {
+    // SAFETY: by the contract in the header.
+    unsafe {
         let handle = memory::output(robot, core::ptr::null_mut())?;
         let mut storage = Storage::new(storage, bytes, STANDOFF_ALIGNMENT)?;
         let (room, robot) = (RobotHandle::reserve(&mut storage)?, storage.room::<Robot>(1)?);
-        robot.write(
-            memory::model(model, model_bytes)?.robot().ok_or(Failure(STANDOFF_ERROR_MODEL))?,
-        );
+        robot.write(model?.robot().ok_or(Failure(STANDOFF_ERROR_MODEL))?);
         let checker = Checker::new(&*robot, storage.filled((*robot).slots_needed(), Slot::EMPTY)?)?;
         *handle = RobotHandle { robot: &*robot, checker }.settle_in(room);
         Ok(STANDOFF_OK)
-    })
+    }
 }
 
 /// Returns `STANDOFF_CLEAR` if every pair is proven more than `margin` apart. Otherwise `pair`, which has

@@ -36,7 +36,11 @@ int main() {
   EXPECT(open(robot_storage, sizeof robot_storage, arm_model, sizeof arm_model - 4) == STANDOFF_ERROR_MODEL);
   EXPECT(open(robot_storage, sizeof robot_storage, cell_model, sizeof cell_model) == STANDOFF_ERROR_MODEL);
   EXPECT(open(robot_storage, sizeof robot_storage, arm_model, sizeof arm_model) == STANDOFF_OK);
-  EXPECT(standoff_open_robot(other_storage, sizeof other_storage, arm_model, sizeof arm_model, &other) == STANDOFF_OK);
+  alignas(4) static char damaged[sizeof arm_model];
+  std::memcpy(damaged, arm_model, sizeof damaged);
+  damaged[sizeof damaged / 2] ^= 1;
+  EXPECT(standoff_open_trusted_robot(other_storage, sizeof other_storage, damaged, sizeof damaged, &other) == STANDOFF_ERROR_MODEL);
+  EXPECT(standoff_open_trusted_robot(other_storage, sizeof other_storage, arm_model, sizeof arm_model, &other) == STANDOFF_OK);
 
   standoff_scope *scope, *other_scope;
   EXPECT(standoff_open_scope(scope_storage, sizeof scope_storage, &scope) == STANDOFF_OK);

@@ -42,7 +42,9 @@ pub fn scope<'s>(payload: &'s [Attachment]) -> Scope<'s> {
 }
 
 pub fn monitor(storage: &mut [Word]) -> Result<Monitor<'_>, Error> {
-    let settings = Settings::new(MARGIN, PERIOD, &[DECELERATION; panda::JOINTS]).with_delay(DELAY);
+    let settings = Settings::new(MARGIN, PERIOD, &[DECELERATION; panda::JOINTS])
+        .with_delay(DELAY)
+        .with_lag(0.0);
     Monitor::new(&panda::ROBOT, &settings, storage)
 }
 

@@ -18,5 +18,6 @@ pub use rng::Rng;
 #[doc = include_str!("../../docs/simulation.md")]
 #[doc = include_str!("../../docs/maps.md")]
 #[doc = include_str!("../../docs/robots.md")]
+#[doc = include_str!("../../docs/planning.md")]
 #[doc = include_str!("../../docs/firmware.md")]
 struct Manual;

@@ -53,14 +53,20 @@ impl<'a> Model<'a> {
     /// Checks the model file at the start of `bytes`, which must start at a multiple of four. More
     /// bytes may follow it, as in a region of flash.
     pub fn open(bytes: &'a [u8]) -> Result<Self, Error> {
+        let model = Self::open_trusted(bytes)?;
+        check::check(&model).map(|()| model).ok_or(Error::DamagedModel)
+    }
+
+    /// The same for a file that you baked yourself, and far quicker. Its checksum shows that it is not
+    /// damaged, and what it says is then trusted, as baked Rust is. A forged one could give wrong answers.
+    pub fn open_trusted(bytes: &'a [u8]) -> Result<Self, Error> {
         // Files are little-endian and are read in place, so a big-endian CPU cannot use one.
         if !bytes.starts_with(&MAGIC) || cfg!(target_endian = "big") {
             return Err(Error::NotAModel);
         }
         let whole_words = bytes.get(..bytes.len() / 4 * 4).unwrap_or_default();
         let words = bytemuck::try_cast_slice(whole_words).map_err(|_| Error::Misaligned)?;
-        let model = Self::intact(words)?;
-        check::check(&model).map(|()| model).ok_or(Error::DamagedModel)
+        Self::intact(words)
     }
 
     /// The robot, if the file holds one.

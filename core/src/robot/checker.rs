@@ -140,7 +140,7 @@ struct Within<'v> {
 }
 
 impl Visitor for Within<'_> {
-    #[inline]
+    #[inline(always)]
     fn limit(&self, a: Item, b: Option<Item>) -> f32 {
         self.scope.margin(self.posture.robot, a, b, self.margin)
     }

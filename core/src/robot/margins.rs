@@ -156,6 +156,7 @@ pub(super) fn general(robot: &Robot, a: Item, b: Option<Item>, asked: f32) -> f3
     if !robot.has_margins() {
         return asked;
     }
+    core::hint::cold_path();
     let links = if let (Item::Link(a), Some(Item::Link(b))) = (a, b) { Some([a, b]) } else { None };
     max(robot.least_margin(links), asked)
 }

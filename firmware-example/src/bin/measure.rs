@@ -51,6 +51,8 @@ fn run(clock: Clock) -> Result<(), Error> {
         frames.worst
     );
     for (name, model) in [("cell", cell::MODEL), ("Panda", panda::MODEL)] {
+        let (cost, opened) = clock.cost(|| Model::open_trusted(black_box(model.bytes())));
+        defmt::println!("instructions to open the {}, trusted: {}", name, opened.map(|_| cost)?);
         let (cost, opened) = clock.cost(|| Model::open(black_box(model.bytes())));
         defmt::println!(
             "instructions to check the {}'s {} bytes: {}",

@@ -1,13 +1,16 @@
 //! Batches of poses and motions agree with the scalar path.
 
 use standoff_core::robot::{Attachment, Item, Margins, Robot, Scope};
-use standoff_core::{Body, Cloud, Error, Pose, Shape, Solid, World};
+use standoff_core::{
+    Body, Cloud, Error, HeightField, Pose, Sensing, Sensor, Shape, Solid, Space, VoxelMap, World,
+};
+use standoff_import::robot::RobotReader;
 use standoff_simd::SimdChecker;
-use standoff_tests::{Rng, shapes};
+use standoff_tests::{Rng, data, shapes};
 
 use crate::{arm, random_pose, with_checker};
 
-mod panda {
+pub mod panda {
     include!("../../../firmware-example/panda/model.rs");
 }
 
@@ -44,8 +47,7 @@ fn assert_agrees(robot: &Robot, scope: &Scope, margin: f32, rng: &mut Rng) -> [u
                 .map(|margin| checker.first_within(from, margin, scope).unwrap().is_none());
             let [path, sure_path] = [(margin - DOUBT).max(0.0), margin + DOUBT]
                 .map(|margin| checker.check_motion(from, to, margin, scope, 10_000).unwrap());
-            let [path, sure_path] =
-                [path, sure_path].map(|motion| motion.is_clear() && motion.began_within.is_none());
+            let [path, sure_path] = [path, sure_path].map(|motion| motion.is_clear());
             for (poses, motions, nearest, full) in [&wide, &narrow] {
                 assert!(poses[index] == pose || pose != surely, "{from:?}");
                 assert!(motions[index] == path || path != sure_path, "{from:?} {to:?}");
@@ -99,6 +101,40 @@ fn batches_agree_with_the_scalar_path() {
         clear = [clear[0] + found[0], clear[1] + found[1]];
     }
     assert!(clear.iter().all(|count| (500..2200).contains(count)), "{clear:?}");
+}
+
+#[test]
+fn batches_agree_among_maps_terrain_and_fine_meshes() {
+    let (model, rng) = (arm(), &mut Rng(2));
+    let terrain = (0..900).map(|_| rng.range(-0.1, 0.1)).collect();
+    let mut map = VoxelMap::new([-1.0; 3], [1.0; 3], 0.04).unwrap();
+    let (camera, sensing) = (Sensor::camera(16, 16, 0.5).unwrap(), Sensing::new(0.01).unwrap());
+    map.add_depth(&[1.3; 256], &camera, Pose::at([-0.9, 0.0, 0.5]).unwrap(), &sensing).unwrap();
+    let obstacles: [(Shape, _); 3] = [
+        (HeightField::new(terrain, 30, [0.05; 2]).unwrap().into(), [0.25, -0.7, 0.2]),
+        (map.shared_shape(Space::Free).into(), [0.0; 3]),
+        (crate::floor_mesh(40).into(), [1.25, 0.0, 0.35]),
+    ];
+    for (shape, at) in obstacles {
+        let world = crate::world_of([Body::new(shape, Pose::at(at).unwrap())]);
+        for robot in [model.robot(), panda::ROBOT] {
+            let clear = assert_agrees(&robot, &Scope::obstacles(&world), 0.003, rng);
+            assert!(clear.iter().all(|count| (80..200).contains(count)), "{clear:?}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs STANDOFF_DATA"]
+fn no_move_of_a_concave_robot_is_passed_that_core_finds_blocked() {
+    let file = |name| data::path("motion-bench/fetch").join(name);
+    let model = RobotReader::new().with_srdf(file("fetch.srdf")).read(file("fetch.urdf")).unwrap();
+    let table = crate::world_of([crate::cuboid([0.3, 0.6, 0.02], [0.8, 0.0, 0.7])]);
+    for margin in [0.0, 0.002] {
+        let scope = Scope::itself().and_obstacles(&table);
+        let clear = assert_agrees(&model.robot(), &scope, margin, &mut Rng(3));
+        assert!(clear.iter().all(|count| (40..190).contains(count)), "{clear:?}");
+    }
 }
 
 #[test]

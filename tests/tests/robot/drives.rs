@@ -72,7 +72,7 @@ fn an_arm_stops_at_a_wall_from_rest_late_and_with_lag() {
         let (budget, start) =
             (Budget::new(25_000 + 3000 * waits as u32), [angle, 0.0, 0.0, 0.0, 0.0, 0.0]);
         let gap = with_loop(&robot, (MARGIN, period, late), (Ramp::InStep, lag), &start, |run| {
-            for tick in 0..(3.0 / period) as usize {
+            for tick in 0..((3.0 + 200.0 * period) / period) as usize {
                 let wanted = [if tick < waits { 0.0 } else { speed }, 0.0, 0.0, 0.0, 0.0, 0.0];
                 assert!(!run.tick(&wanted, &scope.with_budget(budget)).has_overrun);
             }

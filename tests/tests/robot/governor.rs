@@ -120,7 +120,7 @@ fn a_straight_approach_brakes_once_and_a_reversal_is_obeyed_at_once() {
             |run| {
                 let wanted = [speed, 0.0, 0.0, 0.0, 0.0, 0.0];
                 let speeds: Vec<_> =
-                    (0..3000).map(|_| (run.tick(&wanted, &scope), run.speeds[0]).1).collect();
+                    (0..4500).map(|_| (run.tick(&wanted, &scope), run.speeds[0]).1).collect();
                 let last_peak =
                     (0..speeds.len()).max_by(|&a, &b| speeds[a].total_cmp(&speeds[b])).unwrap();
                 assert!(

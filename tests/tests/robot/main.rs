@@ -10,6 +10,7 @@ mod margins;
 mod monitor;
 mod motion;
 mod panda;
+mod plans;
 mod reading;
 mod surroundings;
 

@@ -81,7 +81,9 @@ impl Steering<'_, '_> {
                 let most = kept.get(place).copied().filter(|most| !most.is_nan());
                 let most =
                     most.unwrap_or_else(|| self.most_closing(&wall, way, guard.cushion, allowed));
-                kept.get_mut(place).map(|kept| *kept = most);
+                if let Some(kept) = kept.get_mut(place) {
+                    *kept = most;
+                }
                 if closing > most {
                     match self.mode {
                         Mode::Slide => self.slide(&wall, slopes, way, closing - most),
@@ -173,7 +175,9 @@ impl Steering<'_, '_> {
             };
             // A base on wheels cannot move straight away, so there each joint gives way as much as it closes.
             let towards = if way.is_some() { closing(pull) } else { pull.towards };
-            self.scratch.get_mut(joint).map(|sum| *sum += part * towards);
+            if let Some(sum) = self.scratch.get_mut(joint) {
+                *sum += part * towards;
+            }
         }
         let rate: f32 = wall
             .pulls

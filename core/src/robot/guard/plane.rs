@@ -172,7 +172,8 @@ impl Wall<'_> {
             total.add(pull, speed);
             grazing += (GRAZING * pull.lever.length + pull.lever.rounding) * speed.abs();
         }
-        let slopes = [0, 1].map(|axis| self.plane.spread[axis].copysign(total.tilts[axis]));
+        let ([x, y], tilts) = (self.plane.spread, total.tilts);
+        let slopes = [x.copysign(tilts[0]), y.copysign(tilts[1])];
         (total.closing + slopes[0] * total.tilts[0] + slopes[1] * total.tilts[1] - grazing, slopes)
     }
 }

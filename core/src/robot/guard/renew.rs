@@ -32,7 +32,11 @@ const AMPLE: f32 = 0.25;
 const MOST_ITERATIONS: u32 = 24;
 const FEWEST_ITERATIONS: u32 = 4;
 
-/// After this many ticks with no progress, a survey makes do with looser bounds.
+/// About what one visit to two pieces costs, apart from GJK.
+const BESIDE_THE_SOLVER: u32 = 9000;
+
+/// After this many ticks with no progress, a survey makes do with looser bounds. After twice as many
+/// it takes one step of GJK, and after three times as many it is given up, so that the others get their turn.
 const FRUGAL: u8 = 2;
 
 /// A budget keeps one plane for each of this many units, and at least a few. More would leave too little for surveys.
@@ -45,8 +49,8 @@ const LINK_PRICE: u32 = 70;
 /// Looking at one watch or plane, in a search for one.
 const SCAN_PRICE: u32 = 16;
 /// Starting a survey and ending it, and ending one that has nothing to look at.
-const START_PRICE: u32 = 900;
-const IDLE_PRICE: u32 = 250;
+const START_PRICE: u32 = 2600;
+const IDLE_PRICE: u32 = 500;
 
 impl Guard<'_> {
     /// Works until no watch is due or `budget` is spent, and returns what is left of it.
@@ -64,9 +68,13 @@ impl Guard<'_> {
         );
         let (work, saved_before) = (ledger.work(), self.saved);
         // A small budget still gets somewhere if a solver is sure to fit in it.
-        let iterations = (budget.saturating_sub(10 * START_PRICE) / (2 * price::SOLVER_STEP))
+        let iterations = (budget.saturating_sub(BESIDE_THE_SOLVER) / (2 * price::SOLVER_STEP))
             .clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
-        let iterations = if self.stalls >= FRUGAL { FEWEST_ITERATIONS } else { iterations };
+        let iterations = match self.stalls / FRUGAL {
+            0 => iterations,
+            1 => FEWEST_ITERATIONS,
+            _ => 1,
+        };
         let (mut scanned, mut has_started) = (0, false);
         // Each round pays for a step of a survey, so the loop ends. A survey also leaves its watch not due.
         let outcome = loop {
@@ -95,7 +103,7 @@ impl Guard<'_> {
         };
         match (outcome, saved) {
             (Err(Halt::Corrupt), _) => return Err(self.error.take().unwrap_or(Error::Corrupt)),
-            (Err(_), Some(saved)) => self.saved = saved,
+            (Err(_), Some(saved)) if self.stalls < 3 * FRUGAL => self.saved = saved,
             // A search whose place does not fit in the trail starts again.
             _ => (self.survey, self.saved) = (None, 0),
         }
@@ -106,17 +114,17 @@ impl Guard<'_> {
         if self.due == 0 {
             return None;
         }
-        let (watches, mut most) = (self.watches(), (None, 0.0));
+        let (has_unknown, watches) = (self.unknown > 0, &*self.watches());
         // Watches with no proof at all come in runs, so looking on from the last one finds them at once.
-        for index in (first..watches.len()).chain(0..first) {
-            let urgency = watches.get(index).filter(|_| work.spend(SCAN_PRICE))?.urgency;
-            if urgency == f32::INFINITY {
-                return Some(index);
-            } else if urgency > most.1 {
-                most = (Some(index), urgency);
-            }
+        let later = watches.get(first..).filter(|_| has_unknown).unwrap_or_default();
+        if let Some(skipped) = later.iter().position(|watch| watch.urgency == f32::INFINITY) {
+            return work.spend(SCAN_PRICE * (skipped as u32 + 4)).then_some(first + skipped);
         }
-        most.0
+        work.spend(SCAN_PRICE * (watches.len() + later.len()) as u32).then_some(())?;
+        let more_urgent = |most: (Option<usize>, f32), (index, watch): (usize, &Watch)| {
+            if watch.urgency > most.1 { (Some(index), watch.urgency) } else { most }
+        };
+        watches.iter().enumerate().fold((None, 0.0), more_urgent).0
     }
 
     /// Poses the robot in the guard's present pose, which becomes the anchor.
@@ -347,7 +355,9 @@ impl Guard<'_> {
             let tilting =
                 plane.spread[0] * pull.tilts[0].abs() + plane.spread[1] * pull.tilts[1].abs();
             resting += (pull.closing.abs() + tilting) * at(self.errors);
-            pulls.get_mut(plane.hinges as usize).map(|place| *place = pull);
+            if let Some(place) = pulls.get_mut(plane.hinges as usize) {
+                *place = pull;
+            }
             plane.hinges += 1;
         })?;
         self.way_out.inspect(|find| find(&anchor, survey, draft, self.extent.radius, pulls));

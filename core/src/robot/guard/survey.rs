@@ -29,7 +29,7 @@ const ROUGHLY: f32 = 0.85;
 /// Outlines stand for their shapes while they have this share of the room that needs no plane, and this many
 /// cushions. The first share is for a box, and the second for hulls, which fit much better.
 const OUTLINE_SHARES: [f32; 2] = [0.5, 0.1];
-const OUTLINE_CUSHIONS: f32 = 10.0;
+const OUTLINE_CUSHIONS: f32 = 6.0;
 
 /// After this many near pieces, the survey looks only a little farther than the nearest: by this share
 /// of its room, and this many cushions. A fine mesh or a cloud has too many to visit them all.
@@ -45,7 +45,7 @@ const STEPS_AT_A_LEAVE: u32 = 5;
 /// What the parts of a survey cost, in the units of a budget and without their support points.
 pub(super) mod cost {
     /// Starting on a watch or taking it up again, with the boxes or capsules of its pair.
-    pub const SURVEY: u32 = 1500;
+    pub const SURVEY: u32 = 2000;
     /// One support point in the guard's own frame, with its sums.
     pub const SUPPORT: u32 = 120;
     /// Starting a draft, or trying to join one.
