@@ -18,20 +18,97 @@
 
 /* The bytes of storage for each handle. A baked header defines NAME_LINKS and NAME_PAIRS. */
 #define STANDOFF_ROBOT_BYTES(links) (STANDOFF_HANDLE_POINTERS * sizeof(void *) + STANDOFF_BYTES_PER_LINK * ((links) + 1))
-#define STANDOFF_SCOPE_BYTES (STANDOFF_SCOPE_POINTERS * sizeof(void *))
+#define STANDOFF_SCOPE_BYTES STANDOFF_SCOPE_BYTES_FOR(STANDOFF_MAX_OBSTACLES, STANDOFF_MAX_ATTACHMENTS, STANDOFF_MAX_EXCUSED)
+#define STANDOFF_SCOPE_BYTES_FOR(obstacles, attachments, rules) \
+  (sizeof(void *) * (STANDOFF_SCOPE_POINTERS + STANDOFF_POINTERS_PER_OBSTACLE * (obstacles) + \
+                     STANDOFF_POINTERS_PER_ATTACHMENT * (attachments) + STANDOFF_POINTERS_PER_RULE * (rules)))
+#define STANDOFF_SHAPE_BYTES (STANDOFF_SHAPE_POINTERS * sizeof(void *))
 #define STANDOFF_CLOUD_BYTES(points) (STANDOFF_BYTES_PER_FOUR_POINTS * (((points) + 3) / 4) + 4)
-/* `others` counts the links and attachments of a second robot. */
+#define STANDOFF_MAP_BYTES(x, y, z) \
+  (STANDOFF_MAP_POINTERS * sizeof(void *) + 256 + 24 * (((x) + 3) / 4) * (((y) + 3) / 4) * (((z) + 3) / 4))
+/* `others` counts the links and attachments of a second robot, and obstacles beyond STANDOFF_MAX_OBSTACLES. */
 #define STANDOFF_MONITOR_BYTES(links, pairs, attachments, others) \
-  (STANDOFF_HANDLE_POINTERS * sizeof(void *) + STANDOFF_MONITOR_FIXED_BYTES + \
-   STANDOFF_BYTES_PER_LINK * ((links) + 1) + \
+  (STANDOFF_GUARD_FIXED_BYTES + STANDOFF_GUARD_BYTES_PER_LINK * ((links) + 1) + \
    STANDOFF_BYTES_PER_PAIR * ((pairs) + ((links) + (attachments)) * (4 + (attachments)) + STANDOFF_MAX_OBSTACLES + (others)))
+#define STANDOFF_GOVERNOR_BYTES STANDOFF_MONITOR_BYTES
 
 /* Items, from the indices that a baked header defines. */
 #define STANDOFF_LINK(index) (STANDOFF_KIND_LINK | (uint32_t)(index))
 #define STANDOFF_CELL_BODY(index) (STANDOFF_KIND_CELL_BODY | (uint32_t)(index))
+#define STANDOFF_CLOUD(sensor) (STANDOFF_KIND_CLOUD | (uint32_t)(sensor))
 #define STANDOFF_OTHER_LINK(index) (STANDOFF_KIND_OTHER_LINK | (uint32_t)(index))
 #define STANDOFF_KIND(item) ((item) & ~STANDOFF_INDEX_MASK)
 #define STANDOFF_INDEX(item) ((item) & STANDOFF_INDEX_MASK)
+
+/**
+ * The command is obeyed, as fast as the joints can accelerate.
+ */
+#define STANDOFF_FREE 1
+
+/**
+ * It is slowed or stopped.
+ */
+#define STANDOFF_SLOWED 2
+
+/**
+ * It has lost the part that closes a gap.
+ */
+#define STANDOFF_SLIDING 3
+
+/**
+ * A proof is still being made, so waiting may help.
+ */
+#define STANDOFF_CATCHING_UP 4
+
+/**
+ * A pair is inside its margin. It may move along or away, and no nearer.
+ */
+#define STANDOFF_INSIDE_MARGIN 5
+
+/**
+ * A pair overlaps by more than its margin allows.
+ */
+#define STANDOFF_OVERLAPPING 6
+
+/**
+ * A joint is farther from its setpoint than its following error. It lasts until a reset.
+ */
+#define STANDOFF_FAULT_NOT_FOLLOWING 7
+
+/**
+ * A tick came over half a period late. It lasts until a reset.
+ */
+#define STANDOFF_FAULT_LATE 8
+
+/**
+ * Something new lies in the way of the stop that is under way.
+ */
+#define STANDOFF_FAULT_STOP_VOIDED 9
+
+/**
+ * What is known of an obstacle is too old.
+ */
+#define STANDOFF_FAULT_STALE 10
+
+/**
+ * The scope's base has moved. A base that moves must be a joint of the robot.
+ */
+#define STANDOFF_FAULT_BASE_MOVED 11
+
+/**
+ * The tick's input or its scope is not valid, and the status says how.
+ */
+#define STANDOFF_FAULT_INPUT 12
+
+/**
+ * The mode in which a command loses only the part that closes a gap. A governor starts in it.
+ */
+#define STANDOFF_MODE_SLIDE 0
+
+/**
+ * The mode in which it is slowed as a whole, so that the robot keeps to the commanded path.
+ */
+#define STANDOFF_MODE_KEEP_PATH 1
 
 /**
  * The bits of an item that hold its index.
@@ -59,7 +136,7 @@
 #define STANDOFF_KIND_CELL_BODY 1073741824
 
 /**
- * The cloud. This is the whole item.
+ * What a sensor sees. The index is the sensor's, so this is the whole item of the first.
  */
 #define STANDOFF_KIND_CLOUD 1342177280
 
@@ -72,6 +149,11 @@
  * An attachment of the second robot.
  */
 #define STANDOFF_KIND_OTHER_ATTACHMENT 1879048192
+
+/**
+ * The sensors whose clouds or maps a scope can hold.
+ */
+#define STANDOFF_MAX_SENSORS 4
 
 /**
  * A shape whose size is its radius and two unused numbers.
@@ -94,6 +176,11 @@
 #define STANDOFF_CYLINDER 4
 
 /**
+ * For the macros that give sizes.
+ */
+#define STANDOFF_MAP_POINTERS 128
+
+/**
  * Storage for a handle starts at a multiple of this.
  */
 #define STANDOFF_ALIGNMENT 64
@@ -111,7 +198,12 @@
 /**
  * For the macros that give sizes.
  */
-#define STANDOFF_MONITOR_FIXED_BYTES 576
+#define STANDOFF_GUARD_FIXED_BYTES 6144
+
+/**
+ * For the macros that give sizes.
+ */
+#define STANDOFF_GUARD_BYTES_PER_LINK 896
 
 /**
  * For the macros that give sizes.
@@ -119,29 +211,59 @@
 #define STANDOFF_BYTES_PER_PAIR 64
 
 /**
- * The obstacles that a scope can hold. Whatever does not move belongs in the cell.
+ * The obstacles of a scope from `standoff_open_scope`. Whatever does not move belongs in the cell.
  */
 #define STANDOFF_MAX_OBSTACLES 16
 
 /**
- * The attachments that a scope can hold.
+ * Its attachments.
  */
 #define STANDOFF_MAX_ATTACHMENTS 4
 
 /**
- * The pairs that a scope can excuse.
+ * Its rules of each kind.
  */
 #define STANDOFF_MAX_EXCUSED 32
 
 /**
  * For the macros that give sizes.
  */
-#define STANDOFF_SCOPE_POINTERS 1664
+#define STANDOFF_SCOPE_POINTERS 256
+
+/**
+ * For the macros that give sizes.
+ */
+#define STANDOFF_POINTERS_PER_OBSTACLE 88
+
+/**
+ * For the macros that give sizes.
+ */
+#define STANDOFF_POINTERS_PER_ATTACHMENT 44
+
+/**
+ * For the macros that give sizes.
+ */
+#define STANDOFF_POINTERS_PER_RULE 22
+
+/**
+ * For the macros that give sizes.
+ */
+#define STANDOFF_SHAPE_POINTERS 64
 
 /**
  * For the macros that give sizes.
  */
 #define STANDOFF_BYTES_PER_FOUR_POINTS 56
+
+/**
+ * Turns wanted speeds into setpoints that always have a proven stop. It is not a certified safety function.
+ */
+typedef struct standoff_governor standoff_governor;
+
+/**
+ * Cells that are free, occupied or unknown.
+ */
+typedef struct standoff_map standoff_map;
 
 /**
  * What is proven about each pair, from tick to tick. It is not a certified safety function.
@@ -159,6 +281,11 @@ typedef struct standoff_robot standoff_robot;
 typedef struct standoff_scope standoff_scope;
 
 /**
+ * A baked shape, a cloud or a map. Its storage must last for as long as a scope holds it.
+ */
+typedef struct standoff_shape standoff_shape;
+
+/**
  * The outcome of a call. Later releases may add errors.
  */
 typedef int32_t standoff_status;
@@ -167,6 +294,230 @@ typedef int32_t standoff_status;
  * One of the two things in a pair: a kind, and an index.
  */
 typedef uint32_t standoff_item;
+
+/**
+ * Times are in seconds. Only the first three must be given.
+ */
+typedef struct standoff_governor_settings {
+  /**
+   * The margin to keep.
+   */
+  float margin;
+  /**
+   * The time between ticks.
+   */
+  float period;
+  /**
+   * The most work of one tick; see `standoff_tick_bound`.
+   */
+  uint32_t budget;
+  /**
+   * The longest time by which the servos, all alike, trail their setpoints.
+   */
+  float lag;
+  /**
+   * The speed at which obstacles may come nearer, unless `standoff_set_speed` gives their own.
+   */
+  float obstacle_speed;
+  /**
+   * The age at which an obstacle is a fault. Zero stands for half a second.
+   */
+  float max_age;
+  /**
+   * Not zero if the planar root joint is a base on two wheels. Its speeds are then forward, zero and turning.
+   */
+  uint32_t is_differential;
+} standoff_governor_settings;
+
+/**
+ * One joint's limits. Zero stands for the model's; where both have one, the tighter counts.
+ */
+typedef struct standoff_limits {
+  /**
+   * The highest speed.
+   */
+  float speed;
+  /**
+   * The highest acceleration.
+   */
+  float acceleration;
+  /**
+   * The hardest braking. Zero stands for the acceleration.
+   */
+  float braking;
+  /**
+   * The most that the joint is away from where the lag has left it. More is a fault.
+   */
+  float following_error;
+  /**
+   * The lowest and the highest position. Two zeros stand for the model's.
+   */
+  float range[2];
+} standoff_limits;
+
+/**
+ * What became of a command.
+ */
+typedef struct standoff_verdict {
+  /**
+   * From `STANDOFF_FREE` to `STANDOFF_FAULT_INPUT`.
+   */
+  uint32_t state;
+  /**
+   * The pair that the state is about, if any.
+   */
+  standoff_item pair[2];
+  /**
+   * A lower bound of that pair's gap, or NaN if none is known.
+   */
+  float gap;
+  /**
+   * How far the setpoint moved along the command, as a share of what was asked.
+   */
+  float share;
+  /**
+   * The joint that is not following.
+   */
+  uint32_t joint;
+  /**
+   * Zero while the robot brakes along a stop that a change in the scope has put in doubt.
+   */
+  uint32_t is_stop_proven;
+} standoff_verdict;
+
+/**
+ * The robot in one pose, with the base and attachments of a scope.
+ */
+typedef struct standoff_robot_pose {
+  /**
+   * Its model.
+   */
+  struct standoff_robot *robot;
+  /**
+   * Its scope.
+   */
+  const struct standoff_scope *scope;
+  /**
+   * Its positions.
+   */
+  const float *joints;
+  /**
+   * The number of its joints.
+   */
+  size_t count;
+  /**
+   * How far around it the space counts as its own.
+   */
+  float padding;
+} standoff_robot_pose;
+
+/**
+ * A pinhole camera that looks along +X with +Z up. A multi-zone sensor is one with few pixels.
+ */
+typedef struct standoff_depth_camera {
+  /**
+   * In pixels.
+   */
+  uint32_t width;
+  /**
+   * In pixels.
+   */
+  uint32_t height;
+  /**
+   * fx and fy, in pixels.
+   */
+  float focal[2];
+  /**
+   * cx and cy, in pixels.
+   */
+  float centre[2];
+  /**
+   * No reading is longer than the truth by more than this.
+   */
+  float error;
+} standoff_depth_camera;
+
+/**
+ * What a monitor must know of the drives. Each list has one number for each joint.
+ */
+typedef struct standoff_monitor_settings {
+  /**
+   * The margin to keep.
+   */
+  float margin;
+  /**
+   * The time between ticks.
+   */
+  float period;
+  /**
+   * The longest time from measuring a pose until its command takes effect. It is at least one period.
+   */
+  float delay;
+  /**
+   * The longest time by which the drives' speeds trail their commands.
+   */
+  float lag;
+  /**
+   * Obstacles, clouds and a second robot may come nearer at up to this speed.
+   */
+  float obstacle_speed;
+  /**
+   * For a base that moves: how hard it is sure to brake along its way and in turning. Otherwise zeros.
+   */
+  float base_braking[2];
+  /**
+   * The deceleration that each joint is sure to reach.
+   */
+  const float *decelerations;
+  /**
+   * The most that a measured position can be wrong by, or null.
+   */
+  const float *position_errors;
+  /**
+   * The most that a joint strays from the motion that all the above gives, or null.
+   */
+  const float *following_errors;
+} standoff_monitor_settings;
+
+/**
+ * Text in a model. It has no zero at its end: print it with `%.*s`.
+ */
+typedef struct standoff_text {
+  /**
+   * UTF-8.
+   */
+  const char *text;
+  /**
+   * In bytes.
+   */
+  size_t length;
+} standoff_text;
+
+/**
+ * What the model says of a joint. A limit that it does not have is infinite.
+ */
+typedef struct standoff_joint_info {
+  /**
+   * Its name.
+   */
+  struct standoff_text name;
+  /**
+   * Its lowest position.
+   */
+  float low;
+  /**
+   * Its highest.
+   */
+  float high;
+  /**
+   * Its highest speed.
+   */
+  float speed;
+  /**
+   * Its highest acceleration.
+   */
+  float acceleration;
+} standoff_joint_info;
 
 /**
  * Takes the user's pointer, a pair, its proven distance, its two nearest points (six floats), and the
@@ -182,6 +533,8 @@ typedef void (*standoff_near_visitor)(void *user,
  * No item, or the obstacles that a budget left unvisited.
  */
 #define STANDOFF_NO_ITEM 0
+
+
 
 /**
  * Something is within the margin, a motion is blocked, the speed is limited, or a ray hits.
@@ -202,6 +555,11 @@ typedef void (*standoff_near_visitor)(void *user,
  * Not clear yet: the work ran out, and more may prove it.
  */
 #define STANDOFF_OUT_OF_WORK 3
+
+/**
+ * Not clear: a pair is within its margin. The robot may move as asked, since that takes it no nearer.
+ */
+#define STANDOFF_BACKING_OUT 4
 
 /**
  * A pointer is null.
@@ -258,17 +616,189 @@ typedef void (*standoff_near_visitor)(void *user,
  */
 #define STANDOFF_ERROR_CORRUPT -11
 
+/**
+ * A governor brakes, and its verdict says why.
+ */
+#define STANDOFF_ERROR_FAULT -12
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
 
 /**
- * Opens a monitor in `STANDOFF_MONITOR_BYTES(...)` of storage.
+ * Adds an obstacle of one of the kinds of shape. `size` is three floats.
+ */
+standoff_status standoff_add_obstacle(struct standoff_scope *scope,
+                                      uint32_t kind,
+                                      const float *size,
+                                      const float *pose,
+                                      standoff_item *obstacle);
+
+/**
+ * Adds an obstacle of any shape but a map's.
+ */
+standoff_status standoff_add_shape(struct standoff_scope *scope,
+                                   const struct standoff_shape *shape,
+                                   const float *pose,
+                                   standoff_item *obstacle);
+
+/**
+ * Moves an obstacle.
+ */
+standoff_status standoff_move_obstacle(struct standoff_scope *scope,
+                                       standoff_item obstacle,
+                                       const float *pose);
+
+/**
+ * Sets the layers of an obstacle, for `standoff_set_mask`. They are 1 at first.
+ */
+standoff_status standoff_set_layers(struct standoff_scope *scope,
+                                    standoff_item obstacle,
+                                    uint32_t layers);
+
+/**
+ * Removes an obstacle, and any rule that names it.
+ */
+standoff_status standoff_remove_obstacle(struct standoff_scope *scope, standoff_item obstacle);
+
+/**
+ * Attaches a tool or a payload at `pose` in a link's own frame.
+ */
+standoff_status standoff_attach(struct standoff_scope *scope,
+                                standoff_item link,
+                                uint32_t kind,
+                                const float *size,
+                                const float *pose,
+                                standoff_item *attachment);
+
+/**
+ * The same for any shape but a map's.
+ */
+standoff_status standoff_attach_shape(struct standoff_scope *scope,
+                                      standoff_item link,
+                                      const struct standoff_shape *shape,
+                                      const float *pose,
+                                      standoff_item *attachment);
+
+/**
+ * Moves an attachment on its link, as when fingers close.
+ */
+standoff_status standoff_move_attachment(struct standoff_scope *scope,
+                                         standoff_item attachment,
+                                         const float *pose);
+
+/**
+ * Removes an attachment, and any rule that names it.
+ */
+standoff_status standoff_detach(struct standoff_scope *scope, standoff_item attachment);
+
+/**
+ * Takes the first sensor's frame in place of its last: `count` points of three floats each, in the frame at `pose`.
+ * It reorders the points and reads them in place, with their tree in `STANDOFF_CLOUD_BYTES(count)` of
+ * storage that is aligned as a float is. If it fails, every query fails until it succeeds.
+ */
+standoff_status standoff_set_cloud(struct standoff_scope *scope,
+                                   float *points,
+                                   size_t count,
+                                   float radius,
+                                   const float *pose,
+                                   void *storage,
+                                   size_t bytes);
+
+/**
+ * Takes a cloud that is already built, or a map, as what a sensor sees. Sensors are numbered from zero
+ * with no gaps, and their items are `STANDOFF_CLOUD(sensor)`. If it fails, every query fails until it succeeds.
+ */
+standoff_status standoff_set_seen(struct standoff_scope *scope,
+                                  size_t sensor,
+                                  const struct standoff_shape *shape,
+                                  const float *pose);
+
+/**
+ * Opens a governor in `STANDOFF_GOVERNOR_BYTES(...)` of storage, with its setpoint at rest at `positions`. There
+ * are `count` of those and of the limits.
+ */
+standoff_status standoff_open_governor(void *storage,
+                                       size_t bytes,
+                                       const struct standoff_robot *robot,
+                                       const struct standoff_governor_settings *settings,
+                                       const struct standoff_limits *limits,
+                                       const float *positions,
+                                       size_t count,
+                                       struct standoff_governor **governor);
+
+/**
+ * Takes the measured positions, the wanted speeds and the time since the last tick, and gives the next
+ * `positions` and `speeds`. Those must not be the same arrays as the inputs. Always send them to the drives: after an
+ * error they brake. They are left alone only if they, `count`, `verdict` or the governor is itself at fault.
  *
- * `period` is the time between ticks. `delay` is the longest time from measuring a pose until braking
- * begins, and is at least one period. Obstacles, the cloud and a second robot may come nearer at up to
- * `obstacle_speed`. Each joint has the deceleration that it is sure to reach, and the most that its measured
- * position can be wrong by.
+ * Returns `STANDOFF_CLEAR` only if the state is `STANDOFF_FREE`.
+ */
+standoff_status standoff_govern(struct standoff_governor *governor,
+                                const struct standoff_scope *scope,
+                                const float *measured,
+                                const float *wanted,
+                                size_t count,
+                                float elapsed,
+                                float *positions,
+                                float *speeds,
+                                struct standoff_verdict *verdict);
+
+/**
+ * Puts the setpoint at rest at `positions`, and clears any fault. The robot must stand there.
+ */
+standoff_status standoff_reset_governor(struct standoff_governor *governor,
+                                        const float *positions,
+                                        size_t count);
+
+/**
+ * Sets the mode from the next tick on.
+ */
+standoff_status standoff_set_mode(struct standoff_governor *governor, uint32_t mode);
+
+/**
+ * Gives the most Cortex-M4F instructions that a tick of a governor or a monitor takes in this scope as it is now,
+ * if its obstacles and attachments are solids or baked. Posing a second robot is not counted.
+ */
+standoff_status standoff_tick_bound(const struct standoff_robot *robot,
+                                    const struct standoff_scope *scope,
+                                    uint32_t budget,
+                                    uint32_t *instructions);
+
+/**
+ * Opens a map from the corner `low` to at least `high`, in `STANDOFF_MAP_BYTES(x, y, z)` of storage for that many
+ * cells. All are unknown, and are obstacles unless `unknown_is_free` is not zero. So is the outside. Give `shape` to
+ * `standoff_set_seen` once; every query then sees the map as it is.
+ */
+standoff_status standoff_open_map(void *storage,
+                                  size_t bytes,
+                                  const float *low,
+                                  const float *high,
+                                  float cell_size,
+                                  uint32_t unknown_is_free,
+                                  struct standoff_map **map,
+                                  struct standoff_shape **shape);
+
+/**
+ * Makes free the unknown cells around the robot. Do it once, for the pose that it starts in.
+ */
+standoff_status standoff_declare_free(struct standoff_map *map,
+                                      const struct standoff_robot_pose *robot);
+
+/**
+ * Adds a picture of depths along the camera's axis, in millimetres, row by row from the top left. Zero is
+ * no reading. Readings on the robot `without`, which may be null, mark no cells.
+ */
+standoff_status standoff_add_depth(struct standoff_map *map,
+                                   const uint16_t *millimetres,
+                                   size_t count,
+                                   const struct standoff_depth_camera *camera,
+                                   const float *pose,
+                                   const struct standoff_robot_pose *without);
+
+/**
+ * Opens a monitor in `STANDOFF_MONITOR_BYTES(...)` of storage, for drives that lag by up to 50 ms and a base
+ * that stands still. `standoff_monitor_settings` explains each number.
  */
 standoff_status standoff_open_monitor(void *storage,
                                       size_t bytes,
@@ -283,11 +813,23 @@ standoff_status standoff_open_monitor(void *storage,
                                       struct standoff_monitor **monitor);
 
 /**
+ * The same with every setting.
+ */
+standoff_status standoff_open_monitor_with(void *storage,
+                                           size_t bytes,
+                                           const struct standoff_robot *robot,
+                                           const struct standoff_monitor_settings *settings,
+                                           size_t count,
+                                           struct standoff_monitor **monitor);
+
+/**
  * Takes the measured positions and the commanded speeds. `share` is the share of those speeds at which the
  * robot can still stop outside the margin, and is zero after an error.
  *
- * Returns `STANDOFF_CLEAR` if the share is 1. Otherwise `pair` limits it, and the status is
- * `STANDOFF_OUT_OF_WORK` if waiting may raise the share, or else `STANDOFF_NOT_CLEAR`.
+ * Returns `STANDOFF_CLEAR` if the share is 1 and every pair is proven outside its margin, and
+ * `STANDOFF_BACKING_OUT` if the share is 1 but `pair` is within it. Otherwise `pair` limits the share, and the
+ * status is `STANDOFF_OUT_OF_WORK` if waiting may help, or else `STANDOFF_NOT_CLEAR`. It is
+ * `STANDOFF_ERROR_FAULT` if the robot has moved in a way that the settings do not allow for.
  */
 standoff_status standoff_tick(struct standoff_monitor *monitor,
                               const struct standoff_scope *scope,
@@ -298,6 +840,55 @@ standoff_status standoff_tick(struct standoff_monitor *monitor,
                               standoff_item *pair);
 
 /**
+ * The same with the joints' measured speeds, and the base's commanded ones: along the world's X, Y and Z, and
+ * turning about Z. Either may be null.
+ */
+standoff_status standoff_tick_with(struct standoff_monitor *monitor,
+                                   const struct standoff_scope *scope,
+                                   const float *joints,
+                                   const float *speeds,
+                                   const float *present_speeds,
+                                   size_t count,
+                                   const float *base_speeds,
+                                   float *share,
+                                   standoff_item *pair);
+
+/**
+ * The library's version, such as "0.1.0".
+ */
+const char *standoff_version(void);
+
+/**
+ * Gives the numbers of joints, links and pairs, as a baked header defines them.
+ */
+standoff_status standoff_counts(const struct standoff_robot *robot,
+                                size_t *joints,
+                                size_t *links,
+                                size_t *pairs);
+
+/**
+ * Describes the joint at `index` in a pose.
+ */
+standoff_status standoff_joint(const struct standoff_robot *robot,
+                               size_t index,
+                               struct standoff_joint_info *joint);
+
+/**
+ * Gives the name of a link or of a cell's body. Other items have empty names.
+ */
+standoff_status standoff_name(const struct standoff_robot *robot,
+                              const struct standoff_scope *scope,
+                              standoff_item item,
+                              struct standoff_text *name);
+
+/**
+ * Finds the link that has this name.
+ */
+standoff_status standoff_find_link(const struct standoff_robot *robot,
+                                   const char *name,
+                                   standoff_item *link);
+
+/**
  * Checks a robot's model and opens it, in `STANDOFF_ROBOT_BYTES(links)` of storage. The model is read in place.
  */
 standoff_status standoff_open_robot(void *storage,
@@ -305,6 +896,16 @@ standoff_status standoff_open_robot(void *storage,
                                     const void *model,
                                     size_t model_bytes,
                                     struct standoff_robot **robot);
+
+/**
+ * The same for a model that you baked yourself, and far quicker. It refuses a damaged one by its checksum,
+ * and trusts what an intact one says.
+ */
+standoff_status standoff_open_trusted_robot(void *storage,
+                                            size_t bytes,
+                                            const void *model,
+                                            size_t model_bytes,
+                                            struct standoff_robot **robot);
 
 /**
  * Returns `STANDOFF_CLEAR` if every pair is proven more than `margin` apart. Otherwise `pair`, which has
@@ -331,7 +932,7 @@ standoff_status standoff_clearance(struct standoff_robot *robot,
 /**
  * Proves the straight path between two poses, looking at up to `max_poses` of them. The robot may move
  * along the share `clear_until` of it. With `STANDOFF_NOT_CLEAR`, `pair` blocks the rest. A pair that
- * starts within the margin does not block a path on which it gets no nearer.
+ * starts within the margin and gets no nearer gives `STANDOFF_BACKING_OUT`.
  */
 standoff_status standoff_check_motion(struct standoff_robot *robot,
                                       const struct standoff_scope *scope,
@@ -367,12 +968,81 @@ standoff_status standoff_link_pose(struct standoff_robot *robot,
                                    float *pose);
 
 /**
+ * Sets the margin between the robot's own links and attachments, in place of the query's. If
+ * `ease_tight_pairs` is not zero, links that can never be that far apart get the margin that baking offered.
+ */
+standoff_status standoff_set_own_margin(struct standoff_scope *scope,
+                                        float margin,
+                                        uint32_t ease_tight_pairs);
+
+/**
+ * Sets the margin between the robot and everything else, in place of the query's.
+ */
+standoff_status standoff_set_obstacle_margin(struct standoff_scope *scope, float margin);
+
+/**
+ * Adds to the margin of each pair that has this link or one of its attachments.
+ */
+standoff_status standoff_set_padding(struct standoff_scope *scope,
+                                     standoff_item link,
+                                     float padding);
+
+/**
+ * Gives one pair its own margin. A negative one allows that depth of overlap, as for a part on a table.
+ */
+standoff_status standoff_set_pair_margin(struct standoff_scope *scope,
+                                         standoff_item a,
+                                         standoff_item b,
+                                         float margin);
+
+/**
+ * Gives a pair the general margin again.
+ */
+standoff_status standoff_clear_pair_margin(struct standoff_scope *scope,
+                                           standoff_item a,
+                                           standoff_item b);
+
+/**
+ * Leaves a pair out, such as the base on its table. If `excused` is zero, checks it again.
+ */
+standoff_status standoff_excuse(struct standoff_scope *scope,
+                                standoff_item a,
+                                standoff_item b,
+                                uint32_t excused);
+
+/**
+ * Tells a monitor or a governor that no point of an obstacle or a cloud moves faster than `speed`, and
+ * that it was seen `age` seconds ago.
+ */
+standoff_status standoff_set_speed(struct standoff_scope *scope,
+                                   standoff_item item,
+                                   float speed,
+                                   float age);
+
+/**
  * Opens a scope with nothing in it, in `STANDOFF_SCOPE_BYTES` of storage. The robot is always checked
  * against itself.
  */
 standoff_status standoff_open_scope(void *storage,
                                     size_t bytes,
                                     struct standoff_scope **scope);
+
+/**
+ * The same with your own capacities, in `STANDOFF_SCOPE_BYTES_FOR(obstacles, attachments, rules)`. It holds
+ * that many `rules` of each kind: excused pairs, margins of pairs, paddings and speeds of obstacles.
+ */
+standoff_status standoff_open_scope_for(void *storage,
+                                        size_t bytes,
+                                        size_t obstacles,
+                                        size_t attachments,
+                                        size_t rules,
+                                        struct standoff_scope **scope);
+
+/**
+ * Checks only against the obstacles and the cell's bodies that have one of these layers. Zero admits all.
+ */
+standoff_status standoff_set_mask(struct standoff_scope *scope,
+                                  uint32_t layers);
 
 /**
  * Checks the model of a scene, and makes it the cell. It is read in place.
@@ -391,71 +1061,6 @@ standoff_status standoff_set_base(struct standoff_scope *scope, const float *pos
 standoff_status standoff_set_budget(struct standoff_scope *scope, uint32_t units);
 
 /**
- * Sets the margin between the robot's own links and attachments, in place of the query's. If
- * `ease_tight_pairs` is not zero, links that can never be that far apart get the margin that baking offered.
- */
-standoff_status standoff_set_own_margin(struct standoff_scope *scope,
-                                        float margin,
-                                        uint32_t ease_tight_pairs);
-
-/**
- * Adds an obstacle of one of the kinds of shape. `size` is three floats.
- */
-standoff_status standoff_add_obstacle(struct standoff_scope *scope,
-                                      uint32_t kind,
-                                      const float *size,
-                                      const float *pose,
-                                      standoff_item *obstacle);
-
-/**
- * Moves an obstacle.
- */
-standoff_status standoff_move_obstacle(struct standoff_scope *scope,
-                                       standoff_item obstacle,
-                                       const float *pose);
-
-/**
- * Removes an obstacle, and any excuse that names it.
- */
-standoff_status standoff_remove_obstacle(struct standoff_scope *scope, standoff_item obstacle);
-
-/**
- * Attaches a tool or a payload at `pose` in a link's own frame.
- */
-standoff_status standoff_attach(struct standoff_scope *scope,
-                                standoff_item link,
-                                uint32_t kind,
-                                const float *size,
-                                const float *pose,
-                                standoff_item *attachment);
-
-/**
- * Removes the attachment that was added last, and any excuse that names it.
- */
-standoff_status standoff_detach(struct standoff_scope *scope, standoff_item attachment);
-
-/**
- * Leaves a pair out, such as the base on its table. If `excused` is zero, checks it again.
- */
-standoff_status standoff_excuse(struct standoff_scope *scope,
-                                standoff_item a,
-                                standoff_item b,
-                                uint32_t excused);
-
-/**
- * Takes a sensor's frame in place of the last: `count` points of three floats each, in the frame at `pose`.
- * It reorders the points and reads them in place, with their tree in `STANDOFF_CLOUD_BYTES(count)` of
- * storage that is aligned as a float is. If it fails, every query fails until it succeeds.
- */
-standoff_status standoff_set_cloud(struct standoff_scope *scope,
-                                   float *points,
-                                   size_t count,
-                                   float radius,
-                                   const float *pose,
-                                   void *storage,
-                                   size_t bytes);
-
-/**
  * Also checks against a second robot, with the base and attachments of `other_scope`. Every query reads
  * its positions from `joints` anew, so keep that array up to date.
  */
@@ -466,7 +1071,7 @@ standoff_status standoff_set_other_robot(struct standoff_scope *scope,
                                          size_t count);
 
 /**
- * Casts a ray at the obstacles, the cell and the cloud. `origin` and `direction` are three floats each.
+ * Casts a ray at the obstacles, the cell and what the sensors see. `origin` and `direction` are three floats each.
  * Returns `STANDOFF_CLEAR` if it hits nothing within `reach`, and `distance` is then `reach`.
  */
 standoff_status standoff_cast_ray(const struct standoff_scope *scope,
@@ -475,6 +1080,28 @@ standoff_status standoff_cast_ray(const struct standoff_scope *scope,
                                   float reach,
                                   float *distance,
                                   standoff_item *item);
+
+/**
+ * Checks the model of a scene, and opens the shape of one of its bodies in `STANDOFF_SHAPE_BYTES` of storage.
+ * `body` is an index that the baked header defines. The shape is read in place, in the body's own frame.
+ */
+standoff_status standoff_open_shape(void *storage,
+                                    size_t bytes,
+                                    const void *model,
+                                    size_t model_bytes,
+                                    uint32_t body,
+                                    struct standoff_shape **shape);
+
+/**
+ * Builds a cloud of `count` points of three floats each, in `STANDOFF_SHAPE_BYTES + STANDOFF_CLOUD_BYTES(count)`
+ * of storage. It reorders the points and reads them in place. It touches no scope, so it can run outside the tick.
+ */
+standoff_status standoff_open_cloud(void *storage,
+                                    size_t bytes,
+                                    float *points,
+                                    size_t count,
+                                    float radius,
+                                    struct standoff_shape **shape);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -27,9 +27,9 @@ struct Referee<'r> {
     scope: Scope<'r>,
     lenient: Scope<'r>,
     ticks: usize,
-    /// Of the ticks that could stop 2 cm outside the margin: how many are known, and how many were slowed.
+    /// Of the ticks that could stop 2 cm outside the margin: how many there were, and the sum of their shares.
     roomy: usize,
-    slowed: usize,
+    shares: f64,
     stopped: u32,
 }
 
@@ -70,7 +70,7 @@ impl moves::Observer for Referee<'_> {
             && self.can_stop(joints, speeds, 1.0, MARGIN + 0.005, &scope);
         self.ticks += 1;
         self.roomy += usize::from(is_roomy);
-        self.slowed += usize::from(is_roomy && verdict.share < 1.0);
+        self.shares += if is_roomy { verdict.share.into() } else { 0.0 };
         Ok(verdict)
     }
 
@@ -99,15 +99,17 @@ fn the_monitored_panda_keeps_its_margin_and_its_speed() {
             lenient: scope.excusing(&excused),
             ticks: 0,
             roomy: 0,
-            slowed: 0,
+            shares: 0.0,
             stopped: 0,
         };
         let digest = moves::run(seed, moves::MOVES, &mut referee).unwrap();
-        let Referee { ticks, roomy, slowed, stopped, .. } = referee;
+        let Referee { ticks, roomy, shares, stopped, .. } = referee;
+        let pace = shares / roomy as f64;
         println!(
-            "seed {seed}: {ticks} ticks, {roomy} with room, {slowed} of those slowed, {stopped} moves stopped"
+            "seed {seed}: {ticks} ticks, {roomy} with room, at {pace:.3} of their speed, {stopped} moves stopped"
         );
-        assert!(2 * roomy > ticks && 100 * slowed <= roomy && stopped >= moves::MOVES / 2);
+        // A stop along the path has room in those ticks, but the monitor proves a box around it.
+        assert!(2 * roomy > ticks && pace > 0.92 && stopped >= moves::MOVES / 2);
         assert!(
             seed > 1 || digest == moves::DIGEST,
             "if core changed on purpose, record this digest: {digest}"

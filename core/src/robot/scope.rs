@@ -182,8 +182,12 @@ impl<'s> Scope<'s> {
         }
     }
 
-    #[inline]
-    pub(super) fn excuses(&self, [a, b]: [Item; 2]) -> bool {
+    #[inline(always)]
+    pub(super) fn excuses(&self, pair: [Item; 2]) -> bool {
+        !self.excused.is_empty() && self.lists_as_excused(pair)
+    }
+
+    fn lists_as_excused(&self, [a, b]: [Item; 2]) -> bool {
         self.excused.iter().any(|&[x, y]| (x == a && y == b) || (x == b && y == a))
     }
 }

@@ -11,6 +11,9 @@ use crate::Budget;
 use crate::robot::model::Robot;
 use crate::robot::scope::Scope;
 
+/// A run of short surveys among meshes can take a quarter more than it pays, so a third is added.
+const SURVEY_EXTRA: u64 = 3;
+
 const FIXED: u32 = 3500;
 const FRAME: u32 = 1000;
 /// A watch that has pairs, and one that has none.
@@ -80,7 +83,8 @@ pub const fn tick_bound(robot: &Robot, load: Load, budget: Budget) -> u32 {
     // The planes are brought up to date whatever the budget, and that is paid from it as far as it goes.
     let planes =
         Planes::most_cost(robot.links.len(), cost::IDLE_PLANE + 2 * cost::PLANE, cost::PULL) as u64;
-    let budget = if planes > budget.units() as u64 { planes } else { budget.units() as u64 };
+    let budget = budget.units() as u64 + budget.units() as u64 / SURVEY_EXTRA;
+    let budget = if planes > budget { planes } else { budget };
     let total = budget
         + FIXED as u64
         + FRAME as u64 * frames

@@ -33,7 +33,7 @@ const OUTLINE_CUSHIONS: f32 = 6.0;
 
 /// After this many near pieces, the survey looks only a little farther than the nearest: by this share
 /// of its room, and this many cushions. A fine mesh or a cloud has too many to visit them all.
-const MANY_PIECES: u32 = 10;
+const MANY_PIECES: u32 = 20;
 const BEYOND_NEAREST: (f32, f32) = (0.5, 8.0);
 
 /// An overlap that is deeper than this many cushions has no way out that can be trusted.
