@@ -8,7 +8,7 @@ use core::hint::select_unpredictable;
 use super::{MAX_DEPTH, MISS, Tree};
 use crate::Aabb;
 use crate::budget::{Halt, Next, Searched};
-use crate::math::{Vec3, max};
+use crate::math::{Vec3, max, min};
 
 /// Each step goes down two levels and leaves three places waiting. The last pushes four.
 const MOST_WAITING: usize = MAX_DEPTH / 2 * 3 + 4;
@@ -48,7 +48,7 @@ impl Tree<'_> {
                     boxes.map(|it| it.max.to_array()[axis % 3]),
                 ];
                 for lane in 0..4 {
-                    let outside = max(max(low[lane] - at, at - high[lane]), 0.0) * stretch;
+                    let outside = (min(max(at, low[lane]), high[lane]) - at) * stretch;
                     costs[lane] += outside * outside;
                 }
             }
@@ -67,9 +67,8 @@ impl Tree<'_> {
     #[inline(always)]
     fn grandchildren(&self, place: u32) -> Option<([u32; 4], [Aabb; 4], [f32; 4])> {
         let node = |place: u32| self.nodes.get(place as usize);
-        // In a damaged tree, a link could otherwise lead back up.
         let second_child =
-            |parent: u32, first: u32| parent.checked_add(2 * node(first)?.count().max(1));
+            |parent: u32, first: u32| Some(parent.wrapping_add(2 * node(first)?.count()));
         let below = |child: u32| {
             let is_leaf = node(child)?.item().is_some();
             let first = child + u32::from(!is_leaf);
@@ -79,7 +78,8 @@ impl Tree<'_> {
         let ((a, b, of_b), (c, d, of_d)) =
             (below(place + 1)?, below(second_child(place, place + 1)?)?);
         let boxes = [node(a)?.bounds, node(b)?.bounds, node(c)?.bounds, node(d)?.bounds];
-        Some(([a, b, c, d], boxes, [0.0, of_b, 0.0, of_d]))
+        // In a damaged tree, a link could lead back up.
+        (b.min(c).min(d) > place).then_some(([a, b, c, d], boxes, [0.0, of_b, 0.0, of_d]))
     }
 }
 
