@@ -22,9 +22,12 @@ const PARTS: u32 = 8;
 /// It places the least clearance to within this share of the path.
 const FINEST_STEP: f32 = 1.0 / 2048.0;
 
-/// The strides keep this share of the tolerance for themselves, and a place must be nearer by as much
-/// to be worth a new search.
-const SLOP: f32 = 0.125;
+/// The strides keep this share of the tolerance back.
+const KEPT: f32 = 0.125;
+
+/// On a path that collides, pieces within about this many tolerances of touching stride on all their
+/// room. Through a mesh some triangle is always that near, and the usual strides would crawl.
+const SLOP_IN_OVERLAP: f32 = 16.0;
 
 /// How near a robot comes to anything along a path.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -135,7 +138,8 @@ impl Search<'_, '_> {
             let (checker, ends, scope) = (&mut *self.checker, self.ends, self.scope);
             let slots = &mut *checker.slots[0];
             let now = Posture::new(checker.robot, checker.extent, scope.base, ends, share, slots)?;
-            let path = Path { scope, ends, slop: SLOP * tolerance, work: Work::UNLIMITED };
+            let slop = tolerance * if floor > 0.0 { KEPT } else { SLOP_IN_OVERLAP };
+            let path = Path { scope, ends, slop, work: Work::UNLIMITED };
             let rest = 1.0 - share;
             let mut step = Step { path, now, floor, tolerance, stride: rest };
             now.search(scope, Work::UNLIMITED, &mut step)?;
@@ -184,7 +188,7 @@ impl Visitor for Step<'_> {
         let Self { path, now, tolerance, .. } = *self;
         let frames = self.sides(pair).map(|sides| sides.map(|side| side.frame));
         let chain = frames.and_then(|it| Chain::new(now.robot, it)).ok_or(Error::BadIndex)?;
-        // Pieces that come within this much of the floor are measured exactly, and may lower it.
+        // Pieces that come within this much of the floor lower it.
         let reserve = 0.5 * tolerance;
         let look = Look { pair, margin: self.floor, hint, may_enclose: self.floor <= 0.0 };
         let floor = &mut self.floor;
@@ -198,7 +202,9 @@ impl Visitor for Step<'_> {
                 *floor = here.lower - tolerance;
             }
             let approach = Approach::new(&now, &chain, path.ends, pieces, here.normal);
-            Ok(approach.ok_or(Halt::Corrupt)?.stride(here.lower - *floor - path.slop, wanted))
+            Ok(approach
+                .ok_or(Halt::Corrupt)?
+                .stride(here.lower - *floor - KEPT * tolerance, wanted))
         });
         match stride {
             Ok(stride) => self.stride = max(stride, 0.0),
