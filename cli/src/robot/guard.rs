@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use standoff_core::Budget;
-use standoff_core::robot::Robot;
 use standoff_core::robot::governor::{
     Fault, Governor, Limits, Mode, Settings, Status, Word, words_needed,
 };
+use standoff_core::robot::{Margins, Robot};
 
 use super::cell::CellOptions;
 use super::margins::MarginOptions;
@@ -72,7 +72,9 @@ impl Guard {
         cell.warn_if_inside(&cell.hollows()?, [&pose[..]].into_iter())?;
         let (lists, limits) = (self.margins.lists(&cell)?, self.limits(&robot)?);
         let margins = self.margins.margins(&lists);
-        let scope = cell.scope().with_margins(&margins);
+        // Even empty margins cost some of the budget, which firmware that has none does not pay.
+        let scope = cell.scope();
+        let scope = if margins == Margins::new() { scope } else { scope.with_margins(&margins) };
         let settings =
             Settings::new(self.margins.general(), self.period, Budget::new(self.budget), &limits)
                 .with_mode(if self.keep_path { Mode::KeepPath } else { Mode::Slide });
