@@ -90,7 +90,8 @@ int main() {
   EXPECT(standoff_set_cell(scope, cell_model, sizeof cell_model) == STANDOFF_OK);
   EXPECT(standoff_set_own_margin(scope, -1, 0) == STANDOFF_ERROR_NUMBER && standoff_set_own_margin(scope, 0.002f, 1) == STANDOFF_OK);
   for (int held = 0; held < STANDOFF_MAX_ATTACHMENTS; held++) {
-    EXPECT(standoff_attach(scope, STANDOFF_LINK(ARM_LINK_TURRET), STANDOFF_BOX, size, far, &item) == STANDOFF_OK);
+    const float aside[7] = {0, 3, 1, 0, 0, 0, 1};
+    EXPECT(standoff_attach(scope, STANDOFF_LINK(ARM_LINK_TURRET), STANDOFF_BOX, size, aside, &item) == STANDOFF_OK);
   }
   standoff_monitor *monitor;
   const float brakes[ARM_JOINTS] = {10, 10, 10, 10, 10}, zeros[ARM_JOINTS] = {};

@@ -339,9 +339,9 @@ impl<'p> Planner<'p> {
             }
             // The smaller tree is usually the one that is hemmed in, and needs the samples.
             let side = usize::from(trees[1].parents.len() <= trees[0].parents.len());
-            for joint in 0..sample.len() {
+            for (joint, position) in sample.iter_mut().enumerate() {
                 let (low, high, _) = self.ranges[joint];
-                sample[joint] = (low + (high - low) * self.draw()).min(high);
+                *position = (low + (high - low) * self.draw()).min(high);
             }
             let near = self.nearest(&trees[side], &sample);
             trees[side].read(near, &mut from);
