@@ -19,9 +19,12 @@ const STEP: f32 = 0.1;
 /// A node from which a step has failed takes only samples within this many steps.
 const DOMAIN: f32 = 4.0;
 
-/// Shortening ends after this many tries in a row that gain nothing, or this many in all.
-const FRUITLESS: u32 = 16;
-const MOST_TRIES: u32 = 128;
+/// Shortening ends after this many tries in a row that gain nothing, or this many in all, for each joint.
+const FRUITLESS: usize = 3;
+const MOST_TRIES: usize = 32;
+
+/// One try draws up to this many shortcuts, until one would save enough.
+const DRAWS: u32 = 16;
 
 /// A shortcut is tried only if it would save this share of the path.
 const LEAST_GAIN: f32 = 0.004;
@@ -411,8 +414,8 @@ impl<'p> Planner<'p> {
     fn shorten(&mut self, mut path: Path) -> Result<Path, Error> {
         self.drop_waypoints(&mut path)?;
         let mut fruitless = 0;
-        for _ in 0..MOST_TRIES {
-            if path.len() <= 2 || fruitless >= FRUITLESS {
+        for _ in 0..MOST_TRIES * self.ranges.len() {
+            if path.len() <= 2 || fruitless >= FRUITLESS * self.ranges.len() {
                 break;
             }
             fruitless = if self.try_shortcut(&mut path)? { 0 } else { fruitless + 1 };
@@ -438,7 +441,7 @@ impl<'p> Planner<'p> {
     fn try_shortcut(&mut self, path: &mut Path) -> Result<bool, Error> {
         let lengths: Vec<_> = path.windows(2).map(|ends| distance(&ends[0], &ends[1])).collect();
         let whole: f32 = lengths.iter().sum();
-        for _ in 0..FRUITLESS {
+        for _ in 0..DRAWS {
             let [first, second] = [(); 2].map(|()| {
                 let mut along = whole * self.draw();
                 let segment = lengths
