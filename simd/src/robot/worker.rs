@@ -51,10 +51,10 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
     #[inline(always)]
     pub fn with<T>(setting: &Setting, work: impl FnOnce(&mut Self) -> T) -> T {
         #[cfg(feature = "std")]
-        let idle = IDLE.take().and_then(|idle| idle.downcast().ok());
+        let mut worker =
+            IDLE.take().and_then(|idle| idle.downcast().ok()).unwrap_or_else(Self::new);
         #[cfg(not(feature = "std"))]
-        let idle = None;
-        let mut worker: Box<Self> = idle.unwrap_or_else(Self::new);
+        let mut worker = Self::new();
         let robot = setting.exact.robot;
         worker.slots.resize(robot.slots_needed(), Slot::EMPTY);
         let outcome = L::run(

@@ -13,7 +13,7 @@ const PERIOD: f32 = 0.001;
 const DECELERATIONS: [f32; 6] = [15.0; 6];
 
 /// The six-axis arm with its flange over a table.
-pub const OVER_THE_TABLE: [f32; 6] = [0.0, -1.0, 1.7, -2.2708, -1.5708, 0.0];
+pub const OVER_THE_TABLE: [f32; 6] = [0.0, -1.0, 1.7, -2.2708, -std::f32::consts::FRAC_PI_2, 0.0];
 
 struct Loop<'m> {
     monitor: Monitor<'m>,

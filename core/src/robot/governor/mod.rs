@@ -65,6 +65,10 @@ const HALVINGS: u32 = 3;
 /// A robot that is braking for something speeds up again only for a goal that is this much faster.
 const HYSTERESIS: f32 = 1.25;
 
+/// While its command stays the same, it also waits this many ticks after nothing seems to be in the way. A
+/// new proof often has a little more room than the last.
+const DOUBTED_TICKS: u8 = 150;
+
 /// The goal counts as sliding if the part of it that is across the command is this share of that command.
 const SLIDING: f32 = 0.02;
 
@@ -99,8 +103,10 @@ pub struct Governor<'m> {
     /// A fault that lasts until a reset.
     latched: Option<Fault>,
     is_stop_proven: bool,
-    /// Whether the last tick slowed down for something.
-    is_slowing: bool,
+    /// Not zero if it has lately slowed down for something.
+    slowing: u8,
+    /// A weighted sum of the last wanted speeds, which shows when they change.
+    command: f32,
 }
 
 impl<'m> Governor<'m> {
@@ -137,7 +143,8 @@ impl<'m> Governor<'m> {
                 )?,
                 latched: None,
                 is_stop_proven: true,
-                is_slowing: false,
+                slowing: 0,
+                command: 0.0,
             })
         };
         let mut governor =
@@ -159,7 +166,7 @@ impl<'m> Governor<'m> {
         {
             (axis.residue, axis.trail, *own, *speed) = (0.0, 0.0, *position, 0.0);
         }
-        (self.latched, self.is_stop_proven, self.is_slowing) = (None, true, false);
+        (self.latched, self.is_stop_proven, self.slowing) = (None, true, 0);
         Ok(())
     }
 
@@ -315,14 +322,19 @@ impl<'m> Governor<'m> {
         self.guard.keep_back(false);
         let mut status = course(self.goal, wanted, self.mode);
         let speed = setpoint.braking_time(self.goal);
-        if self.is_slowing
-            && status == Status::Slowed
-            && speed > speed_now
-            && speed < HYSTERESIS * speed_now
-        {
-            self.goal.iter_mut().for_each(|goal| *goal *= speed_now / speed);
+        let command = wanted.iter().fold(0.0, |sum, speed| 0.75 * sum + speed);
+        let is_same = core::mem::replace(&mut self.command, command) == command;
+        let holds_back = match status {
+            Status::Free => is_same && speed_now > 0.0,
+            _ => status == Status::Slowed && speed < HYSTERESIS * speed_now,
+        };
+        if self.slowing > 0 && speed > speed_now && holds_back {
+            let share = (1.0 - 4.0 * f32::EPSILON) * speed_now / speed;
+            self.goal.iter_mut().for_each(|goal| *goal *= share);
+            self.slowing -= u8::from(status == Status::Free);
+            status = Status::Slowed;
         } else {
-            self.is_slowing = cause.is_some() && speed < speed_now;
+            self.slowing = if cause.is_some() && speed < speed_now { DOUBTED_TICKS } else { 0 };
         }
         if !(self.mode == Mode::KeepPath && setpoint.ramp_along(self.goal, self.trial)) {
             setpoint.ramp(self.goal, self.trial);

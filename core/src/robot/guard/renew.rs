@@ -35,8 +35,8 @@ const FEWEST_ITERATIONS: u32 = 4;
 /// About what one visit to two pieces costs, apart from GJK.
 const BESIDE_THE_SOLVER: u32 = 9000;
 
-/// After this many ticks with no progress, a survey makes do with looser bounds. After twice as many
-/// it takes one step of GJK, and after three times as many it is given up, so that the others get their turn.
+/// After this many ticks with no progress, a survey makes do with looser bounds. After three times as
+/// many it is given up, so that the others get their turn.
 const FRUGAL: u8 = 2;
 
 /// A budget keeps one plane for each of this many units, and at least a few. More would leave too little for surveys.
@@ -49,7 +49,7 @@ const LINK_PRICE: u32 = 70;
 /// Looking at one watch or plane, in a search for one.
 const SCAN_PRICE: u32 = 16;
 /// Starting a survey and ending it, and ending one that has nothing to look at.
-const START_PRICE: u32 = 2600;
+const START_PRICE: u32 = 3100;
 const IDLE_PRICE: u32 = 500;
 
 impl Guard<'_> {
@@ -70,11 +70,7 @@ impl Guard<'_> {
         // A small budget still gets somewhere if a solver is sure to fit in it.
         let iterations = (budget.saturating_sub(BESIDE_THE_SOLVER) / (2 * price::SOLVER_STEP))
             .clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
-        let iterations = match self.stalls / FRUGAL {
-            0 => iterations,
-            1 => FEWEST_ITERATIONS,
-            _ => 1,
-        };
+        let iterations = if self.stalls >= FRUGAL { FEWEST_ITERATIONS } else { iterations };
         let (mut scanned, mut has_started) = (0, false);
         // Each round pays for a step of a survey, so the loop ends. A survey also leaves its watch not due.
         let outcome = loop {

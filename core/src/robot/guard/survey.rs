@@ -45,7 +45,7 @@ const STEPS_AT_A_LEAVE: u32 = 5;
 /// What the parts of a survey cost, in the units of a budget and without their support points.
 pub(super) mod cost {
     /// Starting on a watch or taking it up again, with the boxes or capsules of its pair.
-    pub const SURVEY: u32 = 2000;
+    pub const SURVEY: u32 = 1500;
     /// One support point in the guard's own frame, with its sums.
     pub const SUPPORT: u32 = 120;
     /// Starting a draft, or trying to join one.
