@@ -16,10 +16,8 @@ pub struct List<T: 'static> {
 impl<T> List<T> {
     pub unsafe fn new(storage: &mut Storage, capacity: usize) -> Result<Self, Failure> {
         // SAFETY: the room is aligned, within the caller's storage, and handed out only once.
-        Ok(Self {
-            room: unsafe { core::slice::from_raw_parts_mut(storage.room(capacity)?, capacity) },
-            len: 0,
-        })
+        let room = unsafe { core::slice::from_raw_parts_mut(storage.room(capacity)?, capacity) };
+        Ok(Self { room, len: 0 })
     }
 
     pub fn push(&mut self, item: T) -> Result<(), Failure> {
