@@ -188,7 +188,7 @@ impl<'a> VoxelMap<'a> {
 
     /// Adds what a scan with this camera or lidar gives: ranges along the rays, or depths if the camera
     /// [measures those](Sensor::with_depth). A lidar needs the feature `alloc`, and rings; for any other
-    /// pattern of rays use [`Self::add_cloud`].
+    /// pattern of rays use `add_cloud`.
     pub fn add_scan<'r>(
         &mut self,
         readings: impl Into<Readings<'r>>,
