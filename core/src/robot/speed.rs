@@ -53,7 +53,7 @@ pub(super) struct Effect {
     pub lever: Lever,
 }
 
-/// The sizes of an [`Effect`], which bound all but its first-order part.
+/// The sizes of an `Effect`, which bound all but its first-order part.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Lever {
