@@ -2,9 +2,9 @@
 
 use standoff_benches::{race, threads};
 use standoff_core::robot::{Checker, Scope, Slot};
-use standoff_core::{Body, Pose, Solid, World};
 use standoff_simd::SimdChecker;
 use standoff_tests::Rng;
+use standoff_tests::maps::shelf;
 
 mod panda {
     include!("../../firmware-example/panda/model.rs");
@@ -12,22 +12,8 @@ mod panda {
 
 type Joints = [f32; panda::JOINTS];
 
-/// A table and a shelf: the half extents and the centre of each board.
-const SHELF: [([f32; 3], [f32; 3]); 7] = [
-    ([1.0, 1.0, 0.02], [0.0, 0.0, -0.08]),
-    ([0.15, 0.45, 0.01], [0.65, 0.0, 0.25]),
-    ([0.15, 0.45, 0.01], [0.65, 0.0, 0.55]),
-    ([0.15, 0.45, 0.01], [0.65, 0.0, 0.85]),
-    ([0.15, 0.01, 0.43], [0.65, -0.45, 0.43]),
-    ([0.15, 0.01, 0.43], [0.65, 0.45, 0.43]),
-    ([0.01, 0.45, 0.43], [0.8, 0.0, 0.43]),
-];
-
 fn main() {
-    let mut shelf = World::new();
-    for (half, center) in SHELF {
-        shelf.add(Body::new(Solid::cuboid(half).unwrap(), Pose::at(center).unwrap())).unwrap();
-    }
+    let shelf = shelf();
     println!(
         "| work, µs each | scalar | four lanes | widest lanes | × scalar | two threads × one |\n|---|---|---|---|---|---|"
     );

@@ -1,6 +1,6 @@
 //! What the benchmarks share: a timer that takes turns, and the scenes.
 
-mod meshes;
+pub mod meshes;
 
 use std::time::{Duration, Instant};
 

@@ -59,7 +59,7 @@ pub fn cave() -> Mesh<'static> {
 }
 
 /// Rows of points that each close into a ring, joined by triangles.
-fn grid(rows: u32, columns: u32, mut point: impl FnMut(u32, u32) -> Vec3) -> Mesh<'static> {
+pub fn grid(rows: u32, columns: u32, mut point: impl FnMut(u32, u32) -> Vec3) -> Mesh<'static> {
     let vertices = (0..rows * columns).map(|place| point(place / columns, place % columns));
     let triangles = (0..(rows - 1) * columns).flat_map(|here| {
         let next = here / columns * columns + (here + 1) % columns;

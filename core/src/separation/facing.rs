@@ -4,6 +4,7 @@
 //! thousands of pairs. But the direction that parts the hulls shows which few triangles face each other:
 //! no two are nearer than the gap between their shadows along it.
 
+use super::mesh_point::nearest_on_mesh;
 use super::pairs::{PieceVisit, box_gap};
 use super::{Goal, convex_pair};
 use crate::budget::{Halt, Next, Work};
@@ -42,6 +43,21 @@ pub(super) fn search(
         (Shadows::new(a, mesh_a, apart.normal), Shadows::new(b, mesh_b, -apart.normal));
     // Each side's shadows are measured towards the other, so a gap is minus the sum of two.
     let start_of_b = apart.normal.dot(hull_b.support(-apart.normal));
+    // Shadows rule out little until the limit is near the gap, so the triangles where the hulls are
+    // nearest come first.
+    let nearest = |placed: &Placed, mesh: &Mesh, point| {
+        let found =
+            nearest_on_mesh(mesh, placed.frame.local_point(point), f32::MAX, Work::UNLIMITED);
+        mesh.triangle(found.ok()??.triangle)
+    };
+    let (first, second) = (nearest(a, mesh_a, apart.point_a)?, nearest(b, mesh_b, apart.point_b)?);
+    let mut visit = |first: &Triangle, second: &Triangle, limit| {
+        visit(&a.piece(Convex::triangle(first)), &b.piece(Convex::triangle(second)), limit)
+    };
+    let limit = match visit(&first, &second, limit) {
+        Ok(limit) => limit,
+        halted => return Some(halted),
+    };
     let (in_b, mut last) = (b.frame.local(&a.frame), limit);
     let searched =
         of_a.search(start_of_b - rounding, &|_| 0.0, limit, &mut |first, shadow, mut limit| {
@@ -51,11 +67,7 @@ pub(super) fn search(
                 &|aabb| box_gap(&region, aabb),
                 limit,
                 &mut |second, _, _| {
-                    limit = visit(
-                        &a.piece(Convex::triangle(first)),
-                        &b.piece(Convex::triangle(second)),
-                        limit,
-                    )?;
+                    limit = visit(first, second, limit)?;
                     Ok(limit)
                 },
             )?;

@@ -7,6 +7,7 @@
 //! astray leaves the bounds wider, never wrong.
 
 mod ball;
+mod bundle;
 mod closed_form;
 mod convex_pair;
 mod difference;

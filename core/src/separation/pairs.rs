@@ -4,11 +4,12 @@
 
 use core::cell::Cell;
 
+use super::bundle::Bundle;
 use super::grid::GridPair;
 use crate::budget::{Halt, Next, Searched, Work, price};
-use crate::bvh::{self, Branches, MAX_DEPTH, Tree};
+use crate::bvh::{self, Branches, MAX_DEPTH, Node, Tree};
 use crate::math::{Transform, Vec3, max, min};
-use crate::shape::{Form, Kept, Piece, Pieces, Placed};
+use crate::shape::{Form, Kept, Mesh, Piece, Pieces, Placed};
 use crate::volume::{Aabb, ROUNDING};
 
 /// A lower bound of the separation of anything in one box from anything in the other.
@@ -29,7 +30,7 @@ pub(crate) struct PairSearch<'s> {
     /// The cost of the first shape's box against the second's, both along the axes of the given frame.
     pub cost: &'s dyn Fn(&Transform, &Aabb, &Aabb) -> f32,
     /// A lower bound of the cost of what two convex shapes hold, given the limit. It is tried where a
-    /// tree of hulls has a cover, once the boxes have failed to rule a pair out.
+    /// tree of hulls has a cover, once the boxes have failed to rule a pair out. Only a search by gap has it.
     pub of_covers: Option<CoverCost<'s>>,
     pub work: Work<'s>,
 }
@@ -88,14 +89,18 @@ impl<'s> PairSearch<'s> {
     fn run(self, sides: &[Side; 2], limit: f32, visit: &mut ItemVisit) -> Next {
         self.work.pay(price::SHAPE_PAIR).map_err(|halt| halt.leaving(f32::NEG_INFINITY))?;
         let [a, b] = sides.each_ref().map(|side| side.placed);
+        // A bundle's shadow bounds only a gap, and has no price.
+        let has_bundles = self.of_covers.is_some() && self.work.left().is_none();
         let both = Both {
             sides,
+            meshes: sides[0].mesh().zip(sides[1].mesh()).filter(|_| has_bundles),
             search: self,
             in_other: [b.frame.local(&a.frame), a.frame.local(&b.frame)],
             rounding: ROUNDING * (a.magnitude + b.magnitude) + f32::MIN_POSITIVE,
         };
         let last = Cell::new(limit);
-        let of_covers = self.of_covers.filter(|_| sides.iter().any(Side::has_covers));
+        let of_covers =
+            self.of_covers.filter(|_| both.meshes.is_some() || sides.iter().any(Side::has_covers));
         let cost = |places| {
             let of_boxes = both.cost_at(places);
             match of_covers {
@@ -169,6 +174,18 @@ impl<'p> Side<'p> {
         visit(&self.placed.child(&part.shape, &part.pose))
     }
 
+    fn mesh(&self) -> Option<&'p Mesh<'p>> {
+        match self.form {
+            Form::Pieces(Pieces::Triangles(mesh)) if !self.whole => Some(mesh),
+            _ => None,
+        }
+    }
+
+    /// The number of leaves at or below a node.
+    fn leaves(&self, place: u32) -> u32 {
+        self.tree.nodes.get(place as usize).map_or(1, Node::count)
+    }
+
     fn has_covers(&self) -> bool {
         !self.whole && matches!(self.form, Form::Pieces(Pieces::Hulls(_)))
     }
@@ -199,6 +216,8 @@ impl<'p> Side<'p> {
 /// The tree of pairs of nodes, in which the larger of each pair is opened.
 struct Both<'p> {
     sides: &'p [Side<'p>; 2],
+    /// Both sides, if they are meshes whose bundles may be used.
+    meshes: Option<(&'p Mesh<'p>, &'p Mesh<'p>)>,
     search: PairSearch<'p>,
     /// Each side's frame, as seen from the other's.
     in_other: [Transform; 2],
@@ -227,8 +246,30 @@ impl Both<'_> {
     #[inline(never)]
     fn covers_at(&self, places: [u32; 2], cost: CoverCost, limit: f32) -> Option<f32> {
         let [a, b] = self.sides;
+        if let Some((of_a, of_b)) = self.meshes {
+            (a.leaves(places[0]).max(b.leaves(places[1])) >= Bundle::FEWEST_LEAVES).then_some(())?;
+            let (of_a, of_b) = (Bundle::at(of_a, places[0])?, Bundle::at(of_b, places[1])?);
+            return of_a.gap(&of_b, &self.in_other[1], self.rounding);
+        }
         a.tree.children(places[0]).or(b.tree.children(places[1]))?;
         Some(cost(&a.cover(places[0], &mut None)?, &b.cover(places[1], &mut None)?, limit))
+    }
+
+    /// Whether the first node is the one to open. A bundle hardly shrinks when it is opened, so beside
+    /// one it is the number of leaves that counts.
+    #[inline]
+    fn is_first_larger(&self, [a, b]: [u32; 2]) -> bool {
+        let [of_a, of_b] = self.sides;
+        if let Some(meshes) = self.meshes {
+            let leaves = [of_a.leaves(a), of_b.leaves(b)];
+            let is_bundle = |mesh, place, leaves| {
+                leaves >= Bundle::FEWEST_LEAVES && Bundle::at(mesh, place).is_some()
+            };
+            if is_bundle(meshes.0, a, leaves[0]) || is_bundle(meshes.1, b, leaves[1]) {
+                return leaves[0] >= leaves[1];
+            }
+        }
+        longest_side(&of_a.node_bounds(a)) >= longest_side(&of_b.node_bounds(b))
     }
 
     /// Visits the pairs of items in two leaves. Where a leaf has several, each one's box is tested first.
@@ -274,10 +315,8 @@ impl Branches for Both<'_> {
     #[inline]
     fn children(&self, [a, b]: [u32; 2]) -> Option<[[u32; 2]; 2]> {
         let [of_a, of_b] = self.sides;
-        let a_is_larger =
-            || longest_side(&of_a.node_bounds(a)) >= longest_side(&of_b.node_bounds(b));
         match (of_a.tree.children(a), of_b.tree.children(b)) {
-            (Some([first, second]), other) if other.is_none() || a_is_larger() => {
+            (Some([first, second]), other) if other.is_none() || self.is_first_larger([a, b]) => {
                 Some([[first, b], [second, b]])
             }
             (_, other) => other.map(|[first, second]| [[a, first], [a, second]]),
