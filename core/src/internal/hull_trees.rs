@@ -68,3 +68,13 @@ pub fn mirrored<'a>(tree: &HullTree<'a>, factors: Vec3) -> HullTree<'a> {
 pub fn pieces(tree: &HullTree) -> Vec<(Vec<Vec3>, f32)> {
     tree.pieces().map(|piece| (piece.vertices().collect(), piece.radius())).collect()
 }
+
+/// The vertices and the radius of each node in depth-first order, and whether it is a piece. A node that
+/// has no cover has no vertices.
+pub fn nodes(tree: &HullTree) -> Vec<(Vec<Vec3>, f32, bool)> {
+    let node = |(place, node): (u32, &Node)| match tree.hull_at(place) {
+        Some(hull) => (hull.vertices().collect(), hull.radius(), node.item().is_some()),
+        None => (Vec::new(), 0.0, node.item().is_some()),
+    };
+    (0..).zip(tree.nodes.iter()).map(node).collect()
+}

@@ -1,4 +1,5 @@
 //! What checking a robot in batches needs.
 
-pub use crate::robot::batch::{Exact, Obstacle, Queue, Rounding};
+pub use crate::robot::batch::{Exact, Obstacle, Rounding};
 pub use crate::robot::speed::{Lever, Sway};
+pub use crate::separation::steering::Steering;

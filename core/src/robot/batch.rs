@@ -5,24 +5,26 @@ use alloc::vec::Vec;
 use core::hash::Hasher;
 use core::ops::Range;
 
-use super::branches::{Agenda, Descent};
+use super::checker::Checker;
 use super::item::{Carried, Item};
 use super::kinematics::{Extent, Posture, Slot};
 use super::model::{Colliders, Robot};
-use super::motion::{Look, Path};
+use super::motion::Question;
 use super::obstacles::{self, Group};
-use super::scope::{Scope, Source};
-use super::speed::{Chain, distance_along};
+use super::scope::{Scope, Source, Visitor};
 use crate::budget::{Halt, Work};
 use crate::digest::Digest;
-use crate::math::{MAX_ANGLE, Transform, Vec3, max};
+use crate::math::{MAX_ANGLE, Transform, Vec3};
 use crate::separation::Goal;
-use crate::shape::{Form, Placed};
+use crate::shape::{Form, Piece, Placed};
 use crate::volume::{Aabb, ROUNDING};
 use crate::{Budget, Error, Pose, Shape};
 
 /// Kinematics in lanes has a sine and cosine of its own, so it is allowed this many times core's error.
 const LANE_ERROR: f32 = 2.0;
+
+/// A stretch that takes more poses than this counts as blocked. It is a few seconds of work.
+const MOST_POSES: u32 = 1 << 20;
 
 /// One part of an obstacle, measured from the robot's base.
 #[derive(Clone, Debug)]
@@ -64,22 +66,45 @@ impl Obstacle<'_> {
             crate::bvh::children(nodes, place),
         ))
     }
+
+    /// The pieces of a leaf of that tree.
+    #[inline]
+    pub fn pieces(&self, place: u32) -> Option<impl Iterator<Item = u32>> {
+        let tree = self.shape.as_ref()?.form().tree();
+        Some(tree.run(place).ok()?.map(move |entry| tree.item(entry)))
+    }
+
+    /// How far a piece stands out of its core. A convex shape is its own only piece.
+    pub fn radius(&self, piece: u32) -> Option<f32> {
+        self.with_piece(piece, |piece| piece.convex.radius)
+    }
+
+    /// The point of a piece's core that is farthest along a unit direction; NaN if there is no such piece.
+    pub fn farthest(&self, piece: u32, direction: Vec3) -> Vec3 {
+        self.with_piece(piece, |piece| piece.frame.point(piece.convex.support(direction)))
+            .unwrap_or(Vec3::splat(f32::NAN))
+    }
+
+    #[inline(always)]
+    fn with_piece<T>(&self, piece: u32, work: impl FnOnce(&Piece) -> T) -> Option<T> {
+        let placed =
+            Placed { shape: self.shape.as_ref()?, frame: Transform::IDENTITY, magnitude: 0.0 };
+        match placed.shape.form() {
+            Form::Convex(convex) => Some(work(&placed.piece(convex))),
+            Form::Pieces(pieces) => Some(work(&pieces.piece(piece, &placed, &mut None).ok()?)),
+            Form::Parts(_) => None,
+        }
+    }
 }
 
 /// How far the rounding of some poses can put a link out.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Rounding {
-    tilt: f32,
-    magnitude: f32,
     /// What it can take from a gap between two volumes.
     pub gap: f32,
     /// The slop of a motion among those poses.
     pub slop: f32,
 }
-
-/// Room for [`Exact::stays_clear`] to work in, which is kept so that a call allocates nothing.
-#[derive(Debug, Default)]
-pub struct Queue(Agenda);
 
 /// A robot in a scope, at a margin. Its methods work in `slots`, which are [`Robot::slots_needed`] long.
 #[derive(Clone, Copy, Debug)]
@@ -147,7 +172,8 @@ impl<'a> Exact<'a> {
 
     /// The frame that carries one of those.
     pub fn frame_of(&self, item: Item) -> Result<usize, Error> {
-        Ok(self.side(item)?.frame as usize)
+        let side = Carried::of(item, self.robot, self.scope.attachments).ok_or(Error::BadIndex)?;
+        Ok(side.frame as usize)
     }
 
     /// Its shapes in that frame. None of them is a compound.
@@ -269,166 +295,40 @@ impl<'a> Exact<'a> {
                 false => return Err(Error::AngleTooLarge),
             }
         }
-        let (tilt, magnitude) = self.extent.rounding(slid, turned);
+        let (_, magnitude) = self.extent.rounding(slid, turned);
         let slop = super::stride::slop(self.extent.radius, magnitude);
-        let (tilt, magnitude) = (LANE_ERROR * tilt, crate::error::size(LANE_ERROR * magnitude)?);
+        let magnitude = crate::error::size(LANE_ERROR * magnitude)?;
         // Twice for the two sides, and once more for the test's own rounding.
-        Ok(Rounding { tilt, magnitude, gap: 3.0 * ROUNDING * magnitude, slop })
+        Ok(Rounding { gap: 3.0 * ROUNDING * magnitude, slop })
     }
 
-    fn side(&self, item: Item) -> Result<Carried, Error> {
-        Carried::of(item, self.robot, self.scope.attachments).ok_or(Error::BadIndex)
-    }
-
-    fn pose<'p>(
-        &'p self,
-        ends: [&[f32]; 2],
-        share: f32,
-        slots: &'p mut [Slot],
-    ) -> Result<Posture<'p>, Error> {
-        Posture::new(self.robot, self.extent, self.scope.base, ends, share, slots)
-    }
-
-    /// Whether a pair is proven more than `margin` apart, given where the lanes have its frames. `None`
-    /// if their rounding leaves that in doubt.
-    #[inline]
-    pub fn is_clear_in_lane(
-        &self,
-        (pair, margin): ([Item; 2], f32),
-        frames: [(usize, Transform); 2],
-        hint: Vec3,
-        Rounding { tilt, magnitude, gap, .. }: Rounding,
-        slots: &mut [Slot],
-    ) -> Result<Option<bool>, Error> {
-        frames.into_iter().for_each(|(index, frame)| slots[index].frame = frame);
-        let posture =
-            Posture { robot: self.robot, slots, origin: self.scope.base.position, tilt, magnitude };
-        let found =
-            posture.separation(pair, &self.scope, &Goal { hint, ..Goal::GAP.deciding(margin) })?;
-        // A solver that stops early has a rough lower bound, which says nothing of the rounding.
-        let is_within =
-            found.upper <= max(margin, 0.0) + gap && gap < super::MOTION_SLOP * self.extent.radius;
-        Ok((found.lower > margin || (is_within && margin >= 0.0)).then_some(found.lower > margin))
-    }
-
-    /// The same for the pose that is `share` of the way along a path, as a checker decides it.
+    /// Whether a pair is proven more than `margin` apart in a pose, as a checker decides it.
     pub fn is_clear(
         &self,
         (pair, margin): ([Item; 2], f32),
-        ends: [&[f32]; 2],
-        share: f32,
+        pose: &[f32],
         slots: &mut [Slot],
     ) -> Result<bool, Error> {
-        let goal = Goal::GAP.deciding(margin);
-        Ok(self.pose(ends, share, slots)?.separation(pair, &self.scope, &goal)?.lower > margin)
+        let posture =
+            Posture::new(self.robot, self.extent, self.scope.base, [pose; 2], 0.0, slots)?;
+        Ok(posture.separation(pair, &self.scope, &Goal::GAP.deciding(margin))?.lower > margin)
     }
 
-    fn descent(&self, pair @ [a, b]: [Item; 2], ends: [&[f32]; 2]) -> Result<Descent<'_>, Error> {
-        let sides = [self.side(a)?, self.side(b)?];
-        let found = Chain::new(self.robot, sides.map(|side| side.frame))
-            .zip(distance_along(self.robot, sides, ends));
-        found
-            .map(|(chain, distance)| Descent { scope: &self.scope, pair, chain, distance })
-            .ok_or(Error::BadIndex)
-    }
-
-    /// A lower bound of a pair's gap in every pose between `corners`, which are those of a box of joint
-    /// positions from its lowest to its highest. It is `floor` unless a higher one is found.
-    pub fn least_gap(
-        &self,
-        pair: [Item; 2],
-        corners: &[Vec<f32>],
-        floor: f32,
-        slots: &mut [Slot],
-    ) -> Result<f32, Error> {
-        let (low, high) = corners.first().zip(corners.last()).ok_or(Error::BadIndex)?;
-        let middle: Vec<_> =
-            low.iter().zip(high).map(|(low, high)| low + 0.5 * (high - low)).collect();
-        let (descent, posture, mut roots) =
-            (self.descent(pair, [&middle, high])?, self.pose([low, high], 0.5, slots)?, Vec::new());
-        match descent.roots(&posture, Vec3::ZERO, |twins| roots.push(twins)) {
-            Some(false) => {
-                descent.least_gap((&posture, &middle), corners, floor, roots).ok_or(Error::Corrupt)
-            }
-            _ => Ok(max(
-                posture.separation(pair, &self.scope, &Goal::GAP)?.lower - descent.distance,
-                floor,
-            )),
-        }
-    }
-
-    /// Whether a pair is proven not to come near its margin over some shares of a straight path.
+    /// Whether a pair keeps its margin over some shares of a straight path, as a checker decides it.
     pub fn stays_clear(
         &self,
-        (pair, margin): ([Item; 2], f32),
+        pair: [Item; 2],
         ends: [&[f32]; 2],
         shares: Range<f32>,
-        hint: Vec3,
-        (slots, queue): (&mut [Slot], &mut Queue),
-    ) -> Result<bool, Error> {
-        let middle = |shares: &Range<f32>| 0.5 * (shares.start + shares.end);
-        let (descent, mut share, Queue(agenda)) =
-            (self.descent(pair, ends)?, middle(&shares), queue);
-        let mut now = self.pose(ends, share, slots)?;
-        agenda.clear();
-        match descent
-            .roots(&now, hint, |twins| agenda.push_back((twins, shares.clone())))
-            .filter(|_| margin >= 0.0)
-        {
-            None => return self.strides_clear((pair, margin), ends, shares, hint, slots),
-            Some(true)
-                if !(now.separation(pair, &self.scope, &Goal::GAP.deciding(margin))?.lower
-                    > margin) =>
-            {
-                return Ok(false);
-            }
-            Some(_) => {}
-        }
-        while let Some(next) = agenda.pop_front() {
-            if middle(&next.1) != share {
-                share = middle(&next.1);
-                now = self.pose(ends, share, slots)?;
-            }
-            if !descent
-                .step((&now, share), next, ends, [margin, now.slop(self.extent.radius)], agenda)
-                .ok_or(Error::Corrupt)?
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// The same by strides of the whole pair, for an allowed depth or a shape with no tree.
-    fn strides_clear(
-        &self,
-        (pair, margin): ([Item; 2], f32),
-        ends: [&[f32]; 2],
-        shares: Range<f32>,
-        hint: Vec3,
         slots: &mut [Slot],
     ) -> Result<bool, Error> {
-        let mut share = shares.start;
-        loop {
-            let now = self.pose(ends, share, slots)?;
-            let path = Path {
-                scope: &self.scope,
-                ends,
-                slop: now.slop(self.extent.radius),
-                work: Work::UNLIMITED,
-            };
-            let look =
-                Look { pair, margin, hint, may_enclose: share == shares.start || margin < 0.0 };
-            let rest = shares.end - share;
-            match path.stride(&now, look, rest, &mut |_, _, _, _| Err(Halt::Stopped)) {
-                Ok(stride) if stride >= rest => return Ok(true),
-                Ok(stride) if (share + stride).next_down() > share => {
-                    share = (share + stride).next_down()
-                }
-                Err(Halt::Corrupt) => return Err(Error::Corrupt),
-                _ => return Ok(false),
-            }
-        }
+        let (now, start) = slots.split_at_mut(slots.len() / 2);
+        let mut checker = Checker { robot: self.robot, extent: self.extent, slots: [now, start] };
+        let question = Question { ends, shares, margin: self.margin, max_poses: MOST_POSES };
+        let motion = checker.advance(question, &self.scope, Work::UNLIMITED, |step| {
+            step.visit(pair, Vec3::ZERO).map(|_| !step.began_inside())
+        })?;
+        Ok(motion.is_clear())
     }
 }
 

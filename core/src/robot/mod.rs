@@ -59,9 +59,6 @@ mod gradient;
 mod least;
 
 #[cfg(feature = "alloc")]
-mod branches;
-
-#[cfg(feature = "alloc")]
 pub(crate) mod batch;
 
 pub use checker::{Checker, Clearance};

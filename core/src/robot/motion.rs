@@ -4,6 +4,8 @@
 //! An approach to the margin would take ever smaller strides and never end, so it is stopped a little
 //! short. The *slop* is the most that it may be short by, and the constants here divide it up.
 
+use core::ops::Range;
+
 use super::checker::Checker;
 use super::item::{Carried, Item};
 use super::kinematics::Posture;
@@ -123,33 +125,47 @@ impl Checker<'_> {
         scope: &Scope,
         max_poses: u32,
     ) -> Result<Motion, Error> {
-        scope.budget.spend_on(|work| self.advance([from, to], margin, scope, max_poses, work))
+        let question = Question { ends: [from, to], shares: 0.0..1.0, margin, max_poses };
+        scope.budget.spend_on(|work| {
+            self.advance(question, scope, work, |step| {
+                let now = step.now;
+                now.search(scope, work, step).map(|_| true)
+            })
+        })
     }
 
-    fn advance(
+    /// `visit_pairs` shows each step the pairs to prove, and says whether to go on.
+    #[inline(always)]
+    pub(super) fn advance(
         &mut self,
-        ends: [&[f32]; 2],
-        margin: f32,
+        Question { ends, shares, margin, max_poses }: Question,
         scope: &Scope,
-        max_poses: u32,
         work: Work,
+        visit_pairs: impl Fn(&mut Step) -> Result<bool, Error>,
     ) -> Result<Motion, Error> {
         let (margin, [now, start]) = (scope.valid_margin(self.robot, margin)?, &mut self.slots);
-        let start = Posture::new(self.robot, self.extent, scope.base, ends, 0.0, start)?;
+        let start = Posture::new(self.robot, self.extent, scope.base, ends, shares.start, start)?;
         let slop = start.slop(self.extent.radius);
+        let mut share = shares.start;
         let mut motion =
-            Motion { clear_until: 0.0, stop: Some(Stop::OutOfWork), began_within: None };
-        let mut share = 0.0;
+            Motion { clear_until: share, stop: Some(Stop::OutOfWork), began_within: None };
         for _ in 0..max_poses {
             let now = Posture::new(self.robot, self.extent, scope.base, ends, share, now)?;
-            let (rest, found) = (1.0 - share, Findings::default());
+            let (rest, found) = (shares.end - share, Findings::default());
             let path = Path { scope, ends, slop, work };
             let began_within = motion.began_within.is_some();
-            let mut step =
-                Step { path, start, now, share, margin, began_within, stride: rest, found };
-            now.search(scope, work, &mut step)?;
+            let mut step = Step {
+                path,
+                start,
+                now,
+                share: share - shares.start,
+                margin,
+                began_within,
+                stride: rest,
+                found,
+            };
             // Findings that the budget cut short are too wide to say that a pair blocks the way.
-            if work.left() == Some(0) {
+            if !visit_pairs(&mut step)? || work.left() == Some(0) {
                 return Ok(Motion { stop: Some(Stop::OutOfWork), ..motion });
             }
             let Findings { near, within, nearer, blocked } = step.found;
@@ -162,10 +178,10 @@ impl Checker<'_> {
             }
             // A near pair must be measured at the last pose too, where it may not have got nearer.
             if step.stride >= rest && (rest == 0.0 || !near) {
-                return Ok(Motion { clear_until: 1.0, stop: None, ..motion });
+                return Ok(Motion { clear_until: shares.end, stop: None, ..motion });
             }
             let next = max((share + step.stride).next_down(), share);
-            share = if step.stride >= rest { 1.0 } else { next };
+            share = if step.stride >= rest { shares.end } else { next };
             // With a near pair, the next pose counts as clear only once it has been measured.
             if !near {
                 motion.clear_until = share;
@@ -175,6 +191,14 @@ impl Checker<'_> {
         }
         Ok(motion)
     }
+}
+
+/// What [`Checker::advance`] is to prove.
+pub(super) struct Question<'q> {
+    pub ends: [&'q [f32]; 2],
+    pub shares: Range<f32>,
+    pub margin: f32,
+    pub max_poses: u32,
 }
 
 /// A straight path, and what strides along it need.
@@ -276,11 +300,11 @@ struct Findings {
 }
 
 /// Measures the pairs at one pose, and finds how far ahead the path is safe.
-struct Step<'s> {
+pub(super) struct Step<'s> {
     path: Path<'s>,
     start: Posture<'s>,
     now: Posture<'s>,
-    /// Where `now` is on the path.
+    /// The share of the path from `start` to `now`.
     share: f32,
     margin: f32,
     /// Whether an earlier pose found a pair that began inside its margin.
@@ -387,6 +411,14 @@ impl NearPair<'_, '_> {
         }
         // This stride leaves some room, so that rounding cannot take the pieces past their floor.
         Ok(approach.stride(room - 0.5 * ROOM_KEPT * first_room, wanted))
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Step<'_> {
+    /// Whether this pose has shown a pair that began inside its margin.
+    pub fn began_inside(&self) -> bool {
+        self.found.within.is_some()
     }
 }
 

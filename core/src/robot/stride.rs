@@ -111,12 +111,6 @@ impl<'p> Approach<'p> {
         })
     }
 
-    /// The same, back towards the path's start.
-    #[cfg(feature = "alloc")]
-    pub fn reversed(&self) -> Self {
-        Self { turning: -self.turning, closing: 2.0 * self.sway.rounding - self.closing, ..*self }
-    }
-
     /// The most that the gap can shrink by in `time`; negative if it must then have grown.
     pub fn loss(&self, time: f32) -> f32 {
         min(self.straight_loss(time) + self.sway.bend * time * time, self.distance_in(time))

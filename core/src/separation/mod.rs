@@ -22,6 +22,8 @@ mod piecewise;
 mod point;
 mod polish;
 mod simplex;
+#[cfg(feature = "alloc")]
+pub(crate) mod steering;
 
 pub(crate) use convex_pair::paid_pair;
 pub(crate) use convex_pair::{Depth, convex_pair};

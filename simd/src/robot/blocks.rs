@@ -2,10 +2,12 @@
 
 use alloc::vec::Vec;
 
-use standoff_core::internal::Transform;
 use standoff_core::internal::robots::{Exact, Obstacle};
+use standoff_core::internal::{Transform, aabb};
 use standoff_core::{Aabb, Axis, Error, Shape, SolidKind, Vec3};
 
+use super::cover::longest_axis;
+use super::gaps::{Gap, Point};
 use crate::lanes::{Lanes, set_bits};
 
 /// The boxes of one node of the tree.
@@ -29,9 +31,9 @@ pub(super) enum Kind {
 pub(super) struct Block<'a> {
     pub obstacle: Obstacle<'a>,
     pub kind: Kind,
-    /// For all but a tree or a grid, this is at the middle of the box.
     pub frame: Transform,
-    pub half: Vec3,
+    /// The box around it, without its `radius`.
+    pub bounds: Aabb,
     pub radius: f32,
     /// Whether its pairs' margins must be looked up one by one.
     pub has_rules: bool,
@@ -42,21 +44,37 @@ impl<'a> Block<'a> {
         let solid =
             if let Some(Shape::Solid(solid)) = &obstacle.shape { Some(solid.kind()) } else { None };
         let (kind, half, radius) = match solid {
-            Some(SolidKind::Cuboid { half_extents }) => (Kind::Rounded, half_extents, 0.0),
-            Some(SolidKind::Sphere { radius }) => (Kind::Rounded, Vec3::ZERO, radius),
+            Some(SolidKind::Cuboid { half_extents }) => (Kind::Rounded, Some(half_extents), 0.0),
+            Some(SolidKind::Sphere { radius }) => (Kind::Rounded, Some(Vec3::ZERO), radius),
             Some(SolidKind::Capsule { radius, half_height }) => {
-                (Kind::Rounded, Vec3::Y * half_height, radius)
+                (Kind::Rounded, Some(Vec3::Y * half_height), radius)
             }
             Some(SolidKind::Cylinder { radius, half_height }) => {
-                (Kind::Cylinder, Vec3::new(radius, half_height, radius), 0.0)
+                (Kind::Cylinder, Some(Vec3::new(radius, half_height, radius)), 0.0)
             }
-            _ if obstacle.is_grid() => (Kind::Grid, obstacle.bounds.half_extents(), 0.0),
-            _ if obstacle.node(0).is_some() => (Kind::Tree, obstacle.bounds.half_extents(), 0.0),
-            _ => (Kind::Boxed, obstacle.bounds.half_extents(), 0.0),
+            _ if obstacle.is_grid() => (Kind::Grid, None, 0.0),
+            _ if obstacle.node(0).is_some() => (Kind::Tree, None, 0.0),
+            _ => (Kind::Boxed, None, 0.0),
         };
-        let middle = if kind == Kind::Boxed { obstacle.bounds.center() } else { Vec3::ZERO };
-        let frame = Transform { origin: obstacle.frame.point(middle), ..obstacle.frame };
-        Self { kind, frame, half, radius, has_rules: exact.has_rules(obstacle.item), obstacle }
+        let bounds = half.map_or(obstacle.bounds, |half| aabb(-half, half));
+        Self {
+            kind,
+            frame: obstacle.frame,
+            bounds,
+            radius,
+            has_rules: exact.has_rules(obstacle.item),
+            obstacle,
+        }
+    }
+
+    /// From a point in its frame to its box, or to the cylinder that it is.
+    #[inline(always)]
+    pub fn gap<const MOVES: bool, L: Lanes<N>, const N: usize>(&self, point: Point<L>) -> Gap<L> {
+        let (low, high) = (self.bounds.min(), self.bounds.max());
+        match self.kind {
+            Kind::Cylinder => point.to_cylinder::<MOVES, N>(high.x, high.y),
+            _ => point.to_box::<MOVES, N>(low, high),
+        }
     }
 
     /// The low and the high corner of a box around it, along the world's axes.
@@ -142,10 +160,7 @@ impl<'a> Blocks<'a> {
 fn gather(blocks: &mut [Block]) {
     let Ok(bounds) = Aabb::around(blocks.iter().map(|block| block.frame.origin)) else { return };
     if blocks.len() > 4 * FAN {
-        let half = bounds.half_extents();
-        let axis = Axis::ALL
-            .into_iter()
-            .fold(Axis::X, |most, axis| if half[axis] > half[most] { axis } else { most });
+        let axis = longest_axis(&bounds);
         let middle = blocks.len().next_power_of_two() / 2;
         blocks.select_nth_unstable_by(middle, |a, b| {
             a.frame.origin[axis].total_cmp(&b.frame.origin[axis])

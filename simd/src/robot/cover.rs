@@ -6,7 +6,7 @@
 use alloc::collections::BinaryHeap;
 use alloc::{vec, vec::Vec};
 
-use standoff_core::internal::{Transform, hull_trees};
+use standoff_core::internal::{Transform, aabb, hull_trees};
 use standoff_core::{Aabb, Axis, Hull, Pose, Shape, Solid, SolidKind, Vec3, sin_cos};
 
 /// A ball is not divided once it stands out of the shape by under this share of the robot's radius.
@@ -33,6 +33,11 @@ pub(super) struct Ball {
     pub inner: f32,
     /// The place of the first of its two children; zero if it has none.
     pub children: u32,
+    /// What it holds is also within `rounding` of this box.
+    pub bounds: Aabb,
+    pub rounding: f32,
+    /// One point of what it holds.
+    pub sample: Vec3,
 }
 
 /// A part of a surface, and how far the shape stands out of it.
@@ -170,7 +175,14 @@ impl<'s> Outline<'s> {
     }
 }
 
-fn corners(aabb: &Aabb) -> [Vec3; 8] {
+pub(super) fn longest_axis(aabb: &Aabb) -> Axis {
+    let half = aabb.half_extents();
+    Axis::ALL
+        .into_iter()
+        .fold(Axis::X, |most, axis| if half[axis] > half[most] { axis } else { most })
+}
+
+pub(super) fn corners(aabb: &Aabb) -> [Vec3; 8] {
     let pick = |corner: usize, axis: Axis| {
         if corner >> axis as usize & 1 == 0 { aabb.min()[axis] } else { aabb.max()[axis] }
     };
@@ -203,13 +215,13 @@ struct Leaf {
     patches: Vec<Patch>,
 }
 
-/// The ball round what lies in `cell`, and the box round that. `None` if nothing does.
+/// The ball round what lies in `cell`, with nothing known of its inside. `None` if nothing does.
 fn ball_in(
     outline: &Outline,
     patches: &[Patch],
     cell: Option<&Aabb>,
     padding: f32,
-) -> Option<(Vec3, f32, Aabb)> {
+) -> Option<Ball> {
     let surface =
         patches.iter().flat_map(|patch| patch.corners.iter().map(|&corner| (corner, patch.radius)));
     let points: Vec<_> = surface
@@ -226,7 +238,9 @@ fn ball_in(
         }
         centre += (farthest - centre) / (6 + 3 * step) as f32;
     }
-    Some((best.0, best.1 + 2.0 * padding, bounds))
+    let rounding = points.iter().fold(0.0, |most, point| point.1.max(most)) + 2.0 * padding;
+    let (centre, radius, sample) = (best.0, best.1 + 2.0 * padding, points[0].0);
+    Some(Ball { centre, radius, inner: f32::MIN, children: 0, bounds, rounding, sample })
 }
 
 /// The tree of up to `most_leaves` leaves for these shapes, on a robot of this radius. The first is its root.
@@ -253,28 +267,34 @@ pub(super) fn cover(
     let add = |balls: &mut Vec<Ball>,
                queue: &mut BinaryHeap<_>,
                leaves: &mut Vec<_>,
-               (centre, radius, cell),
+               ball: Ball,
                patches| {
-        let ball = Ball { centre, radius, inner: inner(centre), children: 0 };
+        let ball = Ball { inner: inner(ball.centre), ..ball };
         let excess = ball.radius - ball.inner.max(0.0);
         if excess > CLOSE_ENOUGH * robot_radius {
             queue.push((excess.to_bits(), leaves.len()));
-            leaves.push(Some(Leaf { place: balls.len(), cell, patches }));
+            leaves.push(Some(Leaf { place: balls.len(), cell: ball.bounds, patches }));
         }
         balls.push(ball);
     };
     let Some(root) = ball_in(&outline, &patches, None, padding) else {
-        return vec![Ball { centre: Vec3::ZERO, radius: 0.0, inner: f32::MIN, children: 0 }];
+        let (centre, bounds) = (Vec3::ZERO, aabb(Vec3::ZERO, Vec3::ZERO));
+        return vec![Ball {
+            centre,
+            radius: 0.0,
+            inner: f32::MIN,
+            children: 0,
+            bounds,
+            rounding: 0.0,
+            sample: centre,
+        }];
     };
     add(&mut balls, &mut queue, &mut leaves, root, patches);
     while balls.len() < 2 * most_leaves - 1
         && let Some(Leaf { place, cell, patches }) =
             queue.pop().and_then(|(_, leaf)| leaves[leaf].take())
     {
-        let half = cell.half_extents();
-        let axis = Axis::ALL
-            .into_iter()
-            .fold(Axis::X, |most, axis| if half[axis] > half[most] { axis } else { most });
+        let axis = longest_axis(&cell);
         let (at, mut sides) = (cell.center()[axis], [Vec::new(), Vec::new()]);
         patches.into_iter().for_each(|patch| split(patch, axis, at, &mut sides));
         let with = |corner: Vec3| {

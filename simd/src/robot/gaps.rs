@@ -7,6 +7,7 @@
 use standoff_core::Vec3;
 use standoff_core::internal::Transform;
 
+use super::kinematics::Frames;
 use crate::lanes::{Lanes, Vectors};
 
 /// A ball's centre in each lane, and its first-order motion over half of the lane's stretch.
@@ -21,8 +22,8 @@ pub(super) struct Point<L> {
 pub(super) struct Gap<L> {
     pub offset: Vectors<L>,
     pub distance: L,
-    /// How much of that the point's motion can take, either way. It is NaN where the distance is zero.
-    pub closing: L,
+    /// How much of that the point's motion can take either way, times the distance.
+    pub approach: L,
 }
 
 impl<L> Gap<L> {
@@ -32,12 +33,22 @@ impl<L> Gap<L> {
         L: Lanes<N>,
     {
         let distance = offset.dot(offset).root();
-        let closing = if MOVES { offset.dot(motion).magnitude() / distance } else { L::splat(0.0) };
-        Self { offset, distance, closing }
+        let approach = if MOVES { offset.dot(motion).magnitude() } else { L::splat(0.0) };
+        Self { offset, distance, approach }
     }
 }
 
 impl<L> Point<L> {
+    /// The point that a frame carries at `local`.
+    #[inline(always)]
+    pub fn of<const MOVES: bool, const N: usize>(frame: &Frames<L>, local: Vec3) -> Self
+    where
+        L: Lanes<N>,
+    {
+        let at = frame.point(local);
+        Self { at, motion: if MOVES { frame.motion_at(at) } else { at } }
+    }
+
     /// The same point in an obstacle's frame.
     #[inline(always)]
     pub fn into<const MOVES: bool, const N: usize>(self, frame: &Transform) -> Self

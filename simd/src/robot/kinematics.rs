@@ -11,8 +11,8 @@ use crate::lanes::{Lanes, Vectors};
 
 #[derive(Clone, Copy)]
 pub(super) struct Frames<L> {
-    axes: [Vectors<L>; 3],
-    origin: Vectors<L>,
+    pub axes: [Vectors<L>; 3],
+    pub origin: Vectors<L>,
     /// The point at p moves by `linear + angular × p` over half of the lane's stretch, to first order.
     pub linear: Vectors<L>,
     pub angular: Vectors<L>,
@@ -31,10 +31,8 @@ impl<L: Lanes<N>, const N: usize> Postures<L, N> {
 
     /// Gets ready for a robot whose base has these axes.
     #[inline(always)]
-    pub fn prepare(&mut self, rig: &Rig, joints: usize, [x, y, z]: [Vec3; 3]) {
-        let zero = Vectors::splat(Vec3::ZERO);
-        let axes = [Vectors::splat(x), Vectors::splat(y), Vectors::splat(z)];
-        let base = Frames { axes, origin: zero, linear: zero, angular: zero };
+    pub fn prepare(&mut self, rig: &Rig, joints: usize, axes: [Vec3; 3]) {
+        let base = Frames::at_rest(&Transform { axes, origin: Vec3::ZERO });
         self.positions.resize(joints, [0.0; N]);
         self.frames.resize(rig.frames.len() + 1, base);
         self.frames[0] = base;
@@ -43,7 +41,7 @@ impl<L: Lanes<N>, const N: usize> Postures<L, N> {
     /// Places every frame for `positions`, by the same steps as core does. `travel` gives how far each
     /// joint moves in half of a stretch, if the lanes are stretches of a path.
     #[inline(always)]
-    pub fn pose<const MOVES: bool>(&mut self, rig: &Rig, travel: impl Fn(usize) -> f32) {
+    pub fn pose<const MOVES: bool>(&mut self, rig: &Rig, travel: impl Fn(usize) -> [f32; N]) {
         for (index, (frame, _)) in rig.frames.iter().enumerate() {
             let (above, own) = self.frames.split_at_mut(index + 1);
             let (parent, own, joint) =
@@ -54,7 +52,7 @@ impl<L: Lanes<N>, const N: usize> Postures<L, N> {
             let (x, y, z) = (parent.vector(x), parent.vector(y), parent.vector(z));
             let (origin, motion) = (
                 parent.point(frame.rest.origin),
-                z.times(L::splat(frame.multiplier * travel(joint))),
+                z.times(L::splat(frame.multiplier) * L::load(&travel(joint))),
             );
             if frame.sliding != 0 {
                 (own.axes, own.origin) = ([x, y, z], origin.plus(z.times(amount)));
@@ -77,6 +75,52 @@ impl<L: Lanes<N>, const N: usize> Postures<L, N> {
 }
 
 impl<L> Frames<L> {
+    #[inline(always)]
+    pub fn at_rest<const N: usize>(&Transform { axes: [x, y, z], origin }: &Transform) -> Self
+    where
+        L: Lanes<N>,
+    {
+        let (axes, zero) =
+            ([Vectors::splat(x), Vectors::splat(y), Vectors::splat(z)], Vectors::splat(Vec3::ZERO));
+        Self { axes, origin: Vectors::splat(origin), linear: zero, angular: zero }
+    }
+
+    /// This frame and its motion, relative to another and along that one's axes.
+    #[inline(always)]
+    pub fn seen_from<const MOVES: bool, const N: usize>(&self, other: &Self) -> Self
+    where
+        L: Lanes<N>,
+    {
+        let [x, y, z] = self.axes;
+        let axes = [other.local(x), other.local(y), other.local(z)];
+        let mut seen = Self { axes, origin: other.local(self.origin.minus(other.origin)), ..*self };
+        if MOVES {
+            let angular = self.angular.minus(other.angular);
+            let linear = self.linear.minus(other.linear).plus(angular.cross(other.origin));
+            (seen.linear, seen.angular) = (other.local(linear), other.local(angular));
+        }
+        seen
+    }
+
+    /// A direction of the world, along these axes.
+    #[inline(always)]
+    fn local<const N: usize>(&self, outer: Vectors<L>) -> Vectors<L>
+    where
+        L: Lanes<N>,
+    {
+        let [x, y, z] = self.axes;
+        Vectors { x: x.dot(outer), y: y.dot(outer), z: z.dot(outer) }
+    }
+
+    /// The first-order motion of the point that this frame has at a place in the world.
+    #[inline(always)]
+    pub fn motion_at<const N: usize>(&self, place: Vectors<L>) -> Vectors<L>
+    where
+        L: Lanes<N>,
+    {
+        self.linear.plus(self.angular.cross(place))
+    }
+
     #[inline(always)]
     fn vector<const N: usize>(&self, local: Vec3) -> Vectors<L>
     where

@@ -1,21 +1,35 @@
 //! A robot's poses and motions in bulk, and paths planned with them.
 //!
 //! Kinematics and a tree of balls round each link run in lanes, and prove most pairs clear or blocked.
-//! A pair that few joints move is looked up in a table of proven gaps. What is left goes to core's exact
-//! solver, so "clear" is always a proof.
+//! The links' own hulls decide nearly all the rest, and a pair that few joints move is looked up in a table
+//! of proven gaps. What is left goes to core, so "clear" is always a proof.
 
 // Each module builds only on those that are listed before it.
+mod convex;
 mod cover;
-mod gaps;
 mod table;
 
-mod blocks;
+mod hulls;
+
 mod rig;
 
 mod kinematics;
+
+mod gaps;
+
+mod blocks;
+
 mod setting;
 
+mod sides;
 mod sweep;
+
+mod closeup;
+
+mod broad;
+mod cells;
+mod narrow;
+mod rough;
 
 mod worker;
 

@@ -1,15 +1,15 @@
 //! Whether a straight path in joint space is clear.
 //!
 //! The path is cut into as many stretches as there are lanes, so the first sweep looks for a collision
-//! along all of it. Stretches in which a ball moves too far are cut again. What the balls are too rough
-//! for is left to the last, when core proves those stretches for those pairs alone.
+//! along all of it. Stretches in which a ball moves too far are cut again. What the lanes cannot
+//! decide is left to the last, when core proves those stretches for those pairs alone.
 
+use standoff_core::Error;
 use standoff_core::internal::robots::Rounding;
-use standoff_core::{Error, Vec3};
 
+use super::cells::least_gap;
 use super::setting::{Pair, Setting};
-use super::sweep::{Sweep, Task};
-use super::table::Filler;
+use super::sweep::{Level, Sweep, Task};
 use super::worker::{Cut, Stretch, Worker};
 use crate::lanes::{Lanes, set_bits};
 
@@ -18,6 +18,9 @@ const PIECES: usize = 4;
 
 /// No stretch is cut once it is this share of the path. Core's strides are as long as the gaps allow.
 const SHORTEST: f32 = 1.0 / 1024.0;
+
+/// What a table leaves open is cut into at least this many stretches.
+const FEWEST_PIECES: f32 = 2.0;
 
 /// Stretches of one pair that are no farther apart than this are proven in one go.
 const JOINED: f32 = 1.0 / 16.0;
@@ -38,7 +41,6 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
         }
         self.cuts.clear();
         self.tasks.clear();
-        self.tabled.clear();
         self.stretches.clear();
         // These are all powers of two and their multiples, and so exact.
         let length = 1.0 / N as f32;
@@ -52,8 +54,11 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
                 return Ok(false);
             }
             self.cut_finer(&cut);
+            if !self.lists.tabled.is_empty() {
+                self.look_up(setting, ends, rounding);
+            }
         }
-        self.finish(setting, ends, rounding)
+        if self.stretches.is_empty() { Ok(true) } else { self.finish(setting, ends) }
     }
 
     /// Runs a cut's tasks, or every pair if it has none. False if it meets a pose that is not clear.
@@ -70,44 +75,35 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
         for ((lanes, &from), &to) in self.postures.positions.iter_mut().zip(from).zip(to) {
             *lanes = (L::splat(from) + L::splat(to - from) * shares).store();
         }
-        self.postures.pose::<true>(rig, |joint| (to[joint] - from[joint]) * half);
-        self.lists.doubts.clear();
-        self.lists.finer.clear();
+        self.postures.pose::<true>(rig, |joint| [(to[joint] - from[joint]) * half; N]);
+        self.lists.clear();
         let mut sweep = Sweep::<L, N, true> {
             setting,
             frames: &self.postures.frames,
             lists: &mut self.lists,
             rounding,
             ends,
-            squared: cut.length * cut.length,
-            whole_bend: 0.0,
+            half,
             may_cut: cut.length > SHORTEST,
-            // No surface is crossed on a clear path, so only its start can be inside something.
-            unvouched: L::load(&cut.starts).at_most(L::splat(0.0)).bits(),
             alive: (1 << N) - 1,
         };
         if cut.tasks.is_empty() {
             sweep.obstacles();
-            if sweep.alive != 0 {
-                sweep.whole_bend = 0.25 * rig.whole_bend(ends);
-                sweep.itself(&mut self.tabled);
+            if sweep.alive == 0 {
+                return false;
             }
+            sweep.itself();
         }
-        for &task in &self.tasks[cut.tasks.clone()] {
-            sweep.run(task);
-        }
+        self.tasks[cut.tasks.clone()].iter().for_each(|&task| sweep.lists.add(task));
+        sweep.balls();
+        sweep.hulls();
         if sweep.alive == 0 {
             return false;
         }
         for doubt in &self.lists.doubts {
             for start in set_bits(doubt.lanes).map(|lane| cut.starts[lane]) {
-                let (pair, margin, hint) = (doubt.pair, doubt.margin, doubt.hint);
-                self.stretches.push(Stretch {
-                    pair,
-                    margin,
-                    shares: start..start + cut.length,
-                    hint,
-                });
+                self.stretches
+                    .push(Stretch { pair: doubt.pair, shares: start..start + cut.length });
             }
         }
         true
@@ -149,36 +145,56 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
         }
     }
 
-    /// Looks up the pairs that have tables, and has core prove all that is left.
+    /// Makes cuts of the stretches that the tables do not prove.
     #[inline(never)]
-    fn finish(
-        &mut self,
-        setting: &Setting,
-        ends: [&[f32]; 2],
-        rounding: Rounding,
-    ) -> Result<bool, Error> {
-        let exact = &setting.exact;
-        for &(index, _) in &self.tabled {
+    fn look_up(&mut self, setting: &Setting, ends: [&[f32]; 2], rounding: Rounding) {
+        for (index, _) in self.lists.tabled.drain(..) {
             let (pair, table) = (Pair::Own(index), &setting.rig.pairs[index as usize].table);
             let (Some(table), Some(margin)) = (table, setting.own_margins[index as usize]) else {
                 continue;
             };
-            let items = setting.items(pair).0;
-            self.shares.clear();
-            let mut filler = Filler { exact, pair: items, slots: &mut self.slots };
-            table.undecided(
-                ends,
-                margin.max(0.0) + rounding.slop,
-                &mut filler,
-                &mut self.shares,
-            )?;
-            self.stretches.extend(self.shares.drain(..).map(|shares| Stretch {
-                pair,
-                margin,
-                shares,
-                hint: Vec3::ZERO,
-            }));
+            let mut filler =
+                |ranges: &[_], floor| least_gap(setting, pair, ranges, floor, &mut self.of_cell);
+            table.undecided(ends, margin.max(0.0) + rounding.slop, &mut filler, &mut self.shares);
+            for shares in self.shares.drain(..) {
+                // A power of two, of which a few stretches cover the shares.
+                let pieces = (FEWEST_PIECES / (shares.end - shares.start).max(SHORTEST)) as u32;
+                let pieces = pieces.next_power_of_two().max(N as u32);
+                let [first, last] = [shares.start, shares.end]
+                    .map(|share| ((share * pieces as f32) as u32).min(pieces - 1));
+                for first in (first..=last).step_by(N) {
+                    let (length, count) = (1.0 / pieces as f32, (last - first + 1).min(N as u32));
+                    let starts: [f32; N] = core::array::from_fn(|lane| {
+                        (first + lane as u32).min(last) as f32 * length
+                    });
+                    let first = self.tasks.len();
+                    for lane in 0..count as usize {
+                        let share = starts[lane] + 0.5 * length;
+                        let suspects = table.suspects(|joint| {
+                            ends[0][joint] + (ends[1][joint] - ends[0][joint]) * share
+                        });
+                        self.tasks.extend(suspects.map(|it| Task {
+                            pair,
+                            level: Level::Suspects(it),
+                            lanes: 1 << lane,
+                            margin,
+                        }));
+                    }
+                    self.tasks.push(Task {
+                        pair,
+                        level: Level::Whole,
+                        lanes: (1 << count) - 1,
+                        margin,
+                    });
+                    self.cuts.push(Cut { starts, length, tasks: first..self.tasks.len() });
+                }
+            }
         }
+    }
+
+    /// Has core prove the stretches that are left.
+    #[inline(never)]
+    fn finish(&mut self, setting: &Setting, ends: [&[f32]; 2]) -> Result<bool, Error> {
         self.stretches.sort_unstable_by(|a, b| {
             a.pair.cmp(&b.pair).then(a.shares.start.total_cmp(&b.shares.start))
         });
@@ -190,14 +206,8 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
             }
             is_near
         });
-        for Stretch { pair, margin, shares, hint } in self.stretches.drain(..) {
-            if !exact.stays_clear(
-                (setting.items(pair).0, margin),
-                ends,
-                shares,
-                hint,
-                (&mut self.slots, &mut self.queue),
-            )? {
+        for Stretch { pair, shares } in self.stretches.drain(..) {
+            if !setting.exact.stays_clear(setting.items(pair), ends, shares, &mut self.slots)? {
                 return Ok(false);
             }
         }

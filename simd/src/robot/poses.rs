@@ -1,10 +1,10 @@
 //! Whether poses are clear, one in each lane.
 
-use standoff_core::{Error, Vec3};
+use standoff_core::Error;
 
+use super::cells::least_gap;
 use super::setting::{Pair, Setting};
-use super::sweep::Sweep;
-use super::table::Filler;
+use super::sweep::{Doubt, Level, Sweep, Task};
 use super::worker::Worker;
 use crate::lanes::{Lanes, set_bits};
 
@@ -35,9 +35,8 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
                     .fold(0, |most, it| it.abs().to_bits().max(most))
             };
             let rounding = setting.exact.rounding(|joint| f32::from_bits(largest(joint)))?;
-            self.postures.pose::<false>(&setting.rig, |_| 0.0);
-            self.lists.doubts.clear();
-            self.tabled.clear();
+            self.postures.pose::<false>(&setting.rig, |_| [0.0; N]);
+            self.lists.clear();
             let alive = if setting.is_always_blocked { 0 } else { (1 << clear.len()) - 1 };
             let mut sweep = Sweep::<L, N, false> {
                 setting,
@@ -45,52 +44,48 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
                 lists: &mut self.lists,
                 rounding,
                 ends: [&[]; 2],
-                squared: 0.0,
-                whole_bend: 0.0,
+                half: 0.0,
                 may_cut: false,
-                unvouched: alive,
                 alive,
             };
             sweep.obstacles();
-            sweep.itself(&mut self.tabled);
-            let mut alive = sweep.alive;
-
-            for place in 0..self.tabled.len() {
-                let (index, lanes) = self.tabled[place];
+            sweep.itself();
+            sweep.balls();
+            while let Some((index, lanes)) = sweep.lists.tabled.pop() {
                 let (pair, table) = (Pair::Own(index), &setting.rig.pairs[index as usize].table);
                 let (Some(table), Some(margin)) = (table, setting.own_margins[index as usize])
                 else {
                     continue;
                 };
-                for lane in set_bits(lanes & alive) {
-                    let mut filler = Filler {
-                        exact: &setting.exact,
-                        pair: setting.items(pair).0,
-                        slots: &mut self.slots,
-                    };
-                    if !table.is_above(
-                        |joint| self.postures.positions[joint][lane],
-                        margin.max(0.0),
-                        &mut filler,
-                    )? && !self.is_clear(
-                        setting,
-                        (pair, margin, Vec3::ZERO),
-                        (lane, [pose(lane); 2], 0.0),
-                        rounding,
-                    )? {
-                        alive &= !(1 << lane);
+                let mut filler = |ranges: &[_], floor| {
+                    least_gap(setting, pair, ranges, floor, &mut self.of_cell)
+                };
+                let mut open = 0;
+                for lane in set_bits(lanes & sweep.alive) {
+                    let position = |joint: usize| self.postures.positions[joint][lane];
+                    if !table.is_above(position, margin.max(0.0), &mut filler) {
+                        let level = table.suspects(position).map(Level::Suspects);
+                        sweep.lists.narrow.extend(level.map(|level| Task {
+                            pair,
+                            level,
+                            lanes: 1 << lane,
+                            margin,
+                        }));
+                        open |= 1 << lane;
                     }
                 }
+                if open != 0 {
+                    sweep.lists.add(Task { pair, level: Level::Whole, lanes: open, margin });
+                }
             }
-            for place in 0..self.lists.doubts.len() {
-                let doubt = self.lists.doubts[place];
-                for lane in set_bits(doubt.lanes & alive) {
-                    let hint = if doubt.lanes.count_ones() == 1 { doubt.hint } else { Vec3::ZERO };
-                    if !self.is_clear(
-                        setting,
-                        (doubt.pair, doubt.margin, hint),
-                        (lane, [pose(lane); 2], 0.0),
-                        rounding,
+            sweep.hulls();
+            let mut alive = sweep.alive;
+            for &Doubt { pair, lanes, margin } in &self.lists.doubts {
+                for lane in set_bits(lanes & alive) {
+                    if !setting.exact.is_clear(
+                        (setting.items(pair), margin),
+                        pose(lane),
+                        &mut self.slots,
                     )? {
                         alive &= !(1 << lane);
                     }

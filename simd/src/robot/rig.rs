@@ -4,6 +4,7 @@
 use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::{vec, vec::Vec};
+use core::ops::Range;
 
 use standoff_core::internal::baking::{Frame, frames};
 use standoff_core::internal::robots::{Exact, Lever, Sway};
@@ -11,17 +12,18 @@ use standoff_core::robot::Item;
 use standoff_core::{Error, Vec3};
 
 use super::cover::{Ball, cover, probes};
+use super::hulls::Hulls;
 use super::table::GapTable;
 use crate::threads;
 
 /// The most leaves of a link's tree. An attachment's is made for each checker, and has fewer.
-const LINK_LEAVES: usize = 96;
+const LINK_LEAVES: usize = 64;
 const ATTACHMENT_LEAVES: usize = 12;
 
 /// Parts of one frame are tested as one while their ball is under this share of the robot's radius.
 const LARGEST_GROUP: f32 = 0.15;
 
-/// The most pairs that get a table of gaps. Each may come to take 128 KiB.
+/// The most pairs that get a table of gaps. Each may come to take 192 KiB.
 const MOST_TABLES: usize = 128;
 
 /// A link or an attachment.
@@ -30,8 +32,16 @@ pub(super) struct Part {
     pub item: Item,
     pub frame: usize,
     pub balls: Arc<[Ball]>,
+    /// `None` if only core can measure its shapes.
+    pub hulls: Option<Arc<Hulls>>,
     /// A few balls that lie inside it.
     pub probes: Vec<(Vec3, f32)>,
+    /// If it crosses no surface, then it is outside a solid wherever these points are.
+    pub samples: Vec<Vec3>,
+    /// No ball's centre is farther than this from the first's.
+    pub spread: f32,
+    /// In the rig's `chains`: the frames from its own to the base.
+    pub chain: Range<usize>,
     group: usize,
 }
 
@@ -49,6 +59,10 @@ pub(super) struct Group {
 #[derive(Clone, Debug)]
 pub(super) struct OwnPair {
     pub parts: [usize; 2],
+    /// The same two, the smaller first. That is the one that is taken to move.
+    pub sides: [usize; 2],
+    /// In the rig's `chains`: the frames from the first of those to the second.
+    pub chain: Range<usize>,
     pub table: Option<Arc<GapTable>>,
 }
 
@@ -56,7 +70,7 @@ pub(super) struct OwnPair {
 #[derive(Clone, Debug)]
 pub(super) struct Meeting {
     pub groups: [usize; 2],
-    pub pairs: core::ops::Range<usize>,
+    pub pairs: Range<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +81,7 @@ pub(super) struct Rig {
     pub groups: Vec<Group>,
     pub pairs: Vec<OwnPair>,
     pub meetings: Vec<Meeting>,
+    pub chains: Vec<u16>,
     longest_lever: f32,
 }
 
@@ -81,7 +96,7 @@ impl Rig {
         rig.add_parts(exact, &held, ATTACHMENT_LEAVES)?;
         let pairs = (links.parts.len()..rig.parts.len())
             .flat_map(|held| (0..held).map(move |earlier| [earlier, held]));
-        rig.add_pairs(pairs.map(|parts| OwnPair { parts, table: None }));
+        rig.add_pairs(pairs.map(|parts| (parts, None)));
         Ok(Arc::new(rig))
     }
 
@@ -120,6 +135,7 @@ impl Rig {
             groups: vec![],
             pairs: vec![],
             meetings: vec![],
+            chains: vec![],
             longest_lever: 0.0,
         };
         let links: Vec<_> =
@@ -135,12 +151,13 @@ impl Rig {
         let (mut pairs, mut tables) = (Vec::new(), 0);
         for [a, b] in exact.robot.pairs() {
             let (Some(a), Some(b)) = (place(a), place(b)) else { continue };
-            let joints = (tables < MOST_TABLES)
-                .then(|| rig.few_joints([a, b].map(|part| rig.parts[part].frame)))
-                .flatten();
+            let joints = (tables < MOST_TABLES
+                && [a, b].iter().all(|&it| rig.parts[it].hulls.is_some()))
+            .then(|| rig.few_joints([a, b].map(|part| rig.parts[part].frame)))
+            .flatten();
             let table = joints.and_then(|joints| GapTable::new(exact.robot, &joints)).map(Arc::new);
             tables += usize::from(table.is_some());
-            pairs.push(OwnPair { parts: [a, b], table });
+            pairs.push(([a, b], table));
         }
         rig.add_pairs(pairs.into_iter());
         Ok(rig)
@@ -153,10 +170,11 @@ impl Rig {
         most_leaves: usize,
     ) -> Result<(), Error> {
         let covers = threads::collect(items.len(), 4, |place| {
-            exact.shapes_of(items[place]).map(|shapes| cover(&shapes, exact.radius(), most_leaves))
+            let shapes = exact.shapes_of(items[place])?;
+            Ok((cover(&shapes, exact.radius(), most_leaves), Hulls::new(&shapes).map(Arc::new)))
         });
-        for (&item, balls) in items.iter().zip(covers) {
-            let (frame, balls) = (exact.frame_of(item)?, balls?);
+        for (&item, trees) in items.iter().zip(covers) {
+            let (frame, (balls, hulls)) = (exact.frame_of(item)?, trees?);
             let Ball { centre, radius, .. } = balls[0];
             let lever = balls.iter().map(|ball| ball.centre.length()).fold(0.0, f32::max);
             self.longest_lever = self.longest_lever.max(lever).max(centre.length());
@@ -170,20 +188,39 @@ impl Rig {
                 );
             let (group, both) = joined.unwrap_or((self.groups.len(), own));
             self.groups.splice(group..self.groups.len().min(group + 1), [both]);
+            // A proof keeps every surface farther than this from both of two pieces, so none lies between.
+            let touching = exact.rounding(|_| 0.0)?.gap / 2.0;
+            let samples = match &hulls {
+                Some(hulls) => hulls.samples(touching),
+                None => {
+                    balls.iter().filter(|ball| ball.children == 0).map(|ball| ball.sample).collect()
+                }
+            };
+            let spread =
+                balls.iter().map(|ball| (ball.centre - centre).length()).fold(0.0, f32::max);
+            let chain = self.add_chain([frame, 0]);
             self.parts.push(Part {
+                samples,
+                spread,
+                chain,
                 item,
                 frame,
                 probes: probes(&balls),
                 balls: balls.into(),
+                hulls,
                 group,
             });
         }
         Ok(())
     }
 
-    fn add_pairs(&mut self, pairs: impl Iterator<Item = OwnPair>) {
+    fn add_pairs(&mut self, pairs: impl Iterator<Item = ([usize; 2], Option<Arc<GapTable>>)>) {
         let mut by_groups = BTreeMap::<_, Vec<_>>::new();
-        for pair in pairs {
+        for (parts @ [a, b], table) in pairs {
+            let radius = |part: usize| self.parts[part].balls[0].radius;
+            let sides = if radius(a) < radius(b) { [a, b] } else { [b, a] };
+            let chain = self.add_chain(sides.map(|part| self.parts[part].frame));
+            let pair = OwnPair { parts, sides, chain, table };
             let [a, b] = pair.parts.map(|part| self.parts[part].group);
             by_groups.entry([a.min(b), a.max(b)]).or_default().push(pair);
         }
@@ -195,16 +232,34 @@ impl Rig {
         }
     }
 
-    /// The joints between two frames, if there are no more than two.
-    fn few_joints(&self, mut tops: [usize; 2]) -> Option<Vec<usize>> {
-        let mut joints = Vec::new();
-        while tops[0] != tops[1] && joints.len() <= 2 {
+    fn add_chain(&mut self, ends: [usize; 2]) -> Range<usize> {
+        let (first, chain) = (self.chains.len(), self.chain(ends));
+        self.chains.extend(chain.into_iter().map(|frame| frame as u16));
+        first..self.chains.len()
+    }
+
+    /// The frames whose joints lie between two frames, in order from the first to the second.
+    fn chain(&self, mut tops: [usize; 2]) -> Vec<usize> {
+        let mut sides = [Vec::new(), Vec::new()];
+        // A parent has a lower index than its children.
+        while tops[0] != tops[1] {
             let side = usize::from(tops[1] > tops[0]);
-            let frame = &self.frames[tops[side] - 1].0;
-            if !joints.contains(&frame.joint.into()) {
-                joints.push(frame.joint.into());
+            sides[side].push(tops[side]);
+            tops[side] = self.frames[tops[side] - 1].0.parent.into();
+        }
+        let [upward, downward] = sides;
+        upward.into_iter().chain(downward.into_iter().rev()).collect()
+    }
+
+    /// The joints between two frames, if there are no more than two.
+    fn few_joints(&self, frames: [usize; 2]) -> Option<Vec<usize>> {
+        let mut joints = Vec::new();
+        for joint in
+            self.chain(frames).into_iter().map(|frame| self.frames[frame - 1].0.joint.into())
+        {
+            if !joints.contains(&joint) {
+                joints.push(joint);
             }
-            tops[side] = frame.parent.into();
         }
         (joints.len() <= 2).then_some(joints)
     }

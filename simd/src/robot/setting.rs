@@ -3,11 +3,11 @@
 use alloc::sync::Arc;
 use alloc::{vec, vec::Vec};
 
-use standoff_core::Error;
 use standoff_core::internal::robots::Exact;
 use standoff_core::robot::{Item, Slot};
+use standoff_core::{Error, Vec3};
 
-use super::blocks::Blocks;
+use super::blocks::{Block, Blocks};
 use super::rig::Rig;
 
 /// One of the scope's pairs.
@@ -22,10 +22,11 @@ pub(super) enum Pair {
 #[derive(Debug)]
 pub(super) struct Setting<'a> {
     pub exact: Exact<'a>,
+    pub base_axes: [Vec3; 3],
     pub rig: Arc<Rig>,
     pub blocks: Blocks<'a>,
     /// For each part, against the obstacles that no rule names. `None` stands for no pair, here and below.
-    pub outer_margins: Vec<Option<f32>>,
+    outer_margins: Vec<Option<f32>>,
     /// For each group, the widest against any obstacle.
     pub group_margins: Vec<Option<f32>>,
     /// For each of the rig's pairs.
@@ -63,6 +64,7 @@ impl<'a> Setting<'a> {
             meetings: meetings.collect(),
             own_margins,
             is_always_blocked: false,
+            base_axes: exact.base_axes(),
             exact,
             rig,
             blocks,
@@ -75,7 +77,7 @@ impl<'a> Setting<'a> {
         let (exact, mut near) = (&self.exact, Vec::new());
         let (zero, mut slots) =
             (vec![0.0; exact.robot.joint_count()], vec![Slot::EMPTY; exact.robot.slots_needed()]);
-        let ([x, y, z], rounding) = (exact.base_axes(), exact.rounding(|_| 0.0)?);
+        let ([x, y, z], rounding) = (self.base_axes, exact.rounding(|_| 0.0)?);
         for part in self.rig.parts.iter().filter(|part| part.frame == 0) {
             let (ball, Some(widest)) = (part.balls[0], exact.widest_margin(part.item)) else {
                 continue;
@@ -92,7 +94,7 @@ impl<'a> Setting<'a> {
             items.dedup();
             for pair in items.into_iter().map(|obstacle| [part.item, obstacle]) {
                 if let Some(margin) = exact.margin_of(pair)
-                    && !exact.is_clear((pair, margin), [&zero; 2], 0.0, &mut slots)?
+                    && !exact.is_clear((pair, margin), &zero, &mut slots)?
                 {
                     return Ok(true);
                 }
@@ -101,21 +103,23 @@ impl<'a> Setting<'a> {
         Ok(false)
     }
 
-    /// A pair's items, and the frames that carry them.
-    #[inline]
-    pub fn items(&self, pair: Pair) -> ([Item; 2], [usize; 2]) {
-        let (first, second) = match pair {
+    /// The margin of a part against a block.
+    #[inline(always)]
+    pub fn outer_margin(&self, part: usize, block: &Block) -> Option<f32> {
+        match block.has_rules {
+            true => self.exact.margin_of([self.rig.parts[part].item, block.obstacle.item]),
+            false => self.outer_margins[part],
+        }
+    }
+
+    pub fn items(&self, pair: Pair) -> [Item; 2] {
+        match pair {
             Pair::Outer(part, block) => {
-                (&self.rig.parts[part as usize], Err(self.blocks.all[block as usize].obstacle.item))
+                [self.rig.parts[part as usize].item, self.blocks.all[block as usize].obstacle.item]
             }
             Pair::Own(pair) => {
-                let [a, b] = self.rig.pairs[pair as usize].parts;
-                (&self.rig.parts[a], Ok(&self.rig.parts[b]))
+                self.rig.pairs[pair as usize].parts.map(|it| self.rig.parts[it].item)
             }
-        };
-        (
-            [first.item, second.map_or_else(|item| item, |part| part.item)],
-            [first.frame, second.map_or(0, |part| part.frame)],
-        )
+        }
     }
 }

@@ -4,14 +4,12 @@
 //! a lower bound of the gap anywhere in it, and is worked out when it is first needed. Each level halves
 //! the cells of the last along one joint.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 use core::f32::consts::{PI, TAU};
 use core::ops::Range;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use standoff_core::Error;
-use standoff_core::internal::robots::Exact;
-use standoff_core::robot::{Item, Robot, Slot};
+use standoff_core::robot::Robot;
 
 /// The last level, for one joint and for two. A cell of an arm's wrist then loses a few millimetres of the gap.
 const DEPTHS: [u32; 3] = [0, 11, 14];
@@ -48,6 +46,9 @@ pub(super) struct GapTable {
     joints: usize,
     /// A binary tree: the children of cell i are 2i and 2i + 1, and the root is 1.
     cells: Vec<AtomicU32>,
+    /// For each cell of the last level, two pieces that it was refused for: one more than the first, in
+    /// the high half, and the second. Zero if there are none.
+    suspects: Vec<AtomicU32>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,12 +61,10 @@ struct Axis {
     wraps: bool,
 }
 
-/// What works out a cell.
-pub(super) struct Filler<'f> {
-    pub exact: &'f Exact<'f>,
-    pub pair: [Item; 2],
-    pub slots: &'f mut [Slot],
-}
+/// Works out a cell: a lower bound of the gap while each joint stays in its range, if one above the given
+/// floor can be found, or else the two pieces that are in the way.
+pub(super) type Filler<'f> =
+    dyn FnMut(&[(usize, Range<f32>)], f32) -> Result<f32, Option<[u32; 2]>> + 'f;
 
 impl GapTable {
     pub fn new(robot: &Robot, joints: &[usize]) -> Option<Self> {
@@ -90,6 +89,7 @@ impl GapTable {
         Some(Self {
             axes,
             joints: joints.len(),
+            suspects: (0..1 << depth).map(|_| AtomicU32::new(0)).collect(),
             cells: (0..2 << depth).map(|_| AtomicU32::new(Known::NOTHING.bits())).collect(),
         })
     }
@@ -125,6 +125,22 @@ impl GapTable {
         self.cells[cell].store(Known { proven, ..self.known(cell) }.bits(), Relaxed);
     }
 
+    /// Which cell of the last level has these positions of the joints.
+    #[inline(always)]
+    fn place_of(&self, position: impl Fn(usize) -> f32) -> Option<usize> {
+        let mut steps = [0; 2];
+        for (step, axis) in steps.iter_mut().zip(&self.axes[..self.joints]) {
+            *step = self.locate(axis, position(axis.joint))? as u16 as usize;
+        }
+        Some(if self.joints == 2 { spread(steps[0]) << 1 | spread(steps[1]) } else { steps[0] })
+    }
+
+    /// Two pieces that are near each other about these positions, if any are known.
+    pub fn suspects(&self, position: impl Fn(usize) -> f32) -> Option<[u32; 2]> {
+        let both = self.suspects[self.place_of(position)?].load(Relaxed);
+        Some([(both >> 16).checked_sub(1)?, both & 0xffff])
+    }
+
     /// Whether the pair's gap is proven above `floor`, which is not negative, given each joint's position.
     #[inline(always)]
     pub fn is_above(
@@ -132,64 +148,63 @@ impl GapTable {
         position: impl Fn(usize) -> f32,
         floor: f32,
         filler: &mut Filler,
-    ) -> Result<bool, Error> {
-        let mut steps = [0; 2];
-        for (step, axis) in steps.iter_mut().zip(&self.axes[..self.joints]) {
-            let Some(at) = self.locate(axis, position(axis.joint)) else { return Ok(false) };
-            *step = at as u16 as usize;
-        }
-        let place =
-            if self.joints == 2 { spread(steps[0]) << 1 | spread(steps[1]) } else { steps[0] };
+    ) -> bool {
+        let Some(place) = self.place_of(position) else { return false };
         let cell = 1 << self.depth() | place;
         match self.known(cell) {
-            known if known.proven > floor || known.refused <= floor => Ok(known.proven > floor),
+            known if known.proven > floor || known.refused <= floor => known.proven > floor,
             _ => self.inherit(cell, floor, filler),
         }
     }
 
     /// Works out a cell from the top down, since one large cell serves many poses.
     #[cold]
-    fn inherit(&self, cell: usize, floor: f32, filler: &mut Filler) -> Result<bool, Error> {
+    fn inherit(&self, cell: usize, floor: f32, filler: &mut Filler) -> bool {
         for above in (0..=cell.ilog2()).rev().map(|levels| cell >> levels) {
-            if self.cell_is_above(above, floor, filler)? {
+            if self.cell_is_above(above, floor, filler) {
                 self.raise(cell, self.known(above).proven);
-                return Ok(true);
+                return true;
             }
         }
-        Ok(false)
+        false
     }
 
     #[inline(always)]
-    fn cell_is_above(&self, cell: usize, floor: f32, filler: &mut Filler) -> Result<bool, Error> {
+    fn cell_is_above(&self, cell: usize, floor: f32, filler: &mut Filler) -> bool {
         match self.known(cell) {
-            known if known.proven > floor || known.refused <= floor => Ok(known.proven > floor),
+            known if known.proven > floor || known.refused <= floor => known.proven > floor,
             _ => self.work_out(cell, floor, filler),
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn work_out(&self, cell: usize, floor: f32, filler: &mut Filler) -> Result<bool, Error> {
+    fn work_out(&self, cell: usize, floor: f32, filler: &mut Filler) -> bool {
         let (mut low, mut size) = ([0.0; 2], [self.side(); 2]);
         for level in 0..cell.ilog2() {
             let axis = level as usize % self.joints;
             size[axis] *= 0.5;
             low[axis] += size[axis] * (cell >> (cell.ilog2() - 1 - level) & 1) as f32;
         }
-        let mut corners = vec![vec![0.0; filler.exact.robot.joint_count()]; 1 << self.joints];
-        for (place, axis) in self.axes[..self.joints].iter().enumerate() {
-            let sides = [low[place] - OVERLAP, low[place] + size[place] + OVERLAP];
-            for (index, corner) in corners.iter_mut().enumerate() {
-                corner[axis.joint] = axis.low + sides[index >> place & 1] / axis.scale;
-            }
+        let ranges = [0, 1].map(|place| {
+            let Axis { joint, low: start, scale, .. } = self.axes[place];
+            let [low, high] = [low[place] - OVERLAP, low[place] + size[place] + OVERLAP];
+            (joint, start + low / scale..start + high / scale)
+        });
+        let found = filler(&ranges[..self.joints], floor);
+        if let Err(Some([first, second])) = found
+            && let Some(place) = cell.checked_sub(self.suspects.len())
+            && let (Ok(first), Ok(second)) = (u16::try_from(first + 1), u16::try_from(second))
+        {
+            self.suspects[place].store(u32::from(first) << 16 | u32::from(second), Relaxed);
         }
-        let gap = filler.exact.least_gap(filler.pair, &corners, floor, filler.slots)?;
+        let gap = found.unwrap_or(floor);
         let (raised, old) =
             (Known::from_bits(Known { proven: gap, ..self.known(cell) }.bits()), self.known(cell));
         let known =
             if raised.proven > floor { raised } else { Known { refused: floor.abs(), ..old } };
         self.cells[cell].store(known.bits(), Relaxed);
-        Ok(known.proven > floor)
+        known.proven > floor
     }
 
     /// Adds to `open`, in order, the shares of a straight path on which the gap is not proven above `floor`.
@@ -200,7 +215,7 @@ impl GapTable {
         floor: f32,
         filler: &mut Filler,
         open: &mut Vec<Range<f32>>,
-    ) -> Result<(), Error> {
+    ) {
         let (side, mut start) = (self.side(), 0.0);
         let rates = self.axes.map(|axis| (to[axis.joint] - from[axis.joint]) * axis.scale);
         // A joint that wraps leaves the table at one end and comes in at the other.
@@ -212,20 +227,19 @@ impl GapTable {
                 let position = from[axis.joint] + (rates[place] * start + nudge) / axis.scale;
                 let Some(at) = self.locate(axis, position).map(|at| at - nudge) else {
                     open.push(start..1.0);
-                    return Ok(());
+                    return;
                 };
                 line.origin[place] = at - rates[place] * start;
                 let room = if rates[place] < 0.0 { at } else { side - at };
                 end = end.min(start + (room + 0.5 * OVERLAP) / rates[place].abs());
             }
-            self.walk(&line, 1, [0.0; 2], start..end, filler, open)?;
+            self.walk(&line, 1, [0.0; 2], start..end, filler, open);
             if end >= 1.0 {
-                return Ok(());
+                return;
             }
             start = end;
         }
         open.push(start..1.0);
-        Ok(())
     }
 
     /// The recursion is no deeper than the table.
@@ -237,16 +251,16 @@ impl GapTable {
         shares: Range<f32>,
         filler: &mut Filler,
         open: &mut Vec<Range<f32>>,
-    ) -> Result<(), Error> {
+    ) {
         let level = cell.ilog2();
-        if self.cell_is_above(cell, line.floor, filler)? {
-            return Ok(());
+        if self.cell_is_above(cell, line.floor, filler) {
+            return;
         } else if level == self.depth() {
             match open.last_mut() {
                 Some(last) if last.end == shares.start => last.end = shares.end,
                 _ => open.push(shares),
             }
-            return Ok(());
+            return;
         }
         let axis = level as usize % self.joints;
         let (mut high, rate) = (low, line.rates[axis]);
@@ -264,17 +278,16 @@ impl GapTable {
             )
         };
         if shares.start < crossing && crossing < shares.end {
-            visit(rate < 0.0, shares.start..crossing)?;
-            visit(rate > 0.0, crossing..shares.end)?;
+            visit(rate < 0.0, shares.start..crossing);
+            visit(rate > 0.0, crossing..shares.end);
         } else {
-            visit(is_high(0.5 * (shares.start + shares.end)), shares)?;
+            visit(is_high(0.5 * (shares.start + shares.end)), shares);
         }
         // A cell is as good as the worse of its halves, so later paths need not come down this far.
         let least = self.known(2 * cell).proven.min(self.known(2 * cell + 1).proven);
         if least > self.known(cell).proven {
             self.raise(cell, least);
         }
-        Ok(())
     }
 }
 

@@ -4,21 +4,17 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use standoff_core::internal::robots::{Queue, Rounding};
 use standoff_core::robot::Slot;
-use standoff_core::{Error, Vec3};
 
 use super::kinematics::Postures;
 use super::setting::{Pair, Setting};
 use super::sweep::{Lists, Task};
 use crate::lanes::Lanes;
 
-/// A stretch of a path that the exact solver must prove for one pair.
+/// A stretch of a path that core must prove for one pair.
 pub(super) struct Stretch {
     pub pair: Pair,
-    pub margin: f32,
     pub shares: Range<f32>,
-    pub hint: Vec3,
 }
 
 /// Stretches of one length, one in each lane, and the tasks that are open in them.
@@ -30,11 +26,10 @@ pub(super) struct Cut<const N: usize> {
 
 pub(super) struct Worker<L, const N: usize> {
     pub postures: Postures<L, N>,
+    /// For working out the cells of tables.
+    pub of_cell: Postures<L, N>,
     pub slots: Vec<Slot>,
-    pub queue: Queue,
     pub lists: Lists,
-    /// Pairs that have a table, with their open lanes.
-    pub tabled: Vec<(u32, u32)>,
     pub cuts: Vec<Cut<N>>,
     pub tasks: Vec<Task>,
     pub stretches: Vec<Stretch>,
@@ -60,11 +55,7 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
         let outcome = L::run(
             #[inline(always)]
             || {
-                worker.postures.prepare(
-                    &setting.rig,
-                    robot.joint_count(),
-                    setting.exact.base_axes(),
-                );
+                worker.postures.prepare(&setting.rig, robot.joint_count(), setting.base_axes);
                 work(&mut worker)
             },
         );
@@ -77,39 +68,12 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
         Box::new(Self {
             postures: Postures::new(),
             slots: Vec::new(),
-            queue: Queue::default(),
-            lists: Lists::new(),
-            tabled: Vec::new(),
+            of_cell: Postures::new(),
+            lists: Lists::default(),
             cuts: Vec::new(),
             tasks: Vec::new(),
             stretches: Vec::new(),
             shares: Vec::new(),
         })
-    }
-
-    /// The exact solver's answer for one pair in one lane, which is `share` of the way between `ends`.
-    #[inline(always)]
-    pub fn is_clear(
-        &mut self,
-        setting: &Setting,
-        (pair, margin, hint): (Pair, f32, Vec3),
-        (lane, ends, share): (usize, [&[f32]; 2], f32),
-        rounding: Rounding,
-    ) -> Result<bool, Error> {
-        let (items, [a, b]) = setting.items(pair);
-        let frames = [
-            (a, self.postures.frames[a].of_lane(lane)),
-            (b, self.postures.frames[b].of_lane(lane)),
-        ];
-        match setting.exact.is_clear_in_lane(
-            (items, margin),
-            frames,
-            hint,
-            rounding,
-            &mut self.slots,
-        )? {
-            Some(is_clear) => Ok(is_clear),
-            None => setting.exact.is_clear((items, margin), ends, share, &mut self.slots),
-        }
     }
 }
