@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use standoff_core::internal::baking::{Frame, frames};
 use standoff_core::internal::robots::{Exact, Lever, Sway};
-use standoff_core::robot::Item;
+use standoff_core::robot::{Item, Robot};
 use standoff_core::{Error, Vec3};
 
 use super::cover::{Ball, cover, probes};
@@ -126,10 +126,11 @@ impl Rig {
         Self::new(exact).map(Arc::new)
     }
 
-    fn new(exact: &Exact) -> Result<Self, Error> {
+    /// A robot's frames, with no parts.
+    pub fn bare(robot: &Robot) -> Self {
         let frames =
-            frames(exact.robot).iter().map(|frame| (*frame, frame.rest.origin.length())).collect();
-        let mut rig = Self {
+            frames(robot).iter().map(|frame| (*frame, frame.rest.origin.length())).collect();
+        Self {
             frames,
             parts: vec![],
             groups: vec![],
@@ -137,7 +138,11 @@ impl Rig {
             meetings: vec![],
             chains: vec![],
             longest_lever: 0.0,
-        };
+        }
+    }
+
+    fn new(exact: &Exact) -> Result<Self, Error> {
+        let mut rig = Self::bare(exact.robot);
         let links: Vec<_> =
             exact.own_items().filter(|item| matches!(item, Item::Link(_))).collect();
         rig.add_parts(exact, &links, LINK_LEAVES)?;
