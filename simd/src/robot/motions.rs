@@ -4,6 +4,8 @@
 //! along all of it. Stretches in which a ball moves too far are cut again. What the lanes cannot
 //! decide is left to the last, when core proves those stretches for those pairs alone.
 
+use core::ops::Range;
+
 use standoff_core::Error;
 use standoff_core::internal::robots::Rounding;
 
@@ -156,38 +158,27 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
             let mut filler =
                 |ranges: &[_], floor| least_gap(setting, pair, ranges, floor, &mut self.of_cell);
             table.undecided(ends, margin.max(0.0) + rounding.slop, &mut filler, &mut self.shares);
-            for shares in self.shares.drain(..) {
-                // A power of two, of which a few stretches cover the shares.
-                let pieces = (FEWEST_PIECES / (shares.end - shares.start).max(SHORTEST)) as u32;
-                let pieces = pieces.next_power_of_two().max(N as u32);
-                let [first, last] = [shares.start, shares.end]
-                    .map(|share| ((share * pieces as f32) as u32).min(pieces - 1));
-                for first in (first..=last).step_by(N) {
-                    let (length, count) = (1.0 / pieces as f32, (last - first + 1).min(N as u32));
-                    let starts: [f32; N] = core::array::from_fn(|lane| {
-                        (first + lane as u32).min(last) as f32 * length
-                    });
-                    let first = self.tasks.len();
-                    for lane in 0..count as usize {
-                        let share = starts[lane] + 0.5 * length;
-                        let suspects = table.suspects(|joint| {
-                            ends[0][joint] + (ends[1][joint] - ends[0][joint]) * share
-                        });
-                        self.tasks.extend(suspects.map(|it| Task {
-                            pair,
-                            level: Level::Suspects(it),
-                            lanes: 1 << lane,
-                            margin,
-                        }));
-                    }
-                    self.tasks.push(Task {
+            for (starts, length, count) in self.shares.drain(..).flat_map(stretches_over::<N>) {
+                let (first, [from, to]) = (self.tasks.len(), ends);
+                for (lane, start) in starts.iter().enumerate().take(count) {
+                    let share = start + 0.5 * length;
+                    let suspects =
+                        table.suspects(|joint| from[joint] + (to[joint] - from[joint]) * share);
+                    let task = |nodes| Task {
                         pair,
-                        level: Level::Whole,
-                        lanes: (1 << count) - 1,
+                        level: Level::Suspects(nodes),
+                        lanes: 1 << lane,
                         margin,
-                    });
-                    self.cuts.push(Cut { starts, length, tasks: first..self.tasks.len() });
+                    };
+                    self.tasks.extend(suspects.map(task));
                 }
+                self.tasks.push(Task {
+                    pair,
+                    level: Level::Whole,
+                    lanes: (1 << count) - 1,
+                    margin,
+                });
+                self.cuts.push(Cut { starts, length, tasks: first..self.tasks.len() });
             }
         }
     }
@@ -213,4 +204,19 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
         }
         Ok(true)
     }
+}
+
+/// A few stretches that cover some shares of a path, in lanes: their starts, their length, and how many
+/// lanes they fill. The length is a power of two.
+fn stretches_over<const N: usize>(
+    shares: Range<f32>,
+) -> impl Iterator<Item = ([f32; N], f32, usize)> {
+    let in_path = (FEWEST_PIECES / (shares.end - shares.start).max(SHORTEST)) as usize;
+    let in_path = in_path.next_power_of_two().max(N);
+    let place = |share: f32| ((share * in_path as f32) as usize).min(in_path - 1);
+    let (last, length) = (place(shares.end), 1.0 / in_path as f32);
+    (place(shares.start)..=last).step_by(N).map(move |first| {
+        let starts = core::array::from_fn(|lane| (first + lane).min(last) as f32 * length);
+        (starts, length, (last - first + 1).min(N))
+    })
 }
