@@ -13,7 +13,7 @@ use crate::status::*;
 /// For the macros that give sizes.
 pub const STANDOFF_GUARD_FIXED_BYTES: usize = 6144;
 /// For the macros that give sizes.
-pub const STANDOFF_GUARD_BYTES_PER_LINK: usize = 896;
+pub const STANDOFF_GUARD_BYTES_PER_LINK: usize = 1088;
 /// For the macros that give sizes.
 pub const STANDOFF_BYTES_PER_PAIR: usize = 64;
 

@@ -246,3 +246,68 @@ pub unsafe extern "C" fn standoff_link_pose(
         Ok(STANDOFF_OK)
     })
 }
+
+/// Gives how a link's own frame moves: six rows of `count` numbers. The first three are the velocity of its
+/// origin for a unit speed of each joint, and the rest its turning, both in the world's axes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn standoff_jacobian(
+    robot: *mut RobotHandle,
+    scope: *const ScopeHandle,
+    joints: *const f32,
+    count: usize,
+    link: ItemCode,
+    rows: *mut f32,
+) -> Status {
+    // SAFETY: by the contract in the header.
+    run(|| unsafe {
+        let (joints, scope) = (memory::slice(joints, count)?, ScopeHandle::get(scope)?);
+        let RobotHandle { robot: model, checker } = RobotHandle::get_mut(robot)?;
+        if count != model.joint_count() {
+            return Err(Failure(STANDOFF_ERROR_COUNT));
+        }
+        checker.jacobian(
+            joints,
+            items::link(link)?,
+            &scope.own(),
+            memory::slice_mut(rows, 6 * count)?,
+        )?;
+        Ok(STANDOFF_OK)
+    })
+}
+
+/// Gives the least clearance on the straight path between two poses: a proven bound that is `tolerance`
+/// below it, where it is as a share of the path, and its pair. `gradients` gets `2 * count` numbers: how
+/// fast it grows with each position of `from`, and then of `to`. With no pairs, the bound is `FLT_MAX`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn standoff_least_clearance(
+    robot: *mut RobotHandle,
+    scope: *const ScopeHandle,
+    from: *const f32,
+    to: *const f32,
+    count: usize,
+    tolerance: f32,
+    max_poses: u32,
+    lower: *mut f32,
+    share: *mut f32,
+    pair: *mut ItemCode,
+    gradients: *mut f32,
+) -> Status {
+    // SAFETY: by the contract in the header.
+    run(|| unsafe {
+        let (lower, share) = (memory::output(lower, f32::MIN)?, memory::output(share, 0.0)?);
+        let (pair, scope) = (pair_output(pair)?, ScopeHandle::get(scope)?);
+        let RobotHandle { robot: model, checker } = RobotHandle::get_mut(robot)?;
+        if count != model.joint_count() {
+            return Err(Failure(STANDOFF_ERROR_COUNT));
+        }
+        let ends = [memory::slice(from, count)?, memory::slice(to, count)?];
+        let by_from = memory::slice_mut(gradients, count)?;
+        let gradients = [by_from, memory::slice_mut(gradients.wrapping_add(count), count)?];
+        let least = scope.query(robot, |scope| {
+            checker.least_clearance(ends, tolerance, scope, max_poses, gradients)
+        })?;
+        (*lower, *share) = least.map_or((f32::MAX, 0.0), |least| (least.lower, least.share));
+        *pair = scope.codes.pair(least.map(|least| least.nearest.pair));
+        Ok(STANDOFF_OK)
+    })
+}

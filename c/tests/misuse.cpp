@@ -87,6 +87,21 @@ int main() {
   EXPECT(standoff_link_pose(other, other_scope, joints, ARM_JOINTS, STANDOFF_LINK(ARM_LINK_BASE), pose) == STANDOFF_OK);
   EXPECT(std::memcmp(pose, far, sizeof pose) == 0);
 
+  // A small step of the first joint moves the palm as its Jacobian says.
+  const standoff_item palm = STANDOFF_LINK(ARM_LINK_PALM);
+  float rows[6][ARM_JOINTS], bent[ARM_JOINTS] = {0, 0.7f}, stepped[ARM_JOINTS] = {0.001f, 0.7f}, after[7];
+  EXPECT(standoff_jacobian(robot, scope, bent, ARM_JOINTS - 1, palm, rows[0]) == STANDOFF_ERROR_COUNT);
+  EXPECT(standoff_jacobian(robot, scope, bent, ARM_JOINTS, palm, rows[0]) == STANDOFF_OK && rows[5][0] > 0.99f);
+  EXPECT(standoff_link_pose(robot, scope, bent, ARM_JOINTS, palm, pose) == STANDOFF_OK);
+  EXPECT(standoff_link_pose(robot, scope, stepped, ARM_JOINTS, palm, after) == STANDOFF_OK);
+  for (int axis = 0; axis < 3; axis++) EXPECT(std::fabs(after[axis] - pose[axis] - 0.001f * rows[axis][0]) < 2e-6f);
+
+  // The least clearance on a path is no more than that at its start.
+  float least, share, at_start, gradients[2 * ARM_JOINTS];
+  EXPECT(standoff_least_clearance(robot, scope, joints, bent, ARM_JOINTS, 1e-3f, 10000, &least, &share, pair, gradients) == STANDOFF_OK);
+  EXPECT(standoff_least_clearance(robot, scope, joints, joints, ARM_JOINTS, 1e-3f, 10000, &at_start, &share, pair, gradients) == STANDOFF_OK);
+  EXPECT(least > -1 && least <= at_start + 1e-3f && at_start > 0 && STANDOFF_KIND(pair[0]) == STANDOFF_KIND_LINK);
+
   EXPECT(standoff_set_cell(scope, cell_model, sizeof cell_model) == STANDOFF_OK);
   EXPECT(standoff_set_own_margin(scope, -1, 0) == STANDOFF_ERROR_NUMBER && standoff_set_own_margin(scope, 0.002f, 1) == STANDOFF_OK);
   for (int held = 0; held < STANDOFF_MAX_ATTACHMENTS; held++) {

@@ -122,6 +122,12 @@ impl Work<'_> {
         if self.spend(units) { Ok(()) } else { Err(Halt::OutOfWork(f32::MAX)) }
     }
 
+    /// Pays for something that can be done without, if there is enough left.
+    #[inline(always)]
+    pub fn afford(self, units: u32) -> bool {
+        self.left().is_none_or(|left| left >= units) && self.spend(units)
+    }
+
     /// Whether a search that runs out of work will be run again.
     #[inline(always)]
     pub fn can_resume(self) -> bool {

@@ -54,6 +54,7 @@ impl Hasher for Digest {
         self.write_u32(value.into());
     }
 
+    #[inline(always)]
     fn write_usize(&mut self, value: usize) {
         self.write_u32(value as u32);
     }

@@ -88,6 +88,13 @@ pub enum Error {
     Corrupt,
     /// A period, a delay, a deceleration or a speed is out of range.
     BadTiming,
+    /// A governed joint has no positive speed, acceleration or braking, in its limits or in its URDF.
+    NoLimit {
+        /// The joint's index.
+        joint: usize,
+    },
+    /// A base was commanded that the robot or its settings do not have, or sideways though it is differential.
+    BadBase,
     /// A grid has no cells, or a cell size or a coordinate that is out of range.
     BadGrid,
     /// The number of heights, holes or readings does not fit the grid or the sensor.
@@ -151,6 +158,10 @@ impl fmt::Display for Error {
             Self::ValueCount { expected } => {
                 return write!(f, "the values do not fill their rows or their picture: {expected} would");
             }
+            Self::NoLimit { joint } => {
+                return write!(f, "joint {joint} needs a positive speed, acceleration and braking");
+            }
+            Self::BadBase => "the robot has no base that can move in that way",
             Self::BadTiming => "the period and decelerations must be positive, and the delay at least a period",
         })
     }

@@ -90,7 +90,7 @@ fn first_contact(moving: &Placed, fixed: &Placed, path: &Ray) -> Option<(f32, Se
         box_contact(&RayProbe::new(&local), moving, fixed)
     };
     let mut first = None::<First>;
-    let search = PairSearch { cost: &cost, of_covers: None, work: Work::UNLIMITED };
+    let search = PairSearch { cost: &cost, of_covers: None, shortcut: None, work: Work::UNLIMITED };
     let searched = search.pieces(moving, fixed, path.reach, &mut |moving, fixed, limit| {
         let Some((distance, contact)) = advance(moving, fixed, path.direction, limit, level) else {
             return Ok(limit);

@@ -1,14 +1,14 @@
 //! An arm with a gripper and a part is jogged at random under a governor. The `jog` image counts the
-//! instructions, and the host's tests compare the same run with one that has no budget.
+//! instructions, and the host's test `jogging` compares the same run with one that has no budget.
 
 use standoff_core::robot::governor::{Governor, Limits, Settings, Step, Word};
-use standoff_core::robot::{Attachment, Checker, Item, Robot, Scope, Slot};
+use standoff_core::robot::{Attachment, Checker, Item, LinkId, Robot, Scope, Slot};
 use standoff_core::{Body, Budget, Error, FixedWorld, Pose, Solid, Vec3};
 
 use super::random::Random;
 
 pub const MOST_JOINTS: usize = 48;
-const MOST_SLOTS: usize = 128;
+const MOST_SLOTS: usize = 64;
 pub type Joints = [f32; MOST_JOINTS];
 
 /// In metres, seconds and radians.
@@ -21,7 +21,7 @@ pub const LIMITS: [Limits; 1] = [Limits::new().with_speed(1.0).with_acceleration
 const HOLD: u32 = 500;
 
 /// A table and a shelf: the half sizes and the middle of each box.
-const SOLIDS: [[[f32; 3]; 2]; 7] = [
+pub const SOLIDS: [[[f32; 3]; 2]; 7] = [
     [[1.0, 1.0, 0.02], [0.0, 0.0, -0.08]],
     [[0.15, 0.45, 0.01], [0.65, 0.0, 0.25]],
     [[0.15, 0.45, 0.01], [0.65, 0.0, 0.55]],
@@ -39,10 +39,13 @@ pub fn shelf() -> Result<FixedWorld<'static, 7>, Error> {
     Ok(world)
 }
 
+pub fn flange(robot: &Robot) -> Result<LinkId, Error> {
+    ["tool0", "panda_hand_tcp"].into_iter().find_map(|name| robot.link(name)).ok_or(Error::BadIndex)
+}
+
 /// A palm, two fingers and a part, along the Z axis of the robot's flange.
 pub fn gripper(robot: &Robot) -> Result<[Attachment<'static>; 4], Error> {
-    let flange = ["tool0", "panda_hand_tcp"].into_iter().find_map(|name| robot.link(name));
-    let flange = flange.ok_or(Error::BadIndex)?;
+    let flange = flange(robot)?;
     let cuboid = |half, [x, z]: [f32; 2]| {
         Ok::<_, Error>(Attachment::new(flange, Solid::cuboid(half)?, Pose::at([x, 0.0, z])?))
     };
@@ -72,13 +75,13 @@ pub fn on_table(robot: &Robot, table: Item) -> Result<[[Item; 2]; 1], Error> {
     Ok([[Item::Link(base.ok_or(Error::BadIndex)?), table]])
 }
 
-/// Jogs for some ticks, each of which `watch` runs. Returns the length of the path in joint space.
+/// Jogs for some ticks, each of which `watch` runs, given its pose. Returns the length of the path in joint space.
 pub fn run(
     robot: &Robot,
     scope: &Scope,
     (seed, ticks, budget): (u32, u32, Budget),
     storage: &mut [Word],
-    mut watch: impl FnMut(&mut dyn FnMut()),
+    mut watch: impl FnMut(&[f32], &mut dyn FnMut()),
 ) -> Result<f32, Error> {
     let (count, mut random) = (robot.joint_count(), Random(seed));
     let (mut joints, mut wanted) = (start(robot, scope, &mut random)?, [0.0; MOST_JOINTS]);
@@ -93,7 +96,7 @@ pub fn run(
             }
         }
         let before = joints;
-        watch(&mut || {
+        watch(&before[..count], &mut || {
             let Step { positions, .. } =
                 governor.tick(&before[..count], &wanted[..count], PERIOD, scope);
             joints[..count].copy_from_slice(positions);

@@ -13,6 +13,7 @@ use standoff_core::model::Model;
 use standoff_core::robot::Robot;
 
 pub mod clock;
+pub mod gait;
 pub mod jog;
 pub mod moves;
 pub mod random;

@@ -71,10 +71,10 @@ impl Governor {
             core::Governor::new(model.borrow_dependent(), &settings, start, storage.borrow_mut())
         });
         stored.map(Self).map_err(|error| match error {
-            Error::BadTiming => refused(
+            Error::BadTiming | Error::NoLimit { .. } => refused(
                 "the period, and each joint's max_speed, max_acceleration and max_braking, must be positive: give those that the URDF lacks",
             ),
-            Error::BadIndex => refused("differential_base: the robot has no planar joint at its root"),
+            Error::BadBase => refused("differential_base: the robot has no planar joint at its root"),
             _ => refused(error),
         })
     }

@@ -1,5 +1,11 @@
 """The governor, in a closed loop."""
 
+import csv
+import json
+import os
+import shutil
+import subprocess
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -49,3 +55,26 @@ def test_it_sees_edits_and_payloads_and_brakes_at_faults():
     assert "late" in governor.tick(governor.positions, [0, 0], 0.1).fault
     with pytest.raises(ValueError, match="max_acceleration"):
         Governor(Robot.load(GANTRY), [0, 0], period=0.001, margin=0.01, budget=50_000)
+
+
+def test_it_gives_the_same_bits_as_the_command(samples, tmp_path):
+    command = os.environ.get("STANDOFF_COMMAND") or shutil.which("standoff")
+    assert command, "install the command, or set STANDOFF_COMMAND to its path"
+    floor = {"shape": "box", "half_extents": [2, 2, 0.1], "position": [0, 0, -0.15]}
+    (tmp_path / "cell.json").write_text(json.dumps({"version": 1, "bodies": [floor]}))
+    arm, scene = Robot.load(samples / "arm.urdf"), Scene.load(tmp_path / "cell.json")
+    names, start = arm.joints, np.zeros(len(arm.joints))
+    speeds = np.random.default_rng(1).uniform(-1, 1, (6, len(names))).astype(np.float32).repeat(500, axis=0)
+    speeds[:, 1] = 1
+    np.savetxt(tmp_path / "speeds.csv", speeds, delimiter=",", header=",".join(names), comments="")
+    options = f"--start {','.join(map(str, start))} --period 0.002 --margin 0.01 --budget 50000 --max-acceleration 10"
+    files = [samples / "arm.urdf", "--scene", tmp_path / "cell.json", "--speeds", tmp_path / "speeds.csv"]
+    text = subprocess.check_output([command, "robot", "guard", *files, *options.split()], text=True)
+    rows = list(csv.DictReader(text.splitlines()))
+
+    governor = Governor(arm, start, scene=scene, **SETTINGS)
+    steps = [governor.tick(governor.positions, wanted) for wanted in speeds]
+    printed = np.array([[row[name] for name in names] for row in rows], dtype=np.float32)
+    assert np.array_equal(printed, [step.positions for step in steps])
+    assert [row["verdict"] for row in rows] == [step.status for step in steps]
+    assert {"free", "sliding"} <= {step.status for step in steps}

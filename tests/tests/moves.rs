@@ -109,7 +109,7 @@ fn the_monitored_panda_keeps_its_margin_and_its_speed() {
             "seed {seed}: {ticks} ticks, {roomy} with room, at {pace:.3} of their speed, {stopped} moves stopped"
         );
         // A stop along the path has room in those ticks, but the monitor proves a box around it.
-        assert!(2 * roomy > ticks && pace > 0.92 && stopped >= moves::MOVES / 2);
+        assert!(2 * roomy > ticks && pace > 0.98 && stopped >= moves::MOVES / 2);
         assert!(
             seed > 1 || digest == moves::DIGEST,
             "if core changed on purpose, record this digest: {digest}"

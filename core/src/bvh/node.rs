@@ -52,7 +52,7 @@ impl Node {
 
     /// A leaf that holds the `len` items from `first` on.
     #[inline]
-    pub(super) const fn leaf(bounds: Aabb, first: u32, len: u32) -> Self {
+    pub(crate) const fn leaf(bounds: Aabb, first: u32, len: u32) -> Self {
         Self { bounds, link: LEAF | (len - 1) << ITEM_BITS | first }
     }
 

@@ -12,7 +12,7 @@ mod vec3;
 pub use pose::Pose;
 pub use quat::Quat;
 pub use scalar::{MAX_ANGLE, SIN_COS_ERROR, sin_cos};
-pub(crate) use scalar::{clamp, max, min, power_of_two_below, scramble, sqrt};
+pub(crate) use scalar::{all_finite, clamp, max, min, power_of_two_below, scramble, sqrt};
 pub use transform::Transform;
 pub(crate) use transform::combine;
 pub use vec3::{Axis, SAFE_SQUARES, Vec3};

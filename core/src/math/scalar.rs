@@ -18,6 +18,12 @@ pub(crate) fn clamp(value: f32, low: f32, high: f32) -> f32 {
     min(max(value, low), high)
 }
 
+/// Whether no number is infinite or NaN. Only those give NaN when multiplied by zero.
+#[inline]
+pub(crate) fn all_finite(numbers: &[f32]) -> bool {
+    numbers.iter().fold(0.0, |sum, number| sum + number * 0.0) == 0.0
+}
+
 /// The correctly rounded square root.
 #[cfg(not(any(
     all(target_arch = "arm", target_os = "none", target_abi = "eabihf"),

@@ -3,7 +3,7 @@
 use core::ops::ControlFlow;
 
 use super::checker::Checker;
-use super::item::{Carried, Item};
+use super::item::Item;
 use super::kinematics::Posture;
 use super::scope::{Scope, Visitor};
 use crate::Vec3;
@@ -20,34 +20,16 @@ pub struct NearPair<'p> {
     /// before they were measured, and only `lower` is then of use.
     pub separation: Separation,
     posture: &'p Posture<'p>,
-    /// For each item, its frame and its nearest point as measured from the posture's origin.
-    points: [(u32, Vec3); 2],
+    scope: &'p Scope<'p>,
+    /// The separation as measured from the posture's origin, where it has all its digits.
+    found: Separation,
 }
 
 impl NearPair<'_> {
     /// How fast the distance grows with each joint's position: one number for each joint. It is zero
     /// for a pair that was not measured.
     pub fn gradient(&self, by_joint: &mut [f32]) -> Result<(), Error> {
-        let robot = self.posture.robot;
-        if by_joint.len() != robot.joint_count() {
-            return Err(Error::JointCount { expected: robot.joint_count() });
-        }
-        by_joint.fill(0.0);
-        let measured = self.separation.upper.is_finite();
-        for ((mut index, point), sign) in
-            self.points.into_iter().zip([-1.0, 1.0]).filter(|_| measured)
-        {
-            for frame in robot.chain(index as u16) {
-                let placed = &self.posture.slots.get(index as usize).ok_or(Error::BadIndex)?.frame;
-                let axis = placed.axes[2];
-                let velocity =
-                    if frame.slides() { axis } else { axis.cross(point - placed.origin) };
-                *by_joint.get_mut(usize::from(frame.joint)).ok_or(Error::BadIndex)? +=
-                    sign * frame.multiplier * self.separation.normal.dot(velocity);
-                index = frame.parent.into();
-            }
-        }
-        Ok(())
+        self.posture.gradient(self.pair, &self.found, self.scope, by_joint)
     }
 }
 
@@ -82,14 +64,14 @@ struct Near<'v> {
 impl Near<'_> {
     fn report(&mut self, pair: [Item; 2], found: Separation) {
         if !(found.lower > self.distance) {
-            let frame = |item| {
-                Carried::of(item, self.posture.robot, self.scope.attachments)
-                    .unwrap_or_default()
-                    .frame
-            };
-            let points = [(frame(pair[0]), found.point_a), (frame(pair[1]), found.point_b)];
             let separation = found.moved(self.posture.origin);
-            (self.visit)(&NearPair { pair, separation, posture: &self.posture, points });
+            (self.visit)(&NearPair {
+                pair,
+                separation,
+                posture: &self.posture,
+                scope: self.scope,
+                found,
+            });
         }
     }
 }

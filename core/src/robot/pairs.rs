@@ -131,7 +131,7 @@ impl<'p> Posture<'p> {
                 if within(
                     (of_b.middle - of_a.middle).length_squared(),
                     max(of_a.ball + of_b.ball + limit, 0.0),
-                ) && !scope.excuses(pair)
+                ) && !scope.excuses_links([LinkId(a), LinkId(b)])
                     && let Some(hint) = self.capsules_within([a, b], limit)?
                     && visitor.visit(pair, hint)?.is_break()
                 {

@@ -4,7 +4,7 @@
 use super::item::{Attachment, Item, Mover};
 use super::kinematics::Posture;
 use super::margins::Margins;
-use super::model::Robot;
+use super::model::{LinkId, Robot};
 use crate::budget::{Next, Work};
 use crate::math::Vec3;
 use crate::separation::{Goal, Separation};
@@ -185,6 +185,14 @@ impl<'s> Scope<'s> {
     #[inline(always)]
     pub(super) fn excuses(&self, pair: [Item; 2]) -> bool {
         !self.excused.is_empty() && self.lists_as_excused(pair)
+    }
+
+    /// The same for two links, which are far quicker to compare.
+    #[inline(always)]
+    pub(super) fn excuses_links(&self, [a, b]: [LinkId; 2]) -> bool {
+        self.excused.iter().any(|pair| {
+            matches!(*pair, [Item::Link(x), Item::Link(y)] if (x == a && y == b) || (x == b && y == a))
+        })
     }
 
     fn lists_as_excused(&self, [a, b]: [Item; 2]) -> bool {

@@ -25,12 +25,11 @@ mod simplex;
 #[cfg(feature = "alloc")]
 pub(crate) mod steering;
 
-pub(crate) use convex_pair::paid_pair;
 pub(crate) use convex_pair::{Depth, convex_pair};
 pub(crate) use enclosed::is_enclosed;
 #[cfg(feature = "alloc")]
 pub use mesh_point::PointProbe;
-pub(crate) use pairs::{PairSearch, box_gap};
+pub(crate) use pairs::{PairSearch, Shortcut, box_gap};
 pub(crate) use piecewise::{Piecewise, measure};
 pub use point::ClosestPoint;
 #[cfg(feature = "alloc")]
@@ -122,6 +121,7 @@ pub(crate) struct Goal<'w> {
     pub depth: Option<Depth>,
     /// Whether one shape may lie inside the other where no surfaces are near.
     pub may_enclose: bool,
+    pub shortcut: Option<&'w dyn Shortcut>,
     pub work: Work<'w>,
 }
 
@@ -136,6 +136,7 @@ impl Goal<'_> {
         holes: false,
         depth: None,
         may_enclose: true,
+        shortcut: None,
         work: Work::UNLIMITED,
     };
 

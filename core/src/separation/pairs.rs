@@ -32,7 +32,18 @@ pub(crate) struct PairSearch<'s> {
     /// A lower bound of the cost of what two convex shapes hold, given the limit. It is tried where a
     /// tree of hulls has a cover, once the boxes have failed to rule a pair out. Only a search by gap has it.
     pub of_covers: Option<CoverCost<'s>>,
+    pub shortcut: Option<&'s dyn Shortcut>,
     pub work: Work<'s>,
+}
+
+/// Lets the caller of a search deal with a whole pair of branches at once, so that it is not visited.
+pub(crate) trait Shortcut {
+    /// Whether it is worth asking.
+    fn is_open(&self) -> bool;
+
+    /// The search's next limit, if it has dealt with everything that these two hold. Each is a branch's
+    /// piece or cover, or else its box.
+    fn settle(&self, holders: [&Piece; 2], are_boxes: [bool; 2]) -> Option<f32>;
 }
 
 pub(crate) type CoverCost<'s> = &'s dyn Fn(&Piece, &Piece, f32) -> f32;
@@ -40,7 +51,7 @@ pub(crate) type CoverCost<'s> = &'s dyn Fn(&Piece, &Piece, f32) -> f32;
 impl<'s> PairSearch<'s> {
     /// A search in which a pair costs its separation.
     pub fn by_gap(work: Work<'s>) -> Self {
-        Self { cost: &|_, a, b| box_gap(a, b), of_covers: None, work }
+        Self { cost: &|_, a, b| box_gap(a, b), of_covers: None, shortcut: None, work }
     }
 
     /// Visits the pairs of pieces whose boxes cost no more than the limit.
@@ -103,6 +114,11 @@ impl<'s> PairSearch<'s> {
             self.of_covers.filter(|_| both.meshes.is_some() || sides.iter().any(Side::has_covers));
         let cost = |places| {
             let of_boxes = both.cost_at(places);
+            if let Some(shortcut) = self.shortcut
+                && both.is_settled(places, of_boxes, shortcut, &last)
+            {
+                return bvh::MISS;
+            }
             match of_covers {
                 Some(cost) if !(of_boxes > last.get()) => {
                     max(both.covers_at(places, cost, last.get()).unwrap_or(of_boxes), of_boxes)
@@ -112,7 +128,7 @@ impl<'s> PairSearch<'s> {
         };
         let searched: Searched =
             bvh::search::<_, { 2 * MAX_DEPTH }>(&both, limit, self.work, cost, |places, limit| {
-                last.set(both.visit_leaves(places, limit, visit)?);
+                last.set(both.visit_leaves(places, min(last.get(), limit), visit)?);
                 Ok(last.get())
             });
         searched.map(|()| last.get())
@@ -202,6 +218,15 @@ impl<'p> Side<'p> {
         }
     }
 
+    /// The node's cover or else its box, and whether it is the box.
+    #[inline(never)]
+    fn holder<'c>(&'c self, place: u32, kept: &'c mut Option<Kept<'p>>) -> (Piece<'c>, bool) {
+        match self.cover(place, kept) {
+            Some(piece) => (piece, false),
+            None => (self.placed.cuboid(&self.node_bounds(place)), true),
+        }
+    }
+
     #[inline]
     fn piece<'c>(&'c self, item: u32, kept: &'c mut Option<Kept<'p>>) -> Result<Piece<'c>, Halt> {
         match self.form {
@@ -270,6 +295,26 @@ impl Both<'_> {
             }
         }
         longest_side(&of_a.node_bounds(a)) >= longest_side(&of_b.node_bounds(b))
+    }
+
+    /// Offers two nodes to a shortcut, which may lower the limit.
+    #[inline(never)]
+    fn is_settled(
+        &self,
+        places: [u32; 2],
+        of_boxes: f32,
+        shortcut: &dyn Shortcut,
+        limit: &Cell<f32>,
+    ) -> bool {
+        if of_boxes > limit.get() {
+            return true;
+        } else if !(shortcut.is_open() && self.search.work.afford(price::ITEM_PAIR)) {
+            return false;
+        }
+        let ([a, b], mut kept_a, mut kept_b) = (self.sides, None, None);
+        let (a, b) = (&a.holder(places[0], &mut kept_a), &b.holder(places[1], &mut kept_b));
+        let next = shortcut.settle([&a.0, &b.0], [a.1, b.1]);
+        next.inspect(|&next| limit.set(min(next, limit.get()))).is_some()
     }
 
     /// Visits the pairs of items in two leaves. Where a leaf has several, each one's box is tested first.

@@ -66,10 +66,13 @@ pub(crate) fn measure(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured)
 fn measure_pieces(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> Next {
     // The depth of an overlap of covers rules nothing out, so it is not looked for.
     let of_covers = |a: &Piece, b: &Piece, above: f32| {
-        let goal = Goal { above, below: max(goal.below, 0.0), ..*goal };
+        // Nor is an exact gap, if the pieces' own may be rough.
+        let rough_above = if goal.rough_above.is_finite() { 0.0 } else { goal.rough_above };
+        let goal = Goal { above, below: max(goal.below, 0.0), rough_above, ..*goal };
         paid_pair(a, b, &goal).map_or(f32::NEG_INFINITY, |found| found.lower)
     };
     let search = PairSearch { of_covers: Some(&of_covers), ..PairSearch::by_gap(goal.work) };
+    let by_pieces = PairSearch { shortcut: goal.shortcut, ..search };
     search.parts(a, b, goal.above, &mut |a, b, mut limit| {
         if let Some(pair) = GridPair::of(a, b) {
             return pair.measure(&Goal { above: limit, ..*goal }, visit);
@@ -92,7 +95,11 @@ fn measure_pieces(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> 
             let inside = match phase {
                 0 => {
                     let mut hint = goal.hint;
-                    limit = search.pieces_of_parts(a, b, limit, &mut |a, b, limit| {
+                    limit = by_pieces.pieces_of_parts(a, b, limit, &mut |a, b, limit| {
+                        let shortcut = goal.shortcut.filter(|it| it.is_open());
+                        if let Some(next) = shortcut.and_then(|it| it.settle([a, b], [false; 2])) {
+                            return Ok(next);
+                        }
                         let found = paid_pair(a, b, &Goal { above: limit, hint, ..*goal })?;
                         // The next piece is usually a neighbour, and apart along much the same direction. An
                         // exact answer does without that, so that it is the same whichever pieces came before.

@@ -49,6 +49,18 @@ impl Gridded<'_> {
     }
 }
 
+impl Convex<'_> {
+    /// Takes in its kind and its sizes.
+    #[inline(always)]
+    fn digest(&self, digest: &mut Digest) {
+        core::mem::discriminant(&self.core).hash(digest);
+        digest.write_u32(self.extent.x.to_bits());
+        digest.write_u32(self.extent.y.to_bits());
+        digest.write_u32(self.extent.z.to_bits());
+        digest.write_u32(self.radius.to_bits());
+    }
+}
+
 /// What a piece borrows while it is in use, if its shape does not store it in that form.
 pub(crate) enum Kept<'s> {
     Triangle(Triangle),
@@ -108,7 +120,16 @@ impl Shape<'_> {
     }
 
     /// Takes in everything that a query's answer depends on.
+    #[inline(always)]
     pub(crate) fn digest(&self, digest: &mut Digest) {
+        // A guard does this for each body at every tick, and most are solids.
+        match self {
+            Shape::Solid(solid) => Convex::solid(solid).digest(digest),
+            _ => self.digest_parts(digest),
+        }
+    }
+
+    fn digest_parts(&self, digest: &mut Digest) {
         match self.parts() {
             Some(Parts::Listed(compound)) => compound.parts().iter().for_each(|part| {
                 digest.pose(part.pose);
@@ -122,8 +143,7 @@ impl Shape<'_> {
         digest.is_unknown |= matches!(self, Shape::Custom(_));
         match self.form() {
             Form::Convex(convex) => {
-                core::mem::discriminant(&convex.core).hash(digest);
-                digest.words(&[convex.extent, Vec3::splat(convex.radius)]);
+                convex.digest(digest);
                 if let Core::Hull(hull) = convex.core {
                     digest.words(hull.vertices());
                 }

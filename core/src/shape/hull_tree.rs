@@ -4,10 +4,13 @@
 //! holds every piece below it, so that a search goes down only where the cover is near. Both are
 //! everything within a radius of the hull of a few vertices, which lie on a grid of 16 bits.
 
+use core::hash::Hasher;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::{Convex, Core, Slice};
 use crate::bvh::{Node, Tree};
+use crate::digest::Digest;
 use crate::math::Vec3;
 use crate::separation::Piecewise;
 use crate::volume::{Aabb, ROUNDING};
@@ -87,6 +90,24 @@ impl HullTree<'_> {
         self.hull(self.piece_count() + found)
     }
 
+    /// The cover of the whole tree, as a tree of one piece. `None` if it has no cover or no other pieces.
+    pub(crate) fn outline<'o>(
+        &'o self,
+        kept: &'o mut Option<(Node, HullEntry)>,
+    ) -> Option<HullTree<'o>> {
+        let (root, cover) =
+            (self.nodes.first()?, self.hull_at(0).filter(|_| self.piece_count() > 1)?);
+        let entry = HullEntry { node: 0, end: cover.vertices.len() as u32, radius: cover.radius };
+        let bounds = root.bounds().padded(Vec3::splat(cover.radius * (1.0 + ROUNDING)));
+        let (node, entry) = kept.insert((Node::leaf(bounds, 0, 1), entry));
+        Some(HullTree {
+            nodes: Slice::Borrowed(core::slice::from_ref(node)),
+            hulls: Slice::Borrowed(core::slice::from_ref(entry)),
+            vertices: Slice::Borrowed(cover.vertices),
+            ..*self
+        })
+    }
+
     pub(crate) fn pieces(&self) -> impl Iterator<Item = GridHull<'_>> {
         (0..self.piece_count()).filter_map(|item| self.hull(item))
     }
@@ -97,6 +118,12 @@ impl GridHull<'_> {
     pub fn convex(&self) -> Convex<'_> {
         // A cover's own vertices are those of pieces, so they are within its node's box too.
         Convex { core: Core::Grid(self), radius: self.radius, extent: self.bounds.extent() }
+    }
+
+    /// Takes in which hull of its tree it is.
+    pub fn identify(&self, digest: &mut Digest) {
+        digest.write_usize(self.vertices.as_ptr().addr());
+        digest.words(&[self.steps]);
     }
 
     pub fn radius(&self) -> f32 {

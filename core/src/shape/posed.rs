@@ -1,6 +1,6 @@
 //! A shape in its place.
 
-use super::{Convex, Core, Flatness, Form, Kept, Pieces, Shape};
+use super::{Convex, Core, Flatness, Form, Pieces, Shape};
 use crate::budget::{Searched, Work};
 use crate::grid::Search;
 use crate::math::{Pose, Transform, Vec3};
@@ -123,18 +123,6 @@ impl Placed<'_> {
     pub fn cuboid(&self, aabb: &Aabb) -> Piece<'static> {
         let (core, extent) = (Core::Cuboid(Flatness::Full), aabb.half_extents());
         self.piece_at(Convex { core, radius: 0.0, extent }, aabb.center())
-    }
-
-    /// A convex shape that holds this one, and whether it is better than a box.
-    pub fn outline<'c, 'k>(&'k self, kept: &'c mut Option<Kept<'k>>) -> (Piece<'c>, bool) {
-        let form = self.shape.form();
-        let cover =
-            if let Form::Pieces(Pieces::Hulls(tree)) = form { tree.hull_at(0) } else { None };
-        match (form, cover) {
-            (Form::Convex(convex), _) => (self.piece(convex), true),
-            (_, Some(cover)) => (self.piece(kept.insert(Kept::Hull(cover)).convex()), true),
-            _ => (self.cuboid(&form.bounds()), false),
-        }
     }
 
     /// Visits each part of a compound in order, or else the shape itself.

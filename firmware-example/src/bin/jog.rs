@@ -1,18 +1,18 @@
 //! Counts the instructions of each tick of the governor, over the seeded jogging of `jog.rs`.
 //!
-//! It jogs the Panda, or the robot whose model file is in the second half of the flash. One with no
-//! flange has no gripper, and only itself to keep clear of.
+//! It jogs the Panda, or the robot whose model file is in the second half of the flash. A Solo12 or a
+//! Talos moves as `gait.rs` says instead.
 
 #![no_std]
 #![no_main]
 
 use standoff_core::Error;
 use standoff_core::robot::governor::{Load, Word, tick_bound};
-use standoff_core::robot::{Item, Scope};
+use standoff_core::robot::{Item, Robot, Scope};
 use standoff_firmware_example::clock::{Clock, Tally};
-use standoff_firmware_example::{cell, jog, panda};
+use standoff_firmware_example::{cell, gait::Gait, jog, panda};
 
-const WORDS: usize = 24_000;
+const WORDS: usize = 28_000;
 const TICKS: u32 = 20_000;
 
 #[cortex_m_rt::entry]
@@ -25,31 +25,51 @@ fn run(clock: Clock) -> Result<(), Error> {
     // SAFETY: this function runs once, and nothing else names the storage.
     let storage = unsafe { (&raw mut STORAGE).as_mut_unchecked() };
     let robot = standoff_firmware_example::other_robot()?.unwrap_or(panda::ROBOT);
+    match Gait::of(&robot) {
+        Some(gait) => count_gait(clock, &robot, gait, storage),
+        None => count_jogging(clock, &robot, storage),
+    }
+}
+
+fn report(name: &str, ticks: &Tally, bound: u32, travel: f32) {
+    defmt::println!(
+        "instructions per tick {}: mean {}, worst {}, bound {}; travel {}",
+        name,
+        ticks.mean(),
+        ticks.worst,
+        bound,
+        travel
+    );
+    defmt::assert!(ticks.worst <= bound);
+}
+
+// A large robot's storage leaves too little stack for both of these at once.
+#[inline(never)]
+fn count_gait(clock: Clock, robot: &Robot, gait: &Gait, storage: &mut [Word]) -> Result<(), Error> {
+    let mut ticks = Tally::default();
+    let travel = gait.run(robot, TICKS, storage, |tick| ticks.add(clock.cost(tick).0))?;
+    report(gait.name, &ticks, tick_bound(robot, Load::default(), jog::BUDGET), travel);
+    Ok(())
+}
+
+#[inline(never)]
+fn count_jogging(clock: Clock, robot: &Robot, storage: &mut [Word]) -> Result<(), Error> {
     let mut count = |name: &str, scope: &Scope| {
         let mut ticks = Tally::default();
-        let travel = jog::run(&robot, scope, (1, TICKS, jog::BUDGET), storage, |tick| {
+        let travel = jog::run(robot, scope, (1, TICKS, jog::BUDGET), storage, |_, tick| {
             ticks.add(clock.cost(tick).0)
         })?;
-        let bound = tick_bound(&robot, Load::of(scope), jog::BUDGET);
-        defmt::println!(
-            "instructions per tick {}: mean {}, worst {}, bound {}; travel {}",
-            name,
-            ticks.mean(),
-            ticks.worst,
-            bound,
-            travel
-        );
-        defmt::assert!(ticks.worst <= bound);
+        report(name, &ticks, tick_bound(robot, Load::of(scope), jog::BUDGET), travel);
         Ok::<_, Error>(())
     };
-    let Ok(gripper) = jog::gripper(&robot) else { return count("alone", &Scope::itself()) };
+    let gripper = jog::gripper(robot)?;
     let (shelf, held) = (jog::shelf()?, Scope::itself().with_attachments(&gripper));
     count("among solids", &held.and_obstacles(&shelf))?;
     count(
         "in the cell",
         &held
             .and_cell(&cell::SCENE)
-            .excusing(&jog::on_table(&robot, Item::Cell(cell::body::TABLE))?),
+            .excusing(&jog::on_table(robot, Item::Cell(cell::body::TABLE))?),
     )
 }
 

@@ -4,7 +4,7 @@ use standoff_core::robot::governor::{
     Fault, Governor, Limits, Mode, Settings, Status, Verdict, Word, words_needed,
 };
 use standoff_core::robot::{Attachment, Item, Margins, Mover, Robot, Scope};
-use standoff_core::{Body, Budget, Cloud, Error, Pose, Shape, Solid, Vec3};
+use standoff_core::{Body, Budget, Cloud, Error, HeightField, Pose, Shape, Solid, Vec3};
 use standoff_import::robot::RobotReader;
 
 use crate::drives::OVER_THE_TABLE;
@@ -83,6 +83,28 @@ fn a_gantry_slides_along_a_floor_or_keeps_to_its_path() {
             (kept.0.gap.unwrap() - height(&kept.1) - MARGIN).abs() < 1e-4 && kept.0.share == 0.0
         );
     }
+}
+
+#[test]
+fn a_gantry_climbs_over_a_height_field() {
+    // Ridges 40 mm high lie across the way, with slopes of one in five.
+    let heights: Vec<f32> = (0..21 * 21).map(|at| 0.04 * (at % 21 % 2) as f32).collect();
+    let field = HeightField::new(heights, 21, [0.2, 0.2]).unwrap();
+    let ground = world_of([Body::new(field, Pose::at([-1.0, -1.0, 0.0]).unwrap())]);
+    let (model, scope) = (gantry(r#"<sphere radius="0.05"/>"#), Scope::obstacles(&ground));
+    let robot = model.robot();
+    with_run(&robot, SETTINGS, &[0.0, 0.0, 0.15], |run| {
+        let gaps = (0..4000).map(|_| {
+            run.tick(&[0.2, 0.0, -0.1], &scope);
+            least_gap(&robot, &run.at, &scope)
+        });
+        let least = gaps.fold(f32::MAX, f32::min);
+        assert!(
+            (MARGIN..MARGIN + 0.005).contains(&least) && run.at[0] > 0.6,
+            "{least} {:?}",
+            run.at
+        );
+    });
 }
 
 #[test]
@@ -241,7 +263,7 @@ fn a_differential_base_stops_on_its_arc() {
         );
         assert_eq!(
             run.tick(&[0.0, 0.1, 0.0], &Scope::itself()).status,
-            Status::Fault(Fault::Input(Error::BadIndex))
+            Status::Fault(Fault::Input(Error::BadBase))
         );
     });
     assert!(

@@ -6,6 +6,7 @@ mod drives;
 mod fit;
 mod governor;
 mod hunt;
+mod jogging;
 mod margins;
 mod monitor;
 mod motion;

@@ -51,7 +51,7 @@ use super::guard::{Guard, Outlook, Refusal, Region, Span, take, words};
 use super::model::Robot;
 use super::scope::Scope;
 use crate::Error;
-use crate::math::{max, min};
+use crate::math::{all_finite, max, min};
 
 /// A tick is late if it comes after this many periods.
 const LATE: f32 = 1.5;
@@ -125,7 +125,15 @@ impl<'m> Governor<'m> {
             let (axes, positions, speeds) =
                 (take(rest, count)?, take(rest, count)?, take(rest, count)?);
             Some(Self {
-                setpoint: Setpoint { axes, positions, speeds, period, lag, is_differential },
+                setpoint: Setpoint {
+                    axes,
+                    positions,
+                    speeds,
+                    time_to_rest: 0.0,
+                    period,
+                    lag,
+                    is_differential,
+                },
                 mode: settings.mode,
                 budget: settings.budget.units(),
                 max_age: settings.max_age,
@@ -166,6 +174,7 @@ impl<'m> Governor<'m> {
         {
             (axis.residue, axis.trail, *own, *speed) = (0.0, 0.0, *position, 0.0);
         }
+        self.setpoint.time_to_rest = 0.0;
         (self.latched, self.is_stop_proven, self.slowing) = (None, true, 0);
         Ok(())
     }
@@ -239,7 +248,7 @@ impl<'m> Governor<'m> {
         if list.len() != self.pose.len() {
             return Err(Error::JointCount { expected: self.pose.len() });
         }
-        list.iter().all(|number| number.is_finite()).then_some(()).ok_or(Error::NotFinite)
+        all_finite(list).then_some(()).ok_or(Error::NotFinite)
     }
 
     fn check(
@@ -256,7 +265,7 @@ impl<'m> Governor<'m> {
         self.latched.map_or(Ok(()), Err)?;
         self.check_list(wanted).map_err(Fault::Input)?;
         if self.setpoint.is_differential && wanted.get(1) != Some(&0.0) {
-            return Err(Fault::Input(Error::BadIndex));
+            return Err(Fault::Input(Error::BadBase));
         }
         if scope.movers.iter().any(|mover| mover.age > self.max_age) {
             Err(Fault::Stale)
@@ -295,14 +304,10 @@ impl<'m> Governor<'m> {
     /// Puts the next speeds in `trial`.
     fn decide(&mut self, wanted: &[f32], scope: &Scope) -> Result<Verdict, Fault> {
         let [held, duration] = self.look_ahead(wanted);
-        let speed_now = self.setpoint.braking_time(self.setpoint.speeds);
-        let outlook = Outlook {
-            reach: self.reach,
-            duration,
-            is_at_rest: speed_now == 0.0,
-            trials: 2 + HALVINGS,
-        };
-        self.guard.update(scope, self.pose, &outlook, self.budget).map_err(Fault::Input)?;
+        let speed_now = self.setpoint.time_to_rest;
+        let outlook =
+            Outlook { pose: self.pose, reach: self.reach, duration, is_at_rest: speed_now == 0.0 };
+        self.guard.update(scope, &outlook, self.budget).map_err(Fault::Input)?;
         self.is_stop_proven &= !self.guard.is_surprised;
         if self.guard.has_base_jumped {
             return Err(Fault::BaseMoved);
@@ -340,13 +345,13 @@ impl<'m> Governor<'m> {
             setpoint.ramp(self.goal, self.trial);
         }
 
-        let mut trials = Trials { guard: &mut self.guard, setpoint, spans: self.spans, outlook };
+        let mut trials = Trials { guard: &mut self.guard, setpoint, spans: self.spans };
         let (is_taken, refusal) = if speed > 0.0 {
             trials.best(self.braking, self.trial, self.goal)
         } else {
             (false, None)
         };
-        self.is_stop_proven |= is_taken || setpoint.braking_time(self.braking) == 0.0;
+        self.is_stop_proven |= is_taken || speed_now <= setpoint.period;
         let mut about = refusal.filter(|it| it.has_pair() || it.is_catching_up).or(cause);
         if let Some(refusal) = refusal {
             status = if refusal.is_catching_up {
@@ -417,7 +422,6 @@ struct Trials<'t, 'm> {
     guard: &'t mut Guard<'m>,
     setpoint: &'t Setpoint<'m>,
     spans: &'t mut [Span],
-    outlook: Outlook<'t>,
 }
 
 impl Trials<'_, '_> {
@@ -430,7 +434,7 @@ impl Trials<'_, '_> {
         } else if !self.setpoint.is_in_range(speeds, self.spans) {
             return Err(Refusal { is_catching_up: false, ..Refusal::NO_WORK });
         }
-        self.guard.admits(Region { spans: self.spans, duration }, &self.outlook)
+        self.guard.admits(Region { spans: self.spans, duration })
     }
 
     /// Leaves in `speeds` the nearest to them that is admitted, on the way from `braking`. Says whether

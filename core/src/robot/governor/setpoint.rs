@@ -34,6 +34,8 @@ pub(super) struct Setpoint<'m> {
     pub axes: &'m mut [Axis],
     pub positions: &'m mut [f32],
     pub speeds: &'m mut [f32],
+    /// The [braking time](Self::braking_time) of those speeds.
+    pub time_to_rest: f32,
     pub period: f32,
     pub lag: f32,
     pub is_differential: bool,
@@ -65,7 +67,7 @@ impl Setpoint<'_> {
 
     /// The speeds of the next tick of the present stop.
     pub fn brake(&self, speeds: &mut [f32]) {
-        let kept = max(1.0 - self.period / self.braking_time(self.speeds), 0.0);
+        let kept = max(1.0 - self.period / self.time_to_rest, 0.0);
         speeds.iter_mut().zip(&*self.speeds).for_each(|(next, now)| *next = now * kept);
     }
 
@@ -192,6 +194,7 @@ impl Setpoint<'_> {
             }
             (axis.trail, *now) = (axis.trail - (*position - old), speed);
         }
+        self.time_to_rest = self.braking_time(speeds);
     }
 
     /// Moves the trailing point as near to the measured positions as the lag allows. Gives a joint that

@@ -69,7 +69,7 @@ impl Limits {
         let [low, high] = robot.joints.get(joint).ok_or(Error::BadIndex)?.limits;
         let range = [max(low, self.range[0]), min(high, self.range[1])];
         if ![speed, acceleration, braking].iter().all(|rate| rate.is_normal() && *rate > 0.0) {
-            return Err(Error::BadTiming);
+            return Err(Error::NoLimit { joint });
         } else if !(range[0] <= range[1]) {
             return Err(Error::NegativeSize);
         }
@@ -167,7 +167,7 @@ impl<'s> Settings<'s> {
         } else if !(self.period > 0.0) {
             return Err(Error::BadTiming);
         } else if self.is_differential && !has_planar_root(robot) {
-            return Err(Error::BadIndex);
+            return Err(Error::BadBase);
         }
         for ((joint, axis), limits) in axes.iter_mut().enumerate().zip(self.limits.iter().cycle()) {
             *axis = limits.axis(robot, joint)?;

@@ -57,7 +57,7 @@ impl Steering<'_, '_> {
         self.goal.iter_mut().zip(wanted).for_each(|(goal, wanted)| *goal = *wanted);
         self.keep_speed_limits();
         let (setpoint, asked) = (self.setpoint, self.setpoint.braking_time(self.goal));
-        let braking_time = setpoint.braking_time(setpoint.speeds);
+        let braking_time = setpoint.time_to_rest;
         let horizon = horizon(setpoint, braking_time);
         // One step of Newton's method towards the speed at which the slack is just the horizon's worth.
         let pace = 1.0 / (braking_time + 2.0 * horizon + setpoint.lag);
@@ -127,7 +127,7 @@ impl Steering<'_, '_> {
     fn keep_ranges(&mut self, allowed: impl Fn(f32, f32) -> f32) {
         let (mut share, first) = (1.0, if self.setpoint.is_differential { 2 } else { 0 });
         let setpoint = self.setpoint;
-        let time = setpoint.stop_time(setpoint.braking_time(setpoint.speeds)) - setpoint.period;
+        let time = setpoint.stop_time(setpoint.time_to_rest) - setpoint.period;
         let states = setpoint.axes.iter().zip(&*setpoint.positions).zip(&*setpoint.speeds);
         for (((axis, position), speed), goal) in states.zip(&mut *self.goal).skip(first) {
             let (sign, limit) =

@@ -3,7 +3,7 @@
 use super::changes::Threat;
 use super::plane::{Plane, Wall};
 use super::region::Region;
-use super::state::{Guard, Outlook, cost};
+use super::state::{Guard, cost};
 use super::storage::take;
 use super::watch::{Of, Packed, Watch, flag};
 use crate::math::min;
@@ -41,11 +41,13 @@ pub(in crate::robot) struct Within {
 }
 
 impl Guard<'_> {
-    /// Whether every pair is proven to keep its floor throughout a region, which is within the outlook.
+    /// Whether every pair is proven to keep its floor throughout a region.
     #[inline(never)]
-    pub fn admits(&mut self, region: Region, outlook: &Outlook) -> Result<(), Refusal> {
-        let (mut moves, mut is_foreseen) = (false, region.duration <= outlook.duration);
-        for ((span, &position), &reach) in region.spans.iter().zip(&*self.pose).zip(outlook.reach) {
+    pub fn admits(&mut self, region: Region) -> Result<(), Refusal> {
+        let (mut moves, mut is_foreseen) = (false, region.duration <= self.view.duration);
+        for ((span, &position), &reach) in
+            region.spans.iter().zip(&*self.present.pose).zip(&*self.view.reach)
+        {
             (moves, is_foreseen) =
                 (moves | (span.moves != 0), is_foreseen & (span.reach_from(position) <= reach));
         }
@@ -90,31 +92,35 @@ impl Guard<'_> {
                 }
             }
         }
-        if self.has_tight_watch {
-            pay(cost::WATCH * watches.len() as u32)?;
-            for watch in watches.iter().filter(|watch| !(watch.room >= watch.need)) {
-                pay(cost::TIGHT_WATCH)?;
-                let threat = watch.items[1]
-                    .group()
-                    .map_or(Threat::default(), |it| self.threats[it as usize]);
-                if matters(watch, threat)
-                    && !(watch.room
-                        >= watch.movement(self.sums, Of::Trial) + threat.within(region.duration))
-                {
-                    return Err(Refusal {
-                        pair: watch.items,
-                        gap: None,
-                        is_catching_up: watch.urgency > 0.0,
-                    });
-                }
+        for watch in Watch::listed(watches, self.first_listed) {
+            pay(cost::LISTED_WATCH)?;
+            if !watch.is_tight() {
+                continue;
+            }
+            pay(cost::TIGHT_WATCH)?;
+            let threat =
+                watch.items[1].group().map_or(Threat::default(), |it| self.threats[it as usize]);
+            let need = watch.movement(self.sums, Of::Trial) + threat.within(region.duration);
+            if !(watch.room >= need) && matters(watch, threat) {
+                let is_catching_up = watch.urgency > 0.0;
+                return Err(Refusal { pair: watch.items, gap: None, is_catching_up });
             }
         }
         Ok(())
     }
 
     /// Whether every region within the outlook is admitted, so that none need be tried.
-    pub fn admits_outlook(&self) -> bool {
-        self.unknown == 0 && !self.has_tight_watch && self.walls().next().is_none()
+    pub fn admits_outlook(&mut self) -> bool {
+        self.unknown == 0 && self.tight_watches().next().is_none() && self.walls().next().is_none()
+    }
+
+    fn tight_watches(&mut self) -> impl Iterator<Item = &Watch> {
+        self.listed_watches().filter(|watch| watch.is_tight())
+    }
+
+    fn listed_watches(&mut self) -> impl Iterator<Item = &Watch> {
+        let first = self.first_listed;
+        Watch::listed(if first == Watch::LAST { &[] } else { self.watches() }, first)
     }
 
     /// Keeps back enough of the tick's budget for one more trial, or releases it.
@@ -128,12 +134,8 @@ impl Guard<'_> {
     pub(super) fn trial_price(&mut self) -> u32 {
         let planes: u32 =
             self.walls().map(|wall| cost::PLANE + cost::PULL * wall.plane.hinges).sum();
-        let mut watches = 0;
-        if self.has_tight_watch {
-            let price =
-                |it: &Watch| cost::WATCH + if it.room >= it.need { 0 } else { cost::TIGHT_WATCH };
-            watches = self.watches().iter().map(price).sum();
-        }
+        let price = |it: &Watch| cost::LISTED_WATCH + u32::from(it.is_tight()) * cost::TIGHT_WATCH;
+        let watches: u32 = self.listed_watches().map(price).sum();
         planes
             + watches
             + if planes + watches > 0 { cost::FRAME * self.robot.frames.len() as u32 } else { 0 }
@@ -160,7 +162,7 @@ impl Guard<'_> {
         Ok(())
     }
 
-    /// The planes that some region of this tick may not pass.
+    /// The planes that some region in the view may not pass.
     pub fn walls(&self) -> impl Iterator<Item = Wall<'_>> + Clone {
         self.planes.all().filter(|wall| wall.plane.is_tight != 0)
     }
@@ -181,7 +183,7 @@ impl Guard<'_> {
         if self.unknown == 0 {
             return None;
         }
-        let watch = self.watches().iter().find(|watch| watch.room == Watch::UNKNOWN);
+        let watch = self.listed_watches().find(|watch| watch.room == Watch::UNKNOWN);
         Some(Refusal {
             pair: watch.map_or([Packed::NONE; 2], |watch| watch.items),
             ..Refusal::NO_WORK
@@ -210,13 +212,11 @@ impl Guard<'_> {
     pub fn in_doubt(&mut self) -> Option<Refusal> {
         let plane = self.walls().map(|wall| *wall.plane).find(|plane| !(plane.now >= 0.0));
         let refusal = self.first_unknown().or(plane.map(|plane| self.refusal_of(&plane)));
-        if refusal.is_some() || !self.has_tight_watch {
+        if refusal.is_some() {
             return refusal.map(|refusal| Refusal { is_catching_up: true, ..refusal });
         }
-        let watch = self
-            .watches()
-            .iter()
-            .find(|watch| !(watch.room >= 0.0) && watch.within == Packed::NONE)?;
+        let watch =
+            self.tight_watches().find(|it| !(it.room >= 0.0) && it.within == Packed::NONE)?;
         Some(Refusal { pair: watch.items, ..Refusal::NO_WORK })
     }
 }

@@ -1,8 +1,9 @@
 //! Keeps the guard's invariant from one tick to the next, and finds the watches that are due.
 
 use super::changes::{self, Changes, Known, Threat, Track};
+use super::outlook::Outlook;
 use super::plane::{Around, Wall};
-use super::state::{Guard, Outlook, cost};
+use super::state::{Guard, cost};
 use super::storage::from_both_ends;
 use super::watch::{Of, Packed, Watch, flag};
 use crate::error::{self, Error};
@@ -11,7 +12,7 @@ use crate::robot::obstacles::Group;
 use crate::robot::scope::Scope;
 
 /// A watch is due when its room would begin to limit the robot within this many ticks.
-const LEAD_TICKS: f32 = 16.0;
+const LEAD_TICKS: f32 = 24.0;
 
 /// A proof is worn when it has lost this share of its room, or when a new one could prove this share more.
 const WORN: f32 = 0.25;
@@ -19,39 +20,38 @@ const WORN: f32 = 0.25;
 /// A plane is worn too when it has lost this share of its room. The pieces may have moved past it.
 const LOST: f32 = 0.5;
 
+/// Trials keep back what they used in the last tick, and the price of this many more.
+const MORE_TRIALS: u32 = 2;
+
 /// A tight plane is worked out again once in this many ticks.
 const TIGHT_TICKS: u32 = 4;
 
 /// No watch that has a proof is more urgent than this, so that a few cannot keep the rest waiting.
-const MOST_URGENT: f32 = 2.0;
+pub(super) const MOST_URGENT: f32 = 2.0;
 
 /// A watch that could not be settled is tried again once in this many ticks.
 const RETRY_TICKS: u32 = 16;
 
+/// What has happened since the rooms were last brought up to date.
+struct Passed {
+    changes: Changes,
+    ticks: u32,
+    /// If the guard's pose has moved on, the ticks for which it had the last one.
+    step_ticks: Option<u32>,
+}
+
 impl Guard<'_> {
-    /// Brings every proof up to date with the scope, moves on to `pose`, and spends
-    /// the budget on what the outlook needs. After an error, nothing is proven.
-    pub fn update(
-        &mut self,
-        scope: &Scope,
-        pose: &[f32],
-        outlook: &Outlook,
-        budget: u32,
-    ) -> Result<(), Error> {
-        let outcome = self.try_update(scope, pose, outlook, budget);
+    /// Brings every proof up to date with the scope, and spends the budget on what the
+    /// outlook needs. After an error, nothing is proven.
+    pub fn update(&mut self, scope: &Scope, outlook: &Outlook, budget: u32) -> Result<(), Error> {
+        let outcome = self.try_update(scope, outlook, budget);
         if outcome.is_err() {
             self.forget();
         }
         outcome
     }
 
-    fn try_update(
-        &mut self,
-        scope: &Scope,
-        pose: &[f32],
-        outlook: &Outlook,
-        budget: u32,
-    ) -> Result<(), Error> {
+    fn try_update(&mut self, scope: &Scope, outlook: &Outlook, budget: u32) -> Result<(), Error> {
         scope.check_sources()?;
         scope.valid_margin(self.robot, self.margin)?;
         for mover in scope.movers {
@@ -66,6 +66,7 @@ impl Guard<'_> {
         self.has_base_jumped =
             !self.has_base && self.base.replace(scope.base).is_some_and(|old| old != scope.base);
         self.is_surprised = changes.is_all_new || changes.has_new_rules || changes.held_moved > 0.0;
+        let threats = self.threats;
         for group in Group::ALL {
             if self.obstacle_speed > 0.0
                 || !scope.movers.is_empty()
@@ -79,36 +80,55 @@ impl Guard<'_> {
             }
             self.is_surprised |= *moved > 2.0 * self.threats[group as usize].speed * self.period;
         }
-        self.total(pose, outlook.reach).ok_or(Error::BadIndex)?;
-        self.ticks = self.ticks.wrapping_add(1);
-        self.posed.iter_mut().for_each(|posed| posed.is_present = false);
-        self.age_watches(scope, &changes, outlook).ok_or(Error::Corrupt)?;
-        let spent = self.age_planes(scope, &changes, outlook).ok_or(Error::Corrupt)?;
+        (self.ticks, self.view.age) = (self.ticks.wrapping_add(1), self.view.age + 1);
+        let stays = !changes.is_all_new && !self.has_base_jumped && self.sees(outlook);
+        let (mut upkeep, mut spent) = (0, 0);
+        if !stays || !changes.is_quiet() || !scope.movers.is_empty() || threats != self.threats {
+            let passed = Passed {
+                changes,
+                ticks: self.ticks.wrapping_sub(core::mem::replace(&mut self.aged, self.ticks)),
+                step_ticks: (!stays).then_some(self.view.age),
+            };
+            if !stays {
+                self.move_on(scope, outlook)?;
+                upkeep = cost::posing(self.robot);
+            }
+            upkeep += self.age_watches(scope, &passed).ok_or(Error::Corrupt)?;
+            spent = self.age_planes(scope, &passed, budget).ok_or(Error::Corrupt)?;
+        }
 
-        (self.budget, self.left, self.kept_back) = (budget, budget.saturating_sub(spent), 0);
+        let whole = budget.saturating_sub(spent);
+        let left = whole.saturating_sub(upkeep.min(budget.saturating_sub(cost::SURE_SHARE)));
+        let tried = self.offered.saturating_sub(self.left);
+        (self.budget, self.left, self.kept_back) = (budget, left, 0);
         if self.survey.is_some() || self.due > 0 {
             // Trials get up to half of the budget, unless an unknown watch refuses them anyway.
             let trials = if self.unknown > 0 || self.stalls > 0 {
                 0
             } else {
-                self.trial_price().saturating_mul(outlook.trials)
+                tried.saturating_add(MORE_TRIALS * self.trial_price())
             };
-            let kept = trials.min(self.left / 2);
-            self.left = kept + self.renew(scope, outlook, self.left - kept)?;
+            let kept = trials.min(whole / 2).min(left);
+            self.left = kept + self.renew(scope, self.left - kept)?;
         }
+        self.offered = self.left;
         Ok(())
     }
 
-    /// Takes what has changed off the watches' rooms.
+    /// Takes what has changed off the watches' rooms. Returns what that cost.
     #[inline(never)]
-    fn age_watches(&mut self, scope: &Scope, changes: &Changes, outlook: &Outlook) -> Option<()> {
+    fn age_watches(&mut self, scope: &Scope, passed: &Passed) -> Option<u32> {
+        let changes = &passed.changes;
         let (watches, tracks) =
             from_both_ends::<Watch, Track>(self.lists, self.known.counts(self.robot))?;
         let (is_quiet, count) = (changes.is_quiet(), watches.len());
         let surveyed = self.survey.as_ref().map_or(usize::MAX, |survey| survey.watch);
         let mut is_survey_void = surveyed >= count;
-        let (mut due, mut unknown, mut tight, mut has_within) = (0, 0, false, false);
+        let (mut due, mut unknown, mut first_listed, mut has_within) = (0, 0, Watch::LAST, false);
+        let threats = self.threats.map(|threat| threat.within(self.view.duration));
+        let (mut active, lead) = (0, LEAD_TICKS / passed.step_ticks.unwrap_or(1) as f32);
         for (index, watch) in watches.iter_mut().enumerate() {
+            watch.next = Watch::UNLISTED;
             let mut moved = 0.0;
             if !is_quiet {
                 moved = changes.held(watch, scope, tracks)
@@ -122,7 +142,9 @@ impl Guard<'_> {
             if watch.room == Watch::IDLE {
                 continue;
             }
-            let spent = moved + watch.movement(self.sums, Of::Step);
+            let step = if passed.step_ticks.is_some() { watch.step(self.sums) } else { 0.0 };
+            let spent = moved + step;
+            active += 1;
             if index == surveyed
                 && let Some(survey) = &mut self.survey
             {
@@ -131,25 +153,29 @@ impl Guard<'_> {
             has_within |= watch.within != Packed::NONE;
             if watch.room == Watch::UNKNOWN {
                 (watch.urgency, due, unknown) = (f32::INFINITY, due + 1, unknown + 1);
+                watch.list_if_needed(index, &mut first_listed);
                 continue;
             }
-            let threat = watch.items[1]
-                .group()
-                .map_or(0.0, |it| self.threats[it as usize].within(outlook.duration));
-            watch.need = watch.movement(self.sums, Of::Outlook) + threat;
-            (watch.room, watch.spent, watch.urgency) =
-                (watch.room - spent, watch.spent + spent, 0.0);
-            let wanted = watch.need + LEAD_TICKS * spent;
+            let threat = watch.items[1].group().map_or(0.0, |it| threats[it as usize]);
+            watch.need = watch.movement(self.sums, Of::View) + threat;
+            (watch.room, watch.spent) = (watch.room - spent, watch.spent + spent);
+            // Only a step shows how fast the joints use up the room, so until the next a watch stays due.
+            if passed.step_ticks.is_some() {
+                watch.urgency = 0.0;
+            }
+            let wanted = watch.need + lead * step + LEAD_TICKS * moved;
             if !(watch.room >= wanted)
                 || watch.flags & flag::UNSETTLED != 0
                 || watch.within != Packed::NONE
             {
                 watch.room = max(watch.room, f32::MIN);
-                let is_its_turn = self.ticks.wrapping_add(index as u32).is_multiple_of(RETRY_TICKS);
-                watch.urgency = urgency(watch, wanted, self.cushion, is_its_turn);
-                tight |= !(watch.room >= watch.need);
-                due += u32::from(watch.urgency > 0.0);
+                let is_its_turn =
+                    self.ticks.wrapping_add(index as u32) % RETRY_TICKS < passed.ticks;
+                watch.urgency =
+                    max(urgency(watch, wanted, self.cushion, is_its_turn), watch.urgency);
             }
+            watch.list_if_needed(index, &mut first_listed);
+            due += u32::from(watch.urgency > 0.0);
         }
         if is_survey_void {
             (self.survey, self.saved) = (None, 0);
@@ -160,14 +186,15 @@ impl Guard<'_> {
                 self.drop_leave(place);
             }
         }
-        (self.due, self.unknown, self.has_tight_watch, self.has_within) =
-            (due, unknown, tight, has_within);
-        Some(())
+        (self.due, self.unknown, self.first_listed, self.has_within) =
+            (due, unknown, first_listed, has_within);
+        Some(cost::AGED_WATCH * count as u32 + cost::AGED_PAIRS * active)
     }
 
     /// The same for the planes. Returns what that cost.
     #[inline(never)]
-    fn age_planes(&mut self, scope: &Scope, changes: &Changes, outlook: &Outlook) -> Option<u32> {
+    fn age_planes(&mut self, scope: &Scope, passed: &Passed, budget: u32) -> Option<u32> {
+        let (changes, duration) = (&passed.changes, self.view.duration);
         let (watches, tracks) =
             from_both_ends::<Watch, Track>(self.lists, self.known.counts(self.robot))?;
         let mut spent = 0;
@@ -193,25 +220,31 @@ impl Guard<'_> {
                 }
             }
             plane.room -= moved;
-            plane.now -= moved + watch.movement(self.sums, Of::Step);
-            plane.least -= moved + watch.movement(self.sums, Of::Growth);
+            (plane.now, plane.least) = (plane.now - moved, plane.least - moved);
+            if passed.step_ticks.is_some() {
+                plane.now -= watch.step(self.sums);
+                plane.least -= watch.movement(self.sums, Of::Growth);
+            }
             // Those bounds are rough, so a plane that they make tight is worked out again. One that was
-            // tight already can wait for its turn.
-            let is_its_turn = self.ticks.wrapping_add(place as u32).is_multiple_of(TIGHT_TICKS);
+            // tight already can wait for its turn, and any can wait for a larger budget.
+            let is_its_turn = self.ticks.wrapping_add(place as u32) % TIGHT_TICKS < passed.ticks;
             let may_wait = plane.is_tight != 0 && plane.now > 0.0 && !is_its_turn;
-            if !plane.weigh(outlook.duration) || may_wait {
+            if !plane.weigh(duration) || may_wait || spent > budget / 2 {
                 continue;
             }
             spent += cost::PLANE + cost::PULL * plane.hinges;
             let wall = Wall { plane, pulls: pulls.get(..plane.hinges as usize)? };
-            let Around { room, least_room, gain } = wall.around(self.pose, outlook.reach);
+            let Around { room, least_room, gain } = wall.around(self.present.pose, self.view.reach);
             (plane.now, plane.least) = (room, least_room);
-            let (room, lost) = (max(room, self.cushion), plane.first_room - room);
+            // Losing less than a cushion is not worth a survey, unless that leaves no room to move away.
+            let least = if room < WORN * self.cushion { f32::MIN_POSITIVE } else { self.cushion };
+            let lost = plane.first_room - room;
             let is_worn =
-                gain > WORN * room || lost > LOST * max(plane.first_room, 2.0 * self.cushion);
-            if plane.weigh(outlook.duration) && is_worn {
+                gain > WORN * max(room, self.cushion) || lost > max(LOST * plane.first_room, least);
+            if plane.weigh(duration) && is_worn {
                 self.due += u32::from(watch.urgency == 0.0);
                 watch.urgency = max(watch.urgency, 1.0);
+                watch.list_if_needed(plane.watch as usize, &mut self.first_listed);
             }
         }
         Some(spent)

@@ -11,14 +11,11 @@ use crate::Budget;
 use crate::robot::model::Robot;
 use crate::robot::scope::Scope;
 
-/// A run of short surveys among meshes can take a quarter more than it pays, so a third is added.
-const SURVEY_EXTRA: u64 = 3;
+/// A run of short surveys among meshes can take a little more than it pays, so a quarter is added.
+const SURVEY_EXTRA: u64 = 4;
 
 const FIXED: u32 = 3500;
 const FRAME: u32 = 1000;
-/// A watch that has pairs, and one that has none.
-const WATCH: u32 = 230;
-const IDLE_WATCH: u32 = 40;
 const MOVER: u32 = 450;
 /// An excused pair, a margin or a mover's speed.
 const RULE: u32 = 400;
@@ -80,18 +77,25 @@ pub const fn tick_bound(robot: &Robot, load: Load, budget: Budget) -> u32 {
         + (shaped + held) * load.kinds as u64
         + held * shaped
         + held * held.saturating_sub(1) / 2;
-    // The planes are brought up to date whatever the budget, and that is paid from it as far as it goes.
-    let planes =
-        Planes::most_cost(robot.links.len(), cost::IDLE_PLANE + 2 * cost::PLANE, cost::PULL) as u64;
-    let budget = budget.units() as u64 + budget.units() as u64 / SURVEY_EXTRA;
-    let budget = if planes > budget { planes } else { budget };
-    let total = budget
+    let upkeep = cost::posing(robot) as u64
+        + cost::AGED_PAIRS as u64 * active
+        + cost::AGED_WATCH as u64 * Watch::count(robot, held as usize) as u64;
+    let budget = budget.units() as u64;
+    // Each plane has what moved taken off it, and half of the budget may go on working some out again.
+    let plane = (cost::IDLE_PLANE + cost::PLANE) as u64 + cost::PULL as u64 * load.rules as u64;
+    let planes = Planes::most(robot.links.len()) as u64 * plane + budget / 2;
+    // Upkeep is done whatever the budget, and paid from it as far as it goes.
+    let sure = if budget < cost::SURE_SHARE as u64 { budget } else { cost::SURE_SHARE as u64 };
+    let with_upkeep = upkeep + larger(sure + sure / SURVEY_EXTRA, planes);
+    let total = larger(budget + budget / SURVEY_EXTRA, with_upkeep)
         + FIXED as u64
         + FRAME as u64 * frames
-        + (WATCH - IDLE_WATCH) as u64 * active
-        + IDLE_WATCH as u64 * Watch::count(robot, held as usize) as u64
         + MOVER as u64 * (load.movers as u64 + held)
         + (RULE as u64 + 8 * robot.pairs.len() as u64) * load.rules as u64
         + WORD as u64 * load.words as u64;
     if total > u32::MAX as u64 { u32::MAX } else { total as u32 }
+}
+
+const fn larger(a: u64, b: u64) -> u64 {
+    if a > b { a } else { b }
 }

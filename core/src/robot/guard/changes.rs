@@ -32,11 +32,14 @@ impl Track {
     #[inline(always)]
     fn follow(&mut self, digest: Digest, pose: Pose, radius: impl FnOnce() -> f32) {
         let (position, rotation) = (pose.position, pose.rotation.to_array());
-        let mut moved = 0.0;
+        let moved;
         if digest.is_unknown || self.digest != digest.summary() {
             moved = f32::INFINITY;
         } else if self.position != position || self.rotation != rotation {
             moved = distance((self.position, self.rotation), pose, radius());
+        } else {
+            self.moved = 0.0;
+            return;
         }
         *self = Self { digest: digest.summary(), position, rotation, moved };
     }
@@ -70,11 +73,15 @@ pub(super) struct Changes {
     pub is_all_new: bool,
     /// Whether some watch's `rules` differ from its last.
     pub has_new_rules: bool,
+    /// Whether an attachment has gone, and its watches with it.
+    pub has_fewer_watches: bool,
 }
 
 impl Changes {
     pub fn is_quiet(&self) -> bool {
-        !self.is_all_new && !self.has_new_rules && self.held_moved == 0.0 && self.moved == [0.0; 4]
+        !(self.is_all_new || self.has_new_rules || self.has_fewer_watches)
+            && self.held_moved == 0.0
+            && self.moved == [0.0; 4]
     }
 
     /// How far a watch's attachments have moved on their links.
@@ -142,6 +149,7 @@ impl Known {
         let added = tracks.len().saturating_sub(self.obstacles + self.attachments);
         tracks.iter_mut().take(added).for_each(|track| *track = Track::zeroed());
         let has_more = scope.attachments.len() > self.attachments;
+        let has_fewer_watches = scope.attachments.len() < self.attachments;
         for index in self.attachments..scope.attachments.len() {
             let own = watches.get_mut(Watch::count(robot, index)..Watch::count(robot, index + 1));
             for (place, watch) in own.ok_or(Error::BadIndex)?.iter_mut().enumerate() {
@@ -184,7 +192,7 @@ impl Known {
             track.follow_shape(digest, &attachment.shape, attachment.pose);
             held_moved = max(track.moved, held_moved);
         }
-        Ok(Changes { moved, held_moved, is_all_new, has_new_rules })
+        Ok(Changes { moved, held_moved, is_all_new, has_new_rules, has_fewer_watches })
     }
 
     /// If the excuses or the pairs' margins have changed, sums their digests in the watches that they name.
@@ -196,15 +204,17 @@ impl Known {
         has_new_watches: bool,
     ) -> bool {
         let margins = scope.margins.map_or(&[][..], |(margins, _)| margins.pairs());
-        // No margin is NaN, so that stands for an excuse.
-        let rules = scope.excused.iter().map(|pair| (pair, f32::NAN));
-        let rules = rules.chain(margins.iter().map(|(pair, margin)| (pair, *margin)));
+        let each_rule = |visit: &mut dyn FnMut(&[Item; 2], f32)| {
+            // No margin is NaN, so that stands for an excuse.
+            scope.excused.iter().for_each(|pair| visit(pair, f32::NAN));
+            margins.iter().for_each(|(pair, margin)| visit(pair, *margin));
+        };
         let mut all = Digest::EMPTY;
-        rules.clone().for_each(|(pair, margin)| digest_rule(&mut all, pair, margin));
+        each_rule(&mut |pair, margin| digest_rule(&mut all, pair, margin));
         if core::mem::replace(&mut self.rules, all) == all && !has_new_watches {
             return false;
         }
-        for (pair, margin) in rules {
+        each_rule(&mut |pair, margin| {
             if let Some(watch) = Watch::place_of(robot, *pair).and_then(|at| watches.get_mut(at)) {
                 let mut own = Digest::EMPTY;
                 digest_rule(&mut own, pair, margin);
@@ -212,7 +222,7 @@ impl Known {
                     bytemuck::must_cast::<_, u64>(watch.rules[1]).wrapping_add(scramble(own.state));
                 watch.rules[1] = bytemuck::must_cast(sum);
             }
-        }
+        });
         true
     }
 }
@@ -298,7 +308,7 @@ pub(super) fn moved(item: Packed, scope: &Scope, tracks: &[Track]) -> f32 {
 }
 
 /// How fast some obstacles may come nearer.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(in crate::robot) struct Threat {
     pub speed: f32,

@@ -3,9 +3,10 @@
 use super::changes::Threat;
 use super::plane::{Plane, Pull};
 use super::watch::Packed;
+use crate::digest::Digest;
 use crate::math::{Vec3, clamp, max, min, sqrt};
 use crate::robot::speed::{Ball, Hinge};
-use crate::shape::{Convex, Piece};
+use crate::shape::{Convex, Core, Piece};
 use crate::volume::ROUNDING;
 
 /// The range of the tilts at which pieces are sampled. Within it, a piece that has room r and size s
@@ -40,6 +41,8 @@ pub(super) struct Draft {
     heights: [f32; SUPPORTS as usize],
     /// How far the still pieces are from that centre, along the normal.
     wall: f32,
+    /// The name of the moving piece that it took in last, if that has one.
+    last: Option<[u32; 2]>,
 }
 
 impl Draft {
@@ -48,7 +51,8 @@ impl Draft {
         let ball = Ball::around(moving);
         let room = max(gap - terms.dipped.unwrap_or(terms.margin), 0.0);
         let tilt = clamp(sqrt(room / ball.radius), TILTS[0], TILTS[1]);
-        let mut draft = Self { terms, ball, normal, tilt, heights: [0.0; 5], wall: 0.0 };
+        let mut draft =
+            Self { terms, ball, normal, tilt, heights: [0.0; 5], wall: 0.0, last: name(moving) };
         draft.heights = draft.heights_of(moving);
         Self { wall: draft.heights[0] + gap, ..draft }
     }
@@ -59,6 +63,22 @@ impl Draft {
 
     pub fn room(&self) -> f32 {
         self.gap() - self.terms.dipped.unwrap_or(self.terms.margin)
+    }
+
+    /// A point that is as far along the normal as any of the moving pieces.
+    pub fn top(&self) -> Piece<'static> {
+        let point = Piece::point(self.ball.centre + self.normal * self.heights[0]);
+        Piece { magnitude: point.magnitude + self.ball.magnitude, ..point }
+    }
+
+    /// A piece is visited with each of the triangles near it in turn, and need be taken in only once.
+    pub fn has_just_taken(&self, moving: &Piece) -> bool {
+        self.last.is_some() && self.last == name(moving)
+    }
+
+    /// Takes in still pieces that are `gap` beyond that point.
+    pub fn keep_gap(&mut self, gap: f32) {
+        self.wall = min(self.heights[0] + gap, self.wall);
     }
 
     fn across(&self) -> [Vec3; 2] {
@@ -97,6 +117,7 @@ impl Draft {
             ball: Ball { radius, magnitude: max(own.magnitude, self.ball.magnitude), ..self.ball },
             heights: core::array::from_fn(|at| max(heights[at], self.heights[at])),
             wall: min(heights[0] + gap, self.wall),
+            last: name(moving),
             ..*self
         };
         let is_good = joint.room() >= least;
@@ -141,4 +162,14 @@ impl Draft {
         };
         (plane, pull)
     }
+}
+
+/// A digest that tells the pieces and covers of trees of hulls apart.
+#[inline(never)]
+fn name(piece: &Piece) -> Option<[u32; 2]> {
+    let Core::Grid(hull) = piece.convex.core else { return None };
+    let mut digest = Digest::EMPTY;
+    hull.identify(&mut digest);
+    digest.words(core::slice::from_ref(&piece.frame));
+    Some(digest.summary())
 }

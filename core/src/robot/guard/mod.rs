@@ -8,22 +8,26 @@
 //! 2. In the present pose it has at least its watch's room.
 //! 3. Its watch is unknown, and admits no motion.
 //!
-//! Each tick has three parts.
+//! Each tick has these parts.
 //!
-//! - `age` keeps the invariant, with no geometry and with any budget. What `changes` finds to have moved
-//!   is taken off the rooms, and so is the step to the new pose. What was replaced makes watches unknown.
+//! - `outlook` moves the pose on, once in a few ticks, so that it stays near the robot's stop.
+//! - `age` keeps the invariant, with any budget. What `changes` finds to have moved is taken off the rooms,
+//!   and so is the step to a new pose. What was replaced makes watches unknown.
 //! - `renew` spends the budget on a `survey` of each watch that is running out of room. So the budget
 //!   decides only how fast the robot may go.
 //! - `admit` passes a region that fits in every room, with what obstacles can move before the robot stands.
 
 mod admit;
 mod age;
+mod behind;
 mod bound;
 mod changes;
 mod draft;
+mod outlook;
 mod plane;
 mod region;
 mod renew;
+mod stance;
 mod state;
 mod storage;
 mod survey;
@@ -32,8 +36,9 @@ mod way_out;
 
 pub(super) use self::admit::Refusal;
 pub use self::bound::{Load, tick_bound};
+pub(super) use self::outlook::Outlook;
 pub(super) use self::plane::{Pull, Wall};
 pub(super) use self::region::{BASE_COORDINATES, Region, Span};
-pub(super) use self::state::{Guard, Outlook};
+pub(super) use self::state::Guard;
 pub use self::storage::Word;
 pub(super) use self::storage::{take, words};

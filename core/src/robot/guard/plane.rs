@@ -42,10 +42,10 @@ pub(in crate::robot) struct Plane {
     /// The room that it was found with, and the room in the guard's present pose.
     pub first_room: f32,
     pub now: f32,
-    /// The least room in any pose of the outlook.
+    /// The least room in any pose of the view.
     pub least: f32,
     pub threat: Threat,
-    /// Not zero if some region of this tick may not pass it.
+    /// Not zero if some region in the view may not pass it.
     pub is_tight: u32,
 }
 
@@ -187,19 +187,21 @@ pub(super) struct Planes<'m> {
 }
 
 impl<'m> Planes<'m> {
-    /// Two planes for each link of an arm, and some more for its attachments.
+    /// Two for each link of an arm, and some more for its attachments. No tick has time for over 64.
+    pub const fn most(links: usize) -> usize {
+        if links < 28 { 2 * links + 8 } else { 64 }
+    }
+
+    /// Enough for that many with chains of six joints. A robot with longer ones has fewer planes.
     pub const fn words_needed(links: usize) -> usize {
-        (2 * links + 8) * (words::<Plane>() + 6 * words::<Pull>())
+        Self::most(links) * (words::<Plane>() + 6 * words::<Pull>())
     }
 
-    /// The most that a pass over all planes costs, given the price of a plane and of a pull.
-    pub const fn most_cost(links: usize, plane: u32, pull: u32) -> usize {
-        let (plane, pull) = (plane as usize / words::<Plane>(), pull as usize / words::<Pull>());
-        Self::words_needed(links) * (1 + if plane > pull { plane } else { pull })
-    }
-
-    pub fn new(storage: &'m mut [Word], longest_chain: usize) -> Self {
-        Self { words: storage, size: words::<Plane>() + longest_chain * words::<Pull>(), count: 0 }
+    pub fn new(rest: &mut &'m mut [Word], links: usize, longest_chain: usize) -> Option<Self> {
+        let size = words::<Plane>() + longest_chain * words::<Pull>();
+        let all = rest.split_off_mut(..Self::words_needed(links))?;
+        let words = all.get_mut(..Self::words_needed(links).min(Self::most(links) * size))?;
+        Some(Self { words, size, count: 0 })
     }
 
     pub fn len(&self) -> usize {

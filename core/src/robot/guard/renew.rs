@@ -5,19 +5,19 @@
 
 use core::cell::Cell;
 
+use super::age::MOST_URGENT;
 use super::changes::Threat;
 use super::draft::Draft;
 use super::plane::Wall;
 use super::region::BASE_COORDINATES;
-use super::state::{Guard, Outlook, Posed};
-use super::survey::{Anchor, Found, Leave, Search, Survey, cost};
+use super::state::Guard;
+use super::survey::{Detail, Found, Leave, Search, Survey, cost};
 use super::watch::{Of, Packed, Watch, flag};
 use super::way_out;
 use crate::budget::{Halt, Ledger, Work, price};
 use crate::digest::Digest;
-use crate::math::{Pose, Quat, Vec3, max, min, sin_cos};
+use crate::math::{Vec3, max, min};
 use crate::robot::item::{Carried, Item};
-use crate::robot::kinematics::Posture;
 use crate::robot::scope::Scope;
 use crate::robot::speed::Chain;
 use crate::{Budget, Error};
@@ -35,31 +35,30 @@ const FEWEST_ITERATIONS: u32 = 4;
 /// About what one visit to two pieces costs, apart from GJK.
 const BESIDE_THE_SOLVER: u32 = 9000;
 
-/// After this many ticks with no progress, a survey makes do with looser bounds. After three times as
-/// many it is given up, so that the others get their turn.
-const FRUGAL: u8 = 2;
+/// A survey that ends a tick where it began has *stalled*. It then gets the whole budget, and does with
+/// less at each further stall. After this many it takes no shortcuts.
+const PLAIN_STALLS: u8 = 2;
+/// After this many, it takes only the steps of GJK that fit at the price of the largest hulls.
+const SHORT_STALLS: u8 = 3;
+const COSTLY_STEP: u32 = 3 * price::SOLVER_STEP;
+/// After this many, it leaves out all that only tightens a bound.
+const FRUGAL_STALLS: u8 = 5;
+/// After this many it is given up, so that the others get their turn.
+const MOST_STALLS: u8 = 8;
 
 /// A budget keeps one plane for each of this many units, and at least a few. More would leave too little for surveys.
 const BUDGET_PER_PLANE: u32 = 2500;
 const FEWEST_PLANES: u32 = 6;
 
-/// Posing the robot, for each frame and each link.
-const FRAME_PRICE: u32 = 300;
-const LINK_PRICE: u32 = 70;
-/// Looking at one watch or plane, in a search for one.
-const SCAN_PRICE: u32 = 16;
+/// Looking at one frame or plane, in a search for one.
+const SCAN_PRICE: u32 = 18;
 /// Starting a survey and ending it, and ending one that has nothing to look at.
 const START_PRICE: u32 = 3100;
-const IDLE_PRICE: u32 = 500;
+const IDLE_PRICE: u32 = 650;
 
 impl Guard<'_> {
     /// Works until no watch is due or `budget` is spent, and returns what is left of it.
-    pub(super) fn renew(
-        &mut self,
-        scope: &Scope,
-        outlook: &Outlook,
-        budget: u32,
-    ) -> Result<u32, Error> {
+    pub(super) fn renew(&mut self, scope: &Scope, budget: u32) -> Result<u32, Error> {
         let trail = core::mem::take(&mut self.trail);
         let ledger = Ledger::new(
             Budget::new(budget),
@@ -68,20 +67,23 @@ impl Guard<'_> {
         );
         let (work, saved_before) = (ledger.work(), self.saved);
         // A small budget still gets somewhere if a solver is sure to fit in it.
-        let iterations = (budget.saturating_sub(BESIDE_THE_SOLVER) / (2 * price::SOLVER_STEP))
-            .clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
-        let iterations = if self.stalls >= FRUGAL { FEWEST_ITERATIONS } else { iterations };
-        let (mut scanned, mut has_started) = (0, false);
+        let iterations = match self.stalls {
+            ..SHORT_STALLS => budget.saturating_sub(BESIDE_THE_SOLVER) / (2 * price::SOLVER_STEP),
+            SHORT_STALLS..FRUGAL_STALLS => budget.saturating_sub(BESIDE_THE_SOLVER) / COSTLY_STEP,
+            _ => 0,
+        };
+        let iterations = iterations.clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
+        let mut has_started = false;
         // Each round pays for a step of a survey, so the loop ends. A survey also leaves its watch not due.
         let outcome = loop {
             if self.survey.is_none() {
-                let Some(index) = self.most_urgent(scanned, work) else { break Ok(()) };
-                (scanned, has_started) = (index, true);
-                match self.start(index, scope, outlook, work) {
+                let Some(index) = self.most_urgent(work) else { break Ok(()) };
+                has_started = true;
+                match self.start(index, scope, work) {
                     Ok(()) => {}
                     Err(halt) => break Err(halt),
                 }
-            } else if let Err(halt) = self.go_on(scope, outlook, iterations, work) {
+            } else if let Err(halt) = self.go_on(scope, iterations, work) {
                 break Err(halt);
             }
         };
@@ -98,62 +100,44 @@ impl Guard<'_> {
             0
         };
         match (outcome, saved) {
-            (Err(Halt::Corrupt), _) => return Err(self.error.take().unwrap_or(Error::Corrupt)),
-            (Err(_), Some(saved)) if self.stalls < 3 * FRUGAL => self.saved = saved,
+            (Err(Halt::Corrupt), _) => return Err(Error::Corrupt),
+            (Err(_), Some(saved)) if self.stalls < MOST_STALLS => self.saved = saved,
             // A search whose place does not fit in the trail starts again.
             _ => (self.survey, self.saved) = (None, 0),
         }
         Ok(left)
     }
 
-    fn most_urgent(&mut self, first: usize, work: Work) -> Option<usize> {
+    /// Looks through the list as far as the budget goes, and takes off it those that no longer belong.
+    fn most_urgent(&mut self, work: Work) -> Option<usize> {
         if self.due == 0 {
             return None;
         }
-        let (has_unknown, watches) = (self.unknown > 0, &*self.watches());
-        // Watches with no proof at all come in runs, so looking on from the last one finds them at once.
-        let later = watches.get(first..).filter(|_| has_unknown).unwrap_or_default();
-        if let Some(skipped) = later.iter().position(|watch| watch.urgency == f32::INFINITY) {
-            return work.spend(SCAN_PRICE * (skipped as u32 + 4)).then_some(first + skipped);
-        }
-        work.spend(SCAN_PRICE * (watches.len() + later.len()) as u32).then_some(())?;
-        let more_urgent = |most: (Option<usize>, f32), (index, watch): (usize, &Watch)| {
-            if watch.urgency > most.1 { (Some(index), watch.urgency) } else { most }
-        };
-        watches.iter().enumerate().fold((None, 0.0), more_urgent).0
-    }
-
-    /// Poses the robot in the guard's present pose, which becomes the anchor.
-    fn pose_anchor(&mut self, scope: &Scope, work: Work) -> Result<Posed, Halt> {
-        if let Some(posed) = self.posed.filter(|posed| posed.is_present) {
-            return Ok(posed);
-        }
-        let robot = self.robot;
-        work.pay(FRAME_PRICE * robot.frames.len() as u32 + LINK_PRICE * robot.links.len() as u32)?;
-        self.anchor.iter_mut().zip(&*self.pose).for_each(|(anchor, position)| *anchor = *position);
-        let (joints, rest) =
-            self.pose.split_at_checked(robot.joint_count()).ok_or(Halt::Corrupt)?;
-        let base = match *rest {
-            [x, y, z, heading] => {
-                let (sin, cos) = sin_cos(0.5 * (heading - self.heading));
-                let turn = Quat::from_unit([0.0, 0.0, sin, cos]);
-                Pose { position: Vec3::new(x, y, z), rotation: turn.product(scope.base.rotation) }
+        let highest = if self.unknown > 0 { f32::INFINITY } else { MOST_URGENT };
+        let (mut first, watches) = (self.first_listed, self.watches());
+        let (mut most, mut before, mut index) = ((None, 0.0), None::<u32>, first);
+        while let Some(watch) = watches.get_mut(index as usize)
+            && most.1 < highest
+            && work.spend(super::state::cost::LISTED_WATCH)
+        {
+            let next = watch.next;
+            if watch.urgency > most.1 {
+                most = (Some(index as usize), watch.urgency);
             }
-            _ => scope.base,
-        };
-        let posture = Posture::new(robot, self.extent, base, [joints; 2], 0.0, self.slots);
-        let Posture { origin, tilt, magnitude, .. } =
-            posture.inspect_err(|&error| self.error = Some(error)).or(Err(Halt::Corrupt))?;
-        Ok(*self.posed.insert(Posed { base, origin, tilt, magnitude, is_present: true }))
+            if watch.belongs_on_list() {
+                before = Some(index);
+            } else {
+                watch.next = Watch::UNLISTED;
+                let before = before.and_then(|before| watches.get_mut(before as usize));
+                *before.map_or(&mut first, |before| &mut before.next) = next;
+            }
+            index = next;
+        }
+        self.first_listed = first;
+        most.0
     }
 
-    fn start(
-        &mut self,
-        index: usize,
-        scope: &Scope,
-        outlook: &Outlook,
-        work: Work,
-    ) -> Result<(), Halt> {
+    fn start(&mut self, index: usize, scope: &Scope, work: Work) -> Result<(), Halt> {
         work.pay(IDLE_PRICE.saturating_add(scope.lookup_price()))?;
         let (robot, mut watch) = (self.robot, *self.watches().get(index).ok_or(Halt::Corrupt)?);
         let (pair @ [a, b], group) =
@@ -167,7 +151,6 @@ impl Guard<'_> {
             self.put(index, Watch { room: Watch::IDLE, within: Packed::NONE, ..watch });
             return Ok(());
         }
-        self.pose_anchor(scope, work)?;
         let side = |item| Carried::of(item, robot, scope.attachments).ok_or(Halt::Corrupt);
         let sides = [side(a)?, if group.is_some() { Carried::default() } else { side(b)? }];
         let chain = Chain::new(robot, sides.map(|side| side.frame)).ok_or(Halt::Corrupt)?;
@@ -183,8 +166,10 @@ impl Guard<'_> {
         let old = if watch.room > Watch::UNKNOWN { watch.radii } else { [0.0; 2] };
         watch.radii = [max(moving.radius, old[0]), max(still.radius, old[1])];
         watch.need =
-            watch.movement(self.sums, Of::Outlook) + self.threat(&watch).within(outlook.duration);
-        *self.watches().get_mut(index).ok_or(Halt::Corrupt)? = watch;
+            watch.movement(self.sums, Of::View) + self.threat(&watch).within(self.view.duration);
+        let mut first = self.first_listed;
+        watch.list_if_needed(index, &mut first);
+        (*self.watches().get_mut(index).ok_or(Halt::Corrupt)?, self.first_listed) = (watch, first);
         self.total_errors();
 
         let own = self.planes.all().filter(|wall| wall.plane.watch as usize == index);
@@ -193,7 +178,8 @@ impl Guard<'_> {
             watch.room >= 0.0 && nearest.is_none_or(|it| it.now >= 0.0 && it.floor >= 0.0);
         let enough = ENOUGH.0 * watch.need + ENOUGH.1 * self.cushion;
         let sign = if chain.is_reversed { -1.0 } else { 1.0 };
-        self.survey = Some(Survey {
+        self.found.reset(enough + AMPLE * self.extent.radius);
+        let survey = self.survey.insert(Survey {
             watch: index,
             pair,
             group,
@@ -207,27 +193,23 @@ impl Guard<'_> {
             old_flags: watch.flags | if is_apart { 0 } else { flag::MAY_ENCLOSE },
             has_new_leave: false,
             has_best_first: false,
-            is_at_rest: outlook.is_at_rest,
+            is_at_rest: self.view.is_at_rest,
+            is_present: true,
             is_searched: false,
-            found: Found::new(enough + AMPLE * self.extent.radius),
+            detail: Detail::None,
+            solved: None,
         });
+        if let Some(plane) = nearest.filter(|it| it.now < survey.outline_room(self.cushion)) {
+            survey.detail = Detail::For(plane.item);
+        }
         Ok(())
     }
 
     /// Runs the survey, or the rest of it.
-    fn go_on(
-        &mut self,
-        scope: &Scope,
-        outlook: &Outlook,
-        iterations: u32,
-        work: Work,
-    ) -> Result<(), Halt> {
-        let (Some(survey), Some(posed)) = (&mut self.survey, self.posed) else {
-            return Err(Halt::Corrupt);
-        };
-        let Posed { base, origin, tilt, magnitude, .. } = posed;
-        let posture = Posture { robot: self.robot, slots: self.slots, origin, tilt, magnitude };
-        let anchor = Anchor { posture, base: self.has_base.then_some(base.position) };
+    fn go_on(&mut self, scope: &Scope, iterations: u32, work: Work) -> Result<(), Halt> {
+        let survey = self.survey.as_mut().ok_or(Halt::Corrupt)?;
+        let anchor =
+            if survey.is_present { &self.present } else { &self.earlier }.anchor(self.robot);
         let index = survey.watch as u32;
         let leaves = self.leaves.get_mut(..self.leave_count).ok_or(Halt::Corrupt)?;
         let leave = leaves.iter().position(|leave| leave.watch == index);
@@ -235,6 +217,7 @@ impl Guard<'_> {
             work.pay(cost::SURVEY)?;
             let mut search = Search {
                 survey,
+                found: &mut self.found,
                 anchor,
                 scope,
                 leave: leave.and_then(|place| leaves.get(place)),
@@ -243,7 +226,8 @@ impl Guard<'_> {
                 cushion: self.cushion,
                 dip: self.dip,
                 iterations,
-                is_frugal: self.stalls >= FRUGAL,
+                is_frugal: self.stalls >= FRUGAL_STALLS,
+                is_stalled: self.stalls >= PLAIN_STALLS,
                 work,
             };
             match search.run() {
@@ -251,58 +235,82 @@ impl Guard<'_> {
                 Ok(()) | Err(Halt::Stopped) => work.forget(),
                 Err(halt) => return Err(halt),
             }
-            let afresh = Found::new(survey.enough + AMPLE * self.extent.radius);
+            let ample = survey.enough + AMPLE * self.extent.radius;
+            if let Some(item) = self.found.wants_detail {
+                self.found.reset(ample);
+                survey.detail = survey.detail.and(item);
+                return Ok(());
+            }
             // A robot that is still moving may have only just been put inside the margin by its own stop.
-            if survey.found.wants_leave && survey.is_at_rest && !survey.has_new_leave {
+            if self.found.wants_leave && survey.is_at_rest && !survey.has_new_leave {
                 let place = leave.unwrap_or(self.leave_count);
                 let [moving, still] = anchor.frames(survey).ok_or(Halt::Corrupt)?;
                 if let Some(slot) = self.leaves.get_mut(place) {
                     let doubt = if survey.old_flags & flag::SEEN == 0 { survey.error } else { 0.0 };
                     *slot = Leave { watch: index, place: still.local(&moving), doubt };
                     self.leave_count = self.leave_count.max(place + 1);
-                    (survey.found, survey.has_new_leave) = (afresh, true);
+                    self.found.reset(ample);
+                    survey.has_new_leave = true;
                     return Ok(());
                 }
             }
-            if let Some(best) = survey.found.better_first().filter(|_| !survey.has_best_first) {
-                (survey.found, survey.has_best_first) = (afresh, true);
-                survey.found.drafts[0] = Some(best);
+            if let Some(best) = self.found.better_first().filter(|_| !survey.has_best_first) {
+                self.found.reset(ample);
+                (self.found.drafts[0], survey.has_best_first) = (Some(best), true);
                 return Ok(());
             }
             survey.is_searched = true;
         }
-        let drafts = survey.found.drafts.iter().flatten().count() as u32;
+        let drafts = self.found.drafts.iter().flatten().count() as u32;
         let hinges = survey.chain.len() + if self.has_base { BASE_COORDINATES as u32 } else { 0 };
         let scan = 4 * SCAN_PRICE * self.planes.len() as u32;
         let way_out = self.way_out.map_or(0, |_| way_out::PRICE + hinges * way_out::HINGE_PRICE);
         work.pay(scan + drafts * (2 * cost::DRAFT + 2 * hinges * cost::HINGE + way_out + scan))?;
-        if let Some(place) = leave.filter(|_| !survey.found.uses_leave) {
+        if let Some(place) = leave.filter(|_| !self.found.uses_leave) {
             self.drop_leave(place);
         }
-        self.finish(scope, outlook, posed).ok_or(Halt::Corrupt)
+        if leave.is_none() && self.keeps_old_proof().is_some() {
+            return Ok(());
+        }
+        self.finish(scope).ok_or(Halt::Corrupt)
+    }
+
+    /// Drops a survey whose bounds are so loose that they would trap a robot which the old proof lets move.
+    fn keeps_old_proof(&mut self) -> Option<()> {
+        let (index, found) = (self.survey.as_ref()?.watch, &self.found);
+        let new = found.drafts.iter().flatten().map(Draft::room).fold(found.room, min);
+        let is_loose = found.flags & flag::UNSETTLED != 0 && found.within == Packed::NONE;
+        let watch = *self.watches().get(index).filter(|_| is_loose)?;
+        let own = self.planes.all().filter(|wall| wall.plane.watch as usize == index);
+        let old = own.map(|wall| wall.plane.now).fold(watch.room, min);
+        (old >= 0.0 && new < min(old, self.cushion)).then(|| {
+            self.survey = None;
+            self.put(index, Watch { flags: watch.flags | flag::UNSETTLED, ..watch });
+        })
     }
 
     /// Hands what the survey found to its watch.
     #[inline(never)]
-    fn finish(&mut self, scope: &Scope, outlook: &Outlook, posed: Posed) -> Option<()> {
-        let mut survey = self.survey.take()?;
+    fn finish(&mut self, scope: &Scope) -> Option<()> {
+        let survey = self.survey.take()?;
         let index = survey.watch;
         for place in (0..self.planes.len()).rev() {
             if self.planes.get(place)?.plane.watch as usize == index {
                 self.planes.remove(place);
             }
         }
-        let drafts = survey.found.drafts;
-        for draft in drafts.iter().flatten() {
-            if draft.room() - self.cushion >= survey.found.room {
+        for place in 0..self.found.drafts.len() {
+            let Some(draft) = *self.found.drafts.get(place)? else { continue };
+            let draft = &draft;
+            if draft.room() - self.cushion >= self.found.room {
                 continue;
             } else if self.make_room_for(draft, index) {
-                self.add_plane(draft, &survey, posed, scope, outlook)?;
+                self.add_plane(draft, &survey, scope)?;
             } else {
-                survey.found.give_up(draft, survey.error);
+                self.found.give_up(draft, survey.error);
             }
         }
-        let Found { room, nearest, within, flags, .. } = survey.found;
+        let Found { room, nearest, within, flags, .. } = self.found;
         let mut watch = *self.watches().get(index)?;
         let spent = survey.spent;
         watch = Watch { room: max(room - spent, f32::MIN), spent, within, flags, ..watch };
@@ -324,30 +332,26 @@ impl Guard<'_> {
             return false;
         };
         let is_better = plane.now > draft.room();
+        let mut first = self.first_listed;
         if is_better && let Some(watch) = self.watches().get_mut(plane.watch as usize) {
             watch.room = min(plane.now - min(plane.cushion, 0.5 * plane.now), watch.room);
             watch.flags |= flag::CROWDED;
+            watch.list_if_needed(plane.watch as usize, &mut first);
             self.planes.remove(place);
-            self.has_tight_watch = true;
+            self.first_listed = first;
         }
         is_better
     }
 
-    fn add_plane(
-        &mut self,
-        draft: &Draft,
-        survey: &Survey,
-        Posed { base, origin, tilt, magnitude, .. }: Posed,
-        scope: &Scope,
-        outlook: &Outlook,
-    ) -> Option<()> {
-        let posture = Posture { robot: self.robot, slots: self.slots, origin, tilt, magnitude };
-        let anchor = Anchor { posture, base: self.has_base.then_some(base.position) };
-        let ((place, pulls), (mut plane, pull_of)) = (self.planes.push()?, draft.finish(tilt));
+    fn add_plane(&mut self, draft: &Draft, survey: &Survey, scope: &Scope) -> Option<()> {
+        let stance = if survey.is_present { &self.present } else { &self.earlier };
+        let anchor = stance.anchor(self.robot);
+        let ((place, pulls), (mut plane, pull_of)) =
+            (self.planes.push()?, draft.finish(stance.tilt));
         let mut resting = 0.0;
         anchor.each_hinge(survey, &mut |hinge| {
             let at = |list: &[f32]| list.get(hinge.joint as usize).copied().unwrap_or(f32::NAN);
-            let pull = pull_of(hinge, at(self.anchor));
+            let pull = pull_of(hinge, at(stance.pose));
             let tilting =
                 plane.spread[0] * pull.tilts[0].abs() + plane.spread[1] * pull.tilts[1].abs();
             resting += (pull.closing.abs() + tilting) * at(self.errors);
@@ -365,23 +369,25 @@ impl Guard<'_> {
         (plane.watch, plane.first_room) = (survey.watch as u32, plane.room);
         plane.room -= survey.moved;
         let wall = Wall { plane: &plane, pulls: pulls.get(..plane.hinges as usize)? };
-        let around = wall.around(self.pose, outlook.reach);
+        let around = wall.around(self.present.pose, self.view.reach);
         (plane.now, plane.least) = (around.room, around.least_room);
         plane.threat = survey.group.map_or(Threat::default(), |group| {
             Threat::of(group, Some(plane.item), scope, self.obstacle_speed)
         });
-        plane.weigh(outlook.duration);
+        plane.weigh(self.view.duration);
         *place = plane;
         Some(())
     }
 
     /// Stores a watch that has just been measured, and so is not due.
     fn put(&mut self, index: usize, watch: Watch) {
+        let mut first = self.first_listed;
         let Some(place) = self.watches().get_mut(index) else { return };
-        let old = core::mem::replace(place, Watch { urgency: 0.0, ..watch });
+        let old = core::mem::replace(place, Watch { urgency: 0.0, next: place.next, ..watch });
+        place.list_if_needed(index, &mut first);
         self.due = self.due.saturating_sub((old.urgency > 0.0).into());
         self.unknown = self.unknown.saturating_sub((old.room == Watch::UNKNOWN).into());
-        self.has_tight_watch |= !(watch.room >= watch.need);
+        self.first_listed = first;
         self.has_within |= watch.within != Packed::NONE;
     }
 }

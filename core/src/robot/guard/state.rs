@@ -1,16 +1,17 @@
 //! What a guard keeps from tick to tick, all in the caller's storage.
 
 use super::changes::{Known, Threat, Track};
+use super::outlook::View;
 use super::plane::Planes;
 use super::region::BASE_COORDINATES;
+use super::stance::Stance;
 use super::storage::{Word, from_both_ends, take, words};
-use super::survey::{Leave, Survey};
+use super::survey::{Found, Leave, Survey};
 use super::watch::{FrameSums, Of, Watch};
 use super::way_out::{self, FindWayOut};
-use crate::Error;
 use crate::digest::Digest;
-use crate::math::{Pose, Vec3, max};
-use crate::robot::kinematics::{Extent, Slot};
+use crate::math::Pose;
+use crate::robot::kinematics::Extent;
 use crate::robot::model::Robot;
 use crate::robot::scope::Scope;
 use crate::robot::speed::{Chain, Sums};
@@ -33,32 +34,19 @@ pub(super) mod cost {
     pub const PULL: u32 = 70;
     /// Taking what has moved off a plane, when that is all that it needs.
     pub const IDLE_PLANE: u32 = 200;
-    /// Trying a region: for each frame, each watch, and each watch whose room may not be enough.
+    /// Moving the pose on.
+    pub const fn posing(robot: &crate::robot::Robot) -> u32 {
+        400 + 750 * robot.frames.len() as u32 + 70 * robot.links.len() as u32
+    }
+    /// Taking what has moved off a watch: for each, and again for each that has pairs.
+    pub const AGED_WATCH: u32 = 40;
+    pub const AGED_PAIRS: u32 = 190;
+    /// Those two never take from this much of a budget. One visit to two near pieces may need it all.
+    pub const SURE_SHARE: u32 = 30_000;
+    /// Trying a region: for each frame, each listed watch, and each whose room may not be enough.
     pub const FRAME: u32 = 150;
-    pub const WATCH: u32 = 14;
+    pub const LISTED_WATCH: u32 = 30;
     pub const TIGHT_WATCH: u32 = 130;
-}
-
-/// What the robot may be asked to do in this tick.
-pub(in crate::robot) struct Outlook<'o> {
-    /// No region takes a joint farther than this from the guard's pose, or lasts longer.
-    pub reach: &'o [f32],
-    pub duration: f32,
-    /// Whether the robot stands in that pose.
-    pub is_at_rest: bool,
-    /// How many regions the caller expects to try.
-    pub trials: u32,
-}
-
-/// What a posture holds besides its slots.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Posed {
-    pub base: Pose,
-    pub origin: Vec3,
-    pub tilt: f32,
-    pub magnitude: f32,
-    /// Whether it is the guard's present pose.
-    pub is_present: bool,
 }
 
 pub(in crate::robot) struct Guard<'m> {
@@ -74,16 +62,13 @@ pub(in crate::robot) struct Guard<'m> {
     pub(super) way_out: Option<FindWayOut>,
     /// How far a base that moves has turned, in the scope's pose of it.
     pub heading: f32,
-    /// For each coordinate: the present pose, the anchor of the survey, and the most that it can be wrong by.
-    pub pose: &'m mut [f32],
-    pub(super) anchor: &'m mut [f32],
+    /// The robot in the present pose, and in an earlier one in which a survey is still at work.
+    pub(super) present: Stance<'m>,
+    pub(super) earlier: Stance<'m>,
+    /// For each coordinate, the most that it can be wrong by.
     pub errors: &'m mut [f32],
-    /// The reach of the last outlook.
-    last_reach: &'m mut [f32],
+    pub(super) view: View<'m>,
     pub(super) sums: &'m mut [FrameSums],
-    /// The robot in the anchor.
-    pub(super) slots: &'m mut [Slot],
-    pub(super) posed: Option<Posed>,
     pub(super) planes: Planes<'m>,
     pub(super) leaves: &'m mut [Leave],
     pub(super) leave_count: usize,
@@ -93,23 +78,28 @@ pub(in crate::robot) struct Guard<'m> {
     pub(super) base: Option<Pose>,
     pub(super) threats: [Threat; 4],
     pub(super) survey: Option<Survey>,
+    pub(super) found: Found,
     /// Where the survey left off, and how many words of that there are.
     pub(super) trail: &'m mut [u32],
     pub(super) saved: usize,
     /// A digest of those words, and for how many ticks it has been the same.
     pub(super) place: Digest,
     pub(super) stalls: u8,
-    pub(super) error: Option<Error>,
+    /// The count of ticks, and what it was when the rooms were last brought up to date.
     pub(super) ticks: u32,
+    pub(super) aged: u32,
     /// How many watches are due, and how many are unknown.
     pub(super) due: u32,
     pub(super) unknown: u32,
-    pub(super) has_tight_watch: bool,
+    /// The first of a list of watches that holds all that are due or tight.
+    pub(super) first_listed: u32,
     pub(super) has_within: bool,
     /// What is left of this tick's budget.
     pub(super) left: u32,
     /// The whole of that budget.
     pub(super) budget: u32,
+    /// What was left of it for the trials.
+    pub(super) offered: u32,
     pub(super) kept_back: u32,
     /// Whether this tick found a change that no declared speed allowed for.
     pub is_surprised: bool,
@@ -124,9 +114,10 @@ impl<'m> Guard<'m> {
     }
 
     pub(super) const fn words_for(robot: &Robot, [watches, tracks]: [usize; 2]) -> usize {
-        let fixed = robot.slots_needed() / 2 * words::<Slot>()
+        let coordinates = robot.joint_count() + BASE_COORDINATES;
+        let fixed = 2 * Stance::words_needed(robot, coordinates)
             + (robot.frames.len() + 2) * words::<FrameSums>()
-            + 4 * (robot.joint_count() + BASE_COORDINATES)
+            + (1 + View::WORDS_PER_COORDINATE) * coordinates
             + Planes::words_needed(robot.links.len())
             + Self::most_leaves(robot) * words::<Leave>()
             + TRAIL_WORDS;
@@ -149,8 +140,8 @@ impl<'m> Guard<'m> {
     ) -> Option<Self> {
         let (rest, base) = (&mut storage, if has_base { BASE_COORDINATES } else { 0 });
         let count = robot.joint_count() + base;
-        let slots = take(rest, robot.slots_needed() / 2)?;
-        let extent = robot.prepare(slots);
+        let ((present, extent), (earlier, _)) =
+            (Stance::new(robot, count, rest)?, Stance::new(robot, count, rest)?);
         let slop = SLOPS * MOTION_SLOP * extent.radius;
         let guard = Self {
             robot,
@@ -163,17 +154,12 @@ impl<'m> Guard<'m> {
             has_base,
             way_out: None,
             heading: 0.0,
-            pose: take(rest, count)?,
-            anchor: take(rest, count)?,
+            present,
+            earlier,
             errors: take(rest, count)?,
-            last_reach: take(rest, count)?,
+            view: View::new(count, rest)?,
             sums: take(rest, robot.frames.len() + 2)?,
-            slots,
-            posed: None,
-            planes: Planes::new(
-                take(rest, Planes::words_needed(robot.links.len()))?,
-                longest_chain(robot)? as usize + base,
-            ),
+            planes: Planes::new(rest, robot.links.len(), longest_chain(robot)? as usize + base)?,
             leaves: take(rest, Self::most_leaves(robot))?,
             leave_count: 0,
             trail: take(rest, TRAIL_WORDS)?,
@@ -182,17 +168,19 @@ impl<'m> Guard<'m> {
             base: None,
             threats: Default::default(),
             survey: None,
+            found: Found::default(),
             saved: 0,
             place: Digest::EMPTY,
             stalls: 0,
-            error: None,
             ticks: 0,
+            aged: 0,
             due: 0,
             unknown: 0,
-            has_tight_watch: false,
+            first_listed: Watch::LAST,
             has_within: false,
             left: 0,
             budget: 0,
+            offered: 0,
             kept_back: 0,
             is_surprised: false,
             has_base_jumped: false,
@@ -213,7 +201,7 @@ impl<'m> Guard<'m> {
     /// Voids every proof at the next tick.
     pub fn forget(&mut self) {
         self.known.forget();
-        (self.survey, self.saved) = (None, 0);
+        (self.survey, self.saved, self.first_listed) = (None, 0, Watch::LAST);
     }
 
     pub(super) fn watches(&mut self) -> &mut [Watch] {
@@ -235,53 +223,13 @@ impl<'m> Guard<'m> {
         watch.items[1].group().map_or(Threat::default(), |group| self.threats[group as usize])
     }
 
-    /// Moves the pose, and works out the sums of that step and of the outlook.
-    pub(super) fn total(&mut self, pose: &[f32], reach: &[f32]) -> Option<()> {
-        let amounts = |at: usize| {
-            let (step, reach) = ((pose.get(at)? - self.pose.get(at)?).abs(), *reach.get(at)?);
-            Some([step, reach, max(step + reach - self.last_reach.get(at)?, 0.0)])
-        };
-        if self.has_base {
-            let (joints, base) = (self.robot.joint_count(), self.sums.get_mut(1)?);
-            base.is_turned = 1;
-            for (of, sums) in base.of.iter_mut().take(3).enumerate() {
-                *sums = base_sums(|at| amounts(joints + at)?.get(of).copied())?;
-            }
-        }
-        for (frame, place) in self.robot.frames.iter().zip(2..) {
-            let (above, own) = self.sums.split_at_mut_checked(place)?;
-            let (above, own, joint) = (
-                above.get(usize::from(frame.parent) + 1)?,
-                own.first_mut()?,
-                usize::from(frame.joint),
-            );
-            let amounts @ [_, reach, _] = amounts(joint)?;
-            let slid = if frame.slides() {
-                frame.amount(*pose.get(joint)?).abs() + frame.multiplier.abs() * reach
-            } else {
-                0.0
-            };
-            own.length = if above.is_turned == 0 { 0.0 } else { above.length + own.offset + slid };
-            own.is_turned = above.is_turned | u32::from(!frame.slides());
-            for ((sums, above), amount) in own.of.iter_mut().zip(&above.of).zip(amounts) {
-                *sums = above.below(frame, own.length, amount);
-            }
-        }
-        for ((old, new), (last_reach, reach)) in
-            self.pose.iter_mut().zip(pose).zip(self.last_reach.iter_mut().zip(reach))
-        {
-            (*old, *last_reach) = (*new, *reach);
-        }
-        Some(())
-    }
-
     /// Works out the trial sums, given how far each coordinate goes and whether it moves.
     #[inline(never)]
     pub(super) fn total_trial(
         &mut self,
         of: &dyn Fn(usize, f32, f32) -> Option<(f32, u32)>,
     ) -> Option<()> {
-        let of = |at: usize| of(at, *self.pose.get(at)?, *self.errors.get(at)?);
+        let of = |at: usize| of(at, *self.present.pose.get(at)?, *self.errors.get(at)?);
         if self.has_base {
             let (joints, base) = (self.robot.joint_count(), self.sums.get_mut(1)?);
             base.of[Of::Trial as usize] = base_sums(|at| Some(of(joints + at)?.0))?;
@@ -304,7 +252,7 @@ impl<'m> Guard<'m> {
 }
 
 /// The sums of a base that slides along three axes and then turns.
-fn base_sums(amount: impl Fn(usize) -> Option<f32>) -> Option<Sums> {
+pub(super) fn base_sums(amount: impl Fn(usize) -> Option<f32>) -> Option<Sums> {
     Some(Sums { turns: amount(3)?, moments: -(amount(0)? + amount(1)? + amount(2)?) })
 }
 

@@ -3,6 +3,9 @@
 //!
 //! A survey that the budget cuts short goes on at the next tick, in the same pose.
 
+use core::cell::RefCell;
+
+use super::behind::Behind;
 use super::draft::{self, Draft, Terms};
 use super::region::BASE_COORDINATES;
 use super::watch::{Packed, flag};
@@ -15,8 +18,8 @@ use crate::robot::obstacles::{self, Group};
 use crate::robot::scope::Scope;
 use crate::robot::speed::{Ball, Chain, Hinge};
 use crate::robot::stride::{dipped, moved_back};
-use crate::separation::{Goal, Separation, box_gap, convex_pair, measure, paid_pair};
-use crate::shape::{Piece, Placed};
+use crate::separation::{Goal, Separation, box_gap, convex_pair, measure};
+use crate::shape::{Form, Piece, Pieces, Placed, Shape};
 use crate::volume::ROUNDING;
 
 /// The most planes of one watch. A link in a corner needs three.
@@ -24,17 +27,19 @@ const MOST_DRAFTS: usize = 4;
 
 /// Once a piece of a mesh is found to be far, the search only shows that no other has less than this
 /// share of its room. Finding the very nearest would take most of the work.
-const ROUGHLY: f32 = 0.85;
+const ROUGHLY: f32 = 0.9;
 
-/// Outlines stand for their shapes while they have this share of the room that needs no plane, and this many
-/// cushions. The first share is for a box, and the second for hulls, which fit much better.
-const OUTLINE_SHARES: [f32; 2] = [0.5, 0.1];
-const OUTLINE_CUSHIONS: f32 = 6.0;
+/// The outline of a tree of hulls stands for its pieces while it has this many cushions of room, beyond twice
+/// the errors. A robot then wears out its plane before it is stopped by it.
+const OUTLINE_CUSHIONS: f32 = 4.0;
 
 /// After this many near pieces, the survey looks only a little farther than the nearest: by this share
 /// of its room, and this many cushions. A fine mesh or a cloud has too many to visit them all.
-const MANY_PIECES: u32 = 20;
+const MANY_PIECES: u32 = 100;
 const BEYOND_NEAREST: (f32, f32) = (0.5, 8.0);
+
+/// Two separations that differ by less than this share of a cushion are of the same pieces.
+const SAME: f32 = 0.01;
 
 /// An overlap that is deeper than this many cushions has no way out that can be trusted.
 const DEEPEST: f32 = 12.0;
@@ -120,42 +125,78 @@ pub(super) struct Survey {
     /// Whether it has been begun again, with a new leave or with its nearest plane first.
     pub has_new_leave: bool,
     pub has_best_first: bool,
-    /// Whether the robot stood in the anchor.
+    /// Whether the robot stood in the anchor, and whether that is still the guard's pose.
     pub is_at_rest: bool,
+    pub is_present: bool,
     /// Whether only its planes remain to be made.
     pub is_searched: bool,
-    pub found: Found,
+    pub detail: Detail,
+    /// The separation of two pieces whose visit the last tick could not finish.
+    pub solved: Option<Separation>,
+}
+
+impl Survey {
+    /// The least room with which an outline will do.
+    pub fn outline_room(&self, cushion: f32) -> f32 {
+        min(2.0 * self.error + OUTLINE_CUSHIONS * cushion, self.enough)
+    }
+}
+
+/// The second items against which trees of hulls are taken apart. For the rest, their outlines will do.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Detail {
+    None,
+    For(Packed),
+    All,
+}
+
+impl Detail {
+    fn has(self, item: Packed) -> bool {
+        matches!(self, Self::All) || matches!(self, Self::For(own) if own == item)
+    }
+
+    pub fn and(self, item: Packed) -> Self {
+        if matches!(self, Self::None) { Self::For(item) } else { Self::All }
+    }
+}
+
+fn is_one_piece(shape: &Shape) -> bool {
+    match shape.form() {
+        Form::Convex(_) => true,
+        Form::Pieces(Pieces::Hulls(tree)) => tree.piece_count() == 1,
+        _ => false,
+    }
 }
 
 /// What a survey has found so far.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Found {
     pub room: f32,
     /// What set that room.
     pub nearest: Packed,
     pub drafts: [Option<Draft>; MOST_DRAFTS],
     near_pieces: u32,
+    /// How many branches in a row did not fit `behind` a draft.
+    pub misses: u32,
     /// An item that is inside its margin.
     pub within: Packed,
     /// Whether some pieces have used the watch's leave, and whether some need a new one.
     pub uses_leave: bool,
     pub wants_leave: bool,
+    /// An item that an outline is too near to.
+    pub wants_detail: Option<Packed>,
     pub flags: u16,
 }
 
 impl Found {
-    /// Nothing yet. Pieces that have more than `room` need not be visited.
-    pub fn new(room: f32) -> Self {
-        Self {
-            room,
-            nearest: Packed::NONE,
-            drafts: [None; MOST_DRAFTS],
-            near_pieces: 0,
-            within: Packed::NONE,
-            uses_leave: false,
-            wants_leave: false,
-            flags: flag::SEEN,
-        }
+    /// Forgets it all. Pieces that have more than `room` need not be visited.
+    #[inline(never)]
+    pub fn reset(&mut self, room: f32) {
+        // Assigning a whole new value would copy all the drafts' bytes.
+        self.drafts.iter_mut().for_each(|draft| *draft = None);
+        (self.room, self.nearest, self.within) = (room, Packed::NONE, Packed::NONE);
+        (self.near_pieces, self.misses, self.flags) = (0, 0, flag::SEEN);
+        (self.uses_leave, self.wants_leave, self.wants_detail) = (false, false, None);
     }
 
     #[inline(never)]
@@ -175,6 +216,17 @@ impl Found {
         (is_better && best.terms.item == first.terms.item).then_some(*best)
     }
 
+    /// Once there have been many, the search looks only a little farther than the nearest.
+    pub fn count_near_piece(&mut self, Terms { item, cushion, .. }: Terms, error: f32) {
+        self.near_pieces += 1;
+        if self.near_pieces >= MANY_PIECES {
+            let least = self.drafts.iter().flatten().map(Draft::room).fold(f32::MAX, min);
+            let horizon = least * (1.0 + BEYOND_NEAREST.0) + BEYOND_NEAREST.1 * cushion;
+            self.limit_room(item, max(horizon, error + cushion));
+            self.flags |= flag::CROWDED;
+        }
+    }
+
     /// Leaves a draft's pieces to the room that holds in every direction.
     pub fn give_up(&mut self, draft: &Draft, error: f32) {
         let room = draft.room() + if draft.terms.dipped.is_some() { error } else { 0.0 };
@@ -186,6 +238,7 @@ impl Found {
 /// The search of one survey, for one tick.
 pub(super) struct Search<'s> {
     pub survey: &'s mut Survey,
+    pub found: &'s mut Found,
     pub anchor: Anchor<'s>,
     pub scope: &'s Scope<'s>,
     pub leave: Option<&'s Leave>,
@@ -197,6 +250,8 @@ pub(super) struct Search<'s> {
     pub iterations: u32,
     /// Whether to leave out all that only tightens a bound.
     pub is_frugal: bool,
+    /// Whether the last ticks ended where they began. A shortcut that fails may have used up that budget.
+    pub is_stalled: bool,
     pub work: Work<'s>,
 }
 
@@ -231,8 +286,8 @@ impl Search<'_> {
     }
 
     /// Pieces that are farther apart than this cannot change what the survey finds.
-    fn limit(&self) -> f32 {
-        min(self.survey.widest + max(self.survey.found.room, 0.0) + self.cushion, f32::MAX)
+    pub fn limit(&self) -> f32 {
+        min(self.survey.widest + max(self.found.room, 0.0) + self.cushion, f32::MAX)
     }
 
     /// Two items that are at least `rough_gap` apart, roughly along `hint`.
@@ -244,56 +299,71 @@ impl Search<'_> {
         let margin = scope.margin(posture.robot, pair[0], Some(pair[1]), self.margin);
         let room = rough_gap - max(margin, 0.0) - self.cushion;
         if room >= self.survey.enough {
-            self.survey.found.limit_room(item, room);
+            self.found.limit_room(item, room);
             return Ok(());
         }
         let mut hint = if self.survey.hint == Vec3::ZERO { hint } else { self.survey.hint };
-        posture.each_shape_pair(pair, scope, self.work, |a, b| {
-            let in_pieces = a.shape.form().piecewise().or(b.shape.form().piecewise()).is_some();
+        // Along its normal, one step of the solver finds that separation again. The rest of a visit that has
+        // stalled then has this tick to itself.
+        let solved = self.survey.solved.take().filter(|_| self.is_stalled);
+        solved.inspect(|solved| hint = solved.normal);
+        let is_outlined = !self.survey.detail.has(item);
+        let outline_gap = max(margin, 0.0) + self.survey.outline_room(self.cushion);
+        let (is_reversed, work) = (self.survey.chain.is_reversed, self.work);
+        // An allowed depth holds only for pieces that are thick enough, so each must be looked at.
+        let may_skip = margin >= 0.0 && !self.is_stalled;
+        let is_one_shape = posture.shape_count(pair[usize::from(is_reversed)]) == 1;
+        posture.each_shape_pair(pair, scope, work, |a, b| {
+            let (mut kept_a, mut kept_b) = (None, None);
+            let outlines = [(a, &mut kept_a), (b, &mut kept_b)].map(|(placed, kept)| {
+                let Shape::HullTree(tree) = placed.shape else { return None };
+                is_outlined.then(|| tree.outline(kept).map(Shape::HullTree))?
+            });
+            let has_outline = outlines.iter().any(Option::is_some);
+            let [a, b] = [(a, &outlines[0]), (b, &outlines[1])].map(|(placed, outline)| Placed {
+                shape: outline.as_ref().unwrap_or(placed.shape),
+                ..*placed
+            });
+            let [of_a, of_b] = [a, b].map(|placed| is_one_piece(placed.shape));
             let goal = Goal {
                 hint,
-                iterations: self.iterations,
+                iterations: if solved.is_some() { 1 } else { self.iterations },
                 above: self.limit(),
+                below: if has_outline { outline_gap } else { 0.0 },
                 rough_above: self.survey.widest + self.survey.enough + self.cushion,
                 may_enclose: self.survey.old_flags & flag::MAY_ENCLOSE != 0,
-                work: self.work,
+                work,
                 ..Goal::GAP
             };
-            if in_pieces && self.outlines((item, margin), [a, b], &goal)? {
-                return Ok(());
-            }
-            let measured = measure(a, b, &goal, &mut |pieces, found, _| {
+            let behind = Behind {
+                terms: Terms { item, margin, dipped: None, cushion: self.cushion },
+                is_one_piece: is_one_shape && if is_reversed { of_b } else { of_a },
+                search: RefCell::new(&mut *self),
+            };
+            let goal = Goal { shortcut: may_skip.then_some(&behind), ..goal };
+            let measured = measure(&a, &b, &goal, &mut |pieces, mut found, _| {
+                let mut search = behind.search.try_borrow_mut().or(Err(Halt::Corrupt))?;
+                let is_same =
+                    |it: &Separation| (it.lower - found.lower).abs() < SAME * search.cushion;
+                if let Some(solved) = solved.filter(is_same) {
+                    found.upper = min(solved.upper, found.upper);
+                }
+                if has_outline && !(found.lower > outline_gap) {
+                    search.found.wants_detail = Some(item);
+                    return Err(Halt::Stopped);
+                }
                 hint = found.normal;
-                self.pieces((item, margin), in_pieces, pieces, found)
+                let next = search.pieces((item, margin), !(of_a && of_b), pieces, found);
+                match next {
+                    Err(Halt::OutOfWork(_)) => search.survey.solved = Some(found),
+                    // One step is too few for the next pieces.
+                    _ if solved.is_some() => _ = work.spend(u32::MAX),
+                    _ => {}
+                }
+                next
             });
             measured.map(drop)
         })
-    }
-
-    /// Tries one convex shape around each of two shapes in place of all their pieces, which cost far more.
-    /// Says whether those had room enough.
-    #[inline(never)]
-    fn outlines(
-        &mut self,
-        (item, margin): (Packed, f32),
-        [a, b]: [&Placed; 2],
-        goal: &Goal,
-    ) -> Result<bool, Halt> {
-        // The search of the pieces must find its place as it left it.
-        if self.is_frugal || self.work.is_resuming() {
-            return Ok(false);
-        }
-        let (mut kept_a, mut kept_b) = (None, None);
-        let ((a, is_a_hull), (b, is_b_hull)) = (a.outline(&mut kept_a), b.outline(&mut kept_b));
-        let share = OUTLINE_SHARES[usize::from(is_a_hull && is_b_hull)];
-        let least =
-            max(share * self.survey.enough, self.survey.error + OUTLINE_CUSHIONS * self.cushion);
-        let least = max(margin, 0.0) + min(least, self.survey.enough);
-        let found = paid_pair(&a, &b, &Goal { below: least, ..*goal })?;
-        if found.lower > least {
-            self.pieces((item, margin), false, Some([&a, &b]), found)?;
-        }
-        Ok(found.lower > least)
     }
 
     fn pieces(
@@ -304,8 +374,8 @@ impl Search<'_> {
         mut found: Separation,
     ) -> Next {
         let room = found.lower - max(margin, 0.0) - self.cushion;
-        if room >= min(self.survey.enough, max(self.survey.found.room, self.cushion)) {
-            self.survey.found.limit_room(item, if in_pieces { ROUGHLY * room } else { room });
+        if room >= min(self.survey.enough, max(self.found.room, self.cushion)) {
+            self.found.limit_room(item, if in_pieces { ROUGHLY * room } else { room });
             return Ok(self.limit());
         }
         let Some(pieces) = pieces else { return Err(self.stuck(item)) };
@@ -335,12 +405,12 @@ impl Search<'_> {
         let heights = cost::DRAFT
             + draft::SUPPORTS * moving.convex.support_price().saturating_add(cost::SUPPORT);
 
-        let (work, drafts) = (self.work, &mut self.survey.found);
+        let (work, drafts) = (self.work, &mut self.found);
         let is_alike = |draft: &&mut Draft| {
             draft.terms.item == item && draft.terms.dipped.is_some() == terms.dipped.is_some()
         };
-        let mut has_joined = false;
-        for draft in drafts.drafts.iter_mut().flatten().filter(is_alike) {
+        let (mut has_joined, tries) = (false, if self.is_frugal { 1 } else { MOST_DRAFTS });
+        for draft in drafts.drafts.iter_mut().flatten().filter(is_alike).take(tries) {
             work.pay(both)?;
             let gap = depth::shadow_gap(pieces, draft.normal);
             if gap >= draft.gap() - 0.1 * draft.room() {
@@ -351,40 +421,37 @@ impl Search<'_> {
                 }
             }
         }
-        if !has_joined {
+        if has_joined {
+            drafts.misses = 0;
+        } else {
             work.pay(heights)?;
             self.keep(Draft::new(moving, normal, found.lower, terms));
         }
-        let all = &mut self.survey.found;
+        let all = &mut self.found;
         if is_loose {
             all.flags |= flag::UNSETTLED;
         }
-        all.near_pieces += 1;
-        if all.near_pieces >= MANY_PIECES {
-            let least = all.drafts.iter().flatten().map(Draft::room).fold(f32::MAX, min);
-            let horizon = least * (1.0 + BEYOND_NEAREST.0) + BEYOND_NEAREST.1 * self.cushion;
-            all.limit_room(item, max(horizon, self.survey.error + self.cushion));
-            all.flags |= flag::CROWDED;
-        }
+        all.count_near_piece(Terms { cushion: self.cushion, ..terms }, self.survey.error);
         Ok(self.limit())
     }
 
     /// Two shapes overlap, too deeply to tell which way leads out.
     fn stuck(&mut self, item: Packed) -> Halt {
-        let found = &mut self.survey.found;
-        *found = Found { nearest: item, within: item, uses_leave: true, ..Found::new(f32::MIN) };
+        let found = &mut *self.found;
+        found.reset(f32::MIN);
+        (found.nearest, found.within, found.uses_leave) = (item, item, true);
         found.flags |= flag::TOUCHING | flag::UNSETTLED | flag::CROWDED;
         Halt::Stopped
     }
 
     /// Keeps the drafts that have the least room.
     fn keep(&mut self, new: Draft) {
-        let Survey { found, error, .. } = self.survey;
+        let (found, error) = (&mut *self.found, self.survey.error);
         let room = |draft: &Option<Draft>| draft.as_ref().map_or(f32::INFINITY, Draft::room);
         let roomiest = found.drafts.iter_mut().reduce(|a, b| if room(b) > room(a) { b } else { a });
         let left =
             roomiest.filter(|old| room(old) > new.room()).map_or(Some(new), |old| old.replace(new));
-        left.inspect(|draft| found.give_up(draft, *error));
+        left.inspect(|draft| found.give_up(draft, error));
     }
 
     /// Applies the rule for pieces that may be inside their margin. They are given moving side first.
@@ -437,7 +504,7 @@ impl Search<'_> {
                 is_unsettled = here.lower - floor < 0.5 * self.cushion;
             }
         }
-        let found = &mut self.survey.found;
+        let found = &mut self.found;
         found.uses_leave |= is_covered;
         found.wants_leave |= is_inside && !is_covered;
         if is_inside || (is_covered && here.lower - doubt <= margin) {

@@ -10,6 +10,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::BodyHandle;
+use crate::math::{Transform, min};
 use crate::robot::item::Item;
 use crate::robot::model::{LinkId, Robot};
 use crate::robot::obstacles::Group;
@@ -19,7 +20,7 @@ use crate::robot::speed::Sums;
 const GROUPS: usize = Group::ALL.len();
 
 /// An item in one word: its kind, which source of that kind it is from, and its index.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
 pub(in crate::robot) struct Packed(u32);
 
@@ -108,16 +109,21 @@ pub(super) struct FrameSums {
     /// How many joints from the world to here move, in the region that is being tried.
     pub moving: u32,
     pub of: [Sums; 4],
+    /// The frame in the guard's pose. The step to that moved a point at r from its origin by no more
+    /// than `slid + turned·r`.
+    pub place: Transform,
+    pub slid: f32,
+    pub turned: f32,
 }
 
 /// Which of a frame's sums.
 #[derive(Clone, Copy)]
 pub(super) enum Of {
-    /// From the last tick's pose to this one's.
+    /// From the guard's last pose to its present one.
     Step,
-    /// As far as any region of this tick may reach.
-    Outlook,
-    /// How far beyond the last tick's outlook that is.
+    /// As far as the view reaches.
+    View,
+    /// How far beyond the last view that is.
     Growth,
     /// The region that is being tried, or the errors during a survey.
     Trial,
@@ -132,10 +138,13 @@ pub(super) struct Watch {
     pub room: f32,
     /// What has been taken off the room since it was measured.
     pub spent: f32,
-    /// The room that would admit any region of this tick.
+    /// The room that would admit any region in the view.
     pub need: f32,
     /// Zero, or how badly the watch needs to be measured again.
     pub urgency: f32,
+    /// The next in the list of watches that are due or *tight*, with less room than they need. It may also be
+    /// `LAST` or `UNLISTED`.
+    pub next: u32,
     /// The second item of a pair that was found inside its margin.
     pub within: Packed,
     /// Places in the sums: of each side's frame, and of the frame that carries both.
@@ -166,6 +175,9 @@ impl Watch {
     pub const UNKNOWN: f32 = f32::NEG_INFINITY;
     /// It has no pairs.
     pub const IDLE: f32 = f32::INFINITY;
+
+    pub const LAST: u32 = u32::MAX - 1;
+    pub const UNLISTED: u32 = u32::MAX;
 
     /// How many watches there are.
     pub const fn count(robot: &Robot, attachments: usize) -> usize {
@@ -221,7 +233,13 @@ impl Watch {
     }
 
     fn new(items: [Packed; 2]) -> Self {
-        Self { items, room: Self::UNKNOWN, within: Packed::NONE, ..Self::zeroed() }
+        Self {
+            items,
+            room: Self::UNKNOWN,
+            next: Self::UNLISTED,
+            within: Packed::NONE,
+            ..Self::zeroed()
+        }
     }
 
     /// How far one of the sums can move the two sides relative to each other.
@@ -235,6 +253,41 @@ impl Watch {
             Some(other) => first + other.of[of as usize].since(above, self.radii[1] + other.length),
             None => first,
         }
+    }
+
+    /// How far the step to the guard's pose has moved them. The sums count each joint in full, where the
+    /// frames themselves show what has cancelled out.
+    #[inline(always)]
+    pub fn step(&self, sums: &[FrameSums]) -> f32 {
+        let moved = |side: usize| {
+            let frame = sums.get(usize::from(self.frames[side]));
+            frame.map_or(f32::MAX, |frame| frame.slid + frame.turned * self.radii[side])
+        };
+        min(moved(0) + moved(1), self.movement(sums, Of::Step))
+    }
+
+    #[inline(always)]
+    pub fn is_tight(&self) -> bool {
+        !(self.room >= self.need)
+    }
+
+    #[inline(always)]
+    pub fn belongs_on_list(&self) -> bool {
+        self.is_tight() || self.urgency > 0.0
+    }
+
+    /// Joins the front of that list, if it belongs there. `index` is its own.
+    #[inline(always)]
+    pub fn list_if_needed(&mut self, index: usize, first: &mut u32) {
+        if self.belongs_on_list() && self.next == Self::UNLISTED {
+            self.next = core::mem::replace(first, index as u32);
+        }
+    }
+
+    /// The list that begins at `first`. Some on it may have been measured again since they joined.
+    pub fn listed(all: &[Self], first: u32) -> impl Iterator<Item = &Self> {
+        let at = move |index: u32| all.get(index as usize);
+        core::iter::successors(at(first), move |watch| at(watch.next))
     }
 
     /// Takes on the digest that has just been summed, and says whether it is a new one.

@@ -10,8 +10,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{max, min};
-use crate::robot::guard::{BASE_COORDINATES, Span};
+use crate::math::{clamp, max, min};
+use crate::robot::guard::Span;
 
 /// The commands that may still be in effect are kept as the largest of each of this many runs of ticks.
 const RUNS: usize = 4;
@@ -36,6 +36,8 @@ const JITTER: f32 = 0.1;
 #[repr(C)]
 struct Way {
     commands: [f32; RUNS],
+    /// The largest of those.
+    commanded: f32,
     /// The setpoint is no faster than this.
     speed: f32,
     /// Nor is the joint: this follows `speed` down only at the pace of the lag.
@@ -51,13 +53,16 @@ pub(super) struct Drive {
     braking: f32,
     error: f32,
     following: f32,
-    pub position: f32,
+    position: f32,
     /// The speed that it is known to have, signed; zero if the errors hide it.
     seen: f32,
+    /// For a base, the speed across the floor that its turning can add.
+    swerve: f32,
     /// Forwards, and backwards.
     ways: [Way; 2],
-    /// The commanded speed of this tick.
-    pub wanted: f32,
+    /// The measured position and the commanded speed of this tick.
+    measured: f32,
+    wanted: f32,
 }
 
 impl Drive {
@@ -66,11 +71,19 @@ impl Drive {
         Self { braking: 1.0 / deceleration, error, following, ways: [way; 2], ..Self::default() }
     }
 
+    /// The position nearest to `last` that the joint may have after `time` at its present speed. A pose
+    /// that followed the noise of the encoder would use up the proofs.
+    #[inline(always)]
+    pub fn near(&self, time: f32, last: f32) -> f32 {
+        let position = self.position + (self.ways[0].speed - self.ways[1].speed) * time;
+        clamp(last, position - self.error, position + self.error)
+    }
+
     /// How fast each way can be for one of the stops, with this share of the command.
     #[inline(always)]
     fn speeds(&self, stop: Stop, share: f32) -> [f32; 2] {
         let [forward, backward] =
-            if stop == Stop::Planned { [0.0; 2] } else { self.ways.map(|way| way.speed) };
+            if stop == Stop::Planned { [0.0; 2] } else { [self.ways[0].speed, self.ways[1].speed] };
         [max(share * self.wanted, forward), max(-share * self.wanted, backward)]
     }
 }
@@ -97,7 +110,13 @@ pub(super) struct Drives<'m> {
     run_ticks: u32,
     runs: usize,
     ticks: u32,
-    /// Whether there has been a tick.
+    /// How long the slowest joint takes to lose the speed that it may have, and its wanted one.
+    real_time: f32,
+    wanted_time: f32,
+    /// How long the setpoints that are faster than their commands take to slow down to them.
+    slowing_time: f32,
+    /// Whether a command to move may be in effect, and whether there has been a tick.
+    is_commanded: bool,
     is_started: bool,
 }
 
@@ -109,88 +128,118 @@ impl<'m> Drives<'m> {
             runs @ ..=RUNS => (1, runs),
             _ => ((ticks - 1).div_ceil(RUNS as u32 - 1), RUNS),
         };
-        Self { all, has_base, period, delay, lag, run_ticks, runs, ticks: 0, is_started: false }
+        Self {
+            all,
+            has_base,
+            period,
+            delay,
+            lag,
+            run_ticks,
+            runs,
+            ticks: 0,
+            real_time: 0.0,
+            wanted_time: 0.0,
+            slowing_time: period,
+            is_commanded: false,
+            is_started: false,
+        }
     }
 
-    /// Takes in the measured positions, and the measured speeds if there are any. Says whether a joint
-    /// has got farther than it could have.
-    pub fn observe(&mut self, positions: impl Iterator<Item = f32>, speeds: &[f32]) -> bool {
-        let (period, is_started, mut has_overrun) = (self.period, self.is_started, false);
-        let (swerving, swerve) =
-            self.swerve(Stop::Real, 0.0, self.delay + self.braking_time(Stop::Real, 0.0));
-        let slowing = period / self.slowing_time();
-        let fading = 1.0 - min(period / self.lag, 1.0);
+    /// Takes in the measured positions and the wanted speeds of the drives from `first` on.
+    pub fn take_in(&mut self, first: usize, positions: &[f32], speeds: &[f32]) {
+        let drives = self.all.get_mut(first..).unwrap_or_default();
+        for ((drive, &position), &speed) in drives.iter_mut().zip(positions).zip(speeds) {
+            (drive.measured, drive.wanted) = (position, speed);
+        }
+    }
+
+    /// Moves on to those positions, given the measured speeds if there are any.
+    /// Says whether a joint has got farther than it could have.
+    #[inline(never)]
+    pub fn observe(&mut self, speeds: &[f32]) -> bool {
+        let (period, lag, mut has_overrun) = (self.period, self.lag, false);
+        if let Some(swerve) = self.swerve(Stop::Real, 0.0, self.delay + self.real_time)
+            && let [.., x, y, _, _] = self.all
+        {
+            (x.swerve, y.swerve) = (swerve, swerve);
+        }
+        // A servo that is stepped once in a period loses speed more slowly than any other with its lag.
+        let (slowing, fading) = (period / self.slowing_time, lag / (lag + period));
         self.ticks += 1;
         let is_new_run = self.ticks >= self.run_ticks;
         self.ticks *= u32::from(!is_new_run);
-        for (index, (drive, position)) in self.all.iter_mut().zip(positions).enumerate() {
-            let step = if is_started { position - drive.position } else { 0.0 };
-            let rounding = 2.0 * f32::EPSILON * position.abs();
+        let (mut real_time, mut wanted_time, mut is_commanded) = (0.0, 0.0, false);
+        for (index, drive) in self.all.iter_mut().enumerate() {
+            let step = if self.is_started { drive.measured - drive.position } else { 0.0 };
+            let rounding = 2.0 * f32::EPSILON * drive.measured.abs();
             let seen = max(step.abs() - 2.0 * drive.error - rounding, 0.0).copysign(step) / period;
             let given = speeds.get(index).copied();
-            (drive.position, drive.seen) = (position, given.unwrap_or(seen));
-            let aside = if swerving.contains(&index) { swerve } else { 0.0 };
-            for (way, sign) in drive.ways.iter_mut().zip([1.0, -1.0]) {
+            (drive.position, drive.seen) = (drive.measured, given.unwrap_or(seen));
+            let aside = drive.swerve;
+            let creep = SETTLED * period / drive.braking;
+            let least_ahead = drive.error + drive.following + lag * (aside + creep) + rounding;
+            let (mut step, mut given, mut fastest) = (step, given.unwrap_or(0.0), drive.seen.abs());
+            for way in &mut drive.ways {
                 let travel = (way.speed + aside) * period;
-                let creep = SETTLED * period / drive.braking;
-                let ahead = way.ahead + travel - sign * step;
-                let trailing = self.lag * (way.trailing_speed + aside + creep) + rounding;
-                way.ahead = min(ahead, drive.error + drive.following + trailing);
+                let ahead = way.ahead + travel - step;
+                way.ahead = min(ahead, least_ahead + lag * way.trailing_speed);
                 // The joint itself is at least as far as its measured position less the error.
                 if ahead < -drive.error {
                     has_overrun |=
                         ahead + drive.error + rounding + JITTER * travel + creep * period < 0.0;
                     way.ahead = drive.error;
                 }
-                if way.trailing_speed > 0.0 || given.is_some() {
-                    // The commands of the tick that has passed have slowed the setpoint.
-                    let commanded = way.commanded(self.runs);
-                    way.speed = max(way.speed - (way.speed - commanded) * slowing, commanded);
-                    way.speed = max(sign * given.unwrap_or_default(), way.speed);
+                if way.trailing_speed > 0.0 || given > 0.0 {
+                    // The servo followed the setpoint's old speed through the tick that has passed.
                     let excess = (way.trailing_speed - way.speed) * fading;
-                    let is_settled = excess < creep;
-                    way.trailing_speed = way.speed + if is_settled { 0.0 } else { excess };
+                    let trailing_speed = way.speed + if excess < creep { 0.0 } else { excess };
+                    // The commands of that tick have slowed the setpoint.
+                    let slowed = way.speed - (way.speed - way.commanded) * slowing;
+                    way.speed = max(max(slowed, way.commanded), given);
+                    way.trailing_speed = max(trailing_speed, way.speed);
                     if is_new_run {
-                        let [a, b, c, _] = way.commands;
-                        way.commands = [0.0, a, b, c];
+                        way.begin_run(self.runs);
                     }
+                    fastest = max(way.speed, fastest);
+                    is_commanded |= way.commanded > 0.0;
                 }
+                (step, given) = (-step, -given);
             }
+            real_time = max(fastest * drive.braking, real_time);
+            wanted_time = max(drive.wanted.abs() * drive.braking, wanted_time);
         }
-        self.is_started = true;
+        (self.real_time, self.wanted_time) = (real_time, wanted_time);
+        (self.is_commanded, self.is_started) = (is_commanded, true);
         has_overrun
-    }
-
-    /// How long the setpoints that are faster than their commands take to slow down to them.
-    fn slowing_time(&self) -> f32 {
-        let mut longest = self.period;
-        for drive in self.all.iter() {
-            for way in drive.ways.iter().filter(|way| way.speed > 0.0) {
-                longest = max((way.speed - way.commanded(self.runs)) * drive.braking, longest);
-            }
-        }
-        longest
     }
 
     /// Records that the drives are sent this share of their wanted speeds.
     pub fn command(&mut self, share: f32) {
-        for drive in self.all.iter_mut().filter(|drive| drive.wanted != 0.0) {
+        let mut slowing_time = self.period;
+        for drive in self.all.iter_mut() {
             let (way, speed) =
                 (&mut drive.ways[usize::from(drive.wanted < 0.0)], share * drive.wanted.abs());
             way.commands[0] = max(speed, way.commands[0]);
-            (way.speed, way.trailing_speed) =
-                (max(speed, way.speed), max(speed, way.trailing_speed));
+            if speed > way.commanded {
+                (way.commanded, way.speed) = (speed, max(speed, way.speed));
+                way.trailing_speed = max(speed, way.trailing_speed);
+            }
+            let [forward, backward] = &drive.ways;
+            let excess =
+                max(forward.speed - forward.commanded, backward.speed - backward.commanded);
+            slowing_time = max(excess * drive.braking, slowing_time);
         }
+        (self.real_time, self.slowing_time) = (self.braking_time(Stop::Real, share), slowing_time);
     }
 
     /// How long the slowest joint takes to stop, once it brakes.
-    #[inline(never)]
     pub fn braking_time(&self, stop: Stop, share: f32) -> f32 {
-        self.all.iter().fold(0.0, |longest, drive| {
-            let [forward, backward] = drive.speeds(stop, share);
-            let seen = if stop == Stop::Planned { 0.0 } else { drive.seen.abs() };
-            max(max(max(forward, backward), seen) * drive.braking, longest)
-        })
+        max(share * self.wanted_time, if stop == Stop::Planned { 0.0 } else { self.real_time })
+    }
+
+    /// How long the present speeds take to cover half of their stop.
+    pub fn halfway_time(&self) -> f32 {
+        0.5 * self.delay + 0.25 * self.real_time
     }
 
     /// The same for the speeds that the servos may still have.
@@ -201,18 +250,16 @@ impl<'m> Drives<'m> {
         self.all.iter().map(of).fold(0.0, max)
     }
 
-    /// A base that turns as it drives may stop on an arc. Gives its coordinates across the floor, and
-    /// the speed that turning for `time` can add to each.
-    fn swerve(&self, stop: Stop, share: f32, time: f32) -> (core::ops::Range<usize>, f32) {
-        let Some([x, y, _, turn]) = self.all.last_chunk().filter(|_| self.has_base) else {
-            return (0..0, 0.0);
-        };
+    /// A base that turns as it drives may stop on an arc. Gives the speed that turning for `time` can add
+    /// to its x and to its y, if there is a base.
+    #[inline(always)]
+    fn swerve(&self, stop: Stop, share: f32, time: f32) -> Option<f32> {
+        let [x, y, _, turn] = self.all.last_chunk().filter(|_| self.has_base)?;
         let [x, y, turn] = [x, y, turn].map(|drive| {
             let [forward, backward] = drive.speeds(stop, share);
             max(forward, backward)
         });
-        let first = self.all.len() - BASE_COORDINATES;
-        (first..first + 2, (x + y) * min(turn * (time + self.lag), 1.0))
+        Some((x + y) * min(turn * (time + self.lag), 1.0))
     }
 
     /// Fills `spans` with one of the stops, after this share of the command. Returns how long it may take.
@@ -225,45 +272,46 @@ impl<'m> Drives<'m> {
             _ => (DELAYS * self.delay, GENTLY * braking),
         };
         let (time, is_planned) = (delay + 0.5 * braking, stop == Stop::Planned);
-        let (swerving, swerve) = self.swerve(stop, share, time);
-        for (index, (drive, span)) in self.all.iter().zip(spans).enumerate() {
+        for (drive, span) in self.all.iter().zip(&mut *spans) {
             let [forward, backward] = drive.speeds(stop, share);
-            let seen = if is_planned { 0.0 } else { drive.seen * time };
-            let high = max(
-                drive.ways[0].ahead + forward * time,
-                if seen > 0.0 { drive.error + seen } else { f32::MIN },
-            );
-            let low = max(
-                drive.ways[1].ahead + backward * time,
-                if seen < 0.0 { drive.error - seen } else { f32::MIN },
-            );
-            let aside = if swerving.contains(&index) { swerve * time } else { 0.0 };
+            let mut high = drive.ways[0].ahead + forward * time;
+            let mut low = drive.ways[1].ahead + backward * time;
+            if !is_planned && drive.seen > 0.0 {
+                high = max(high, drive.error + drive.seen * time);
+            } else if !is_planned && drive.seen < 0.0 {
+                low = max(low, drive.error - drive.seen * time);
+            }
             *span = Span {
                 centre: drive.position + 0.5 * (high - low),
                 half: 0.0,
-                width: max(0.5 * (high + low), 0.0) + aside + f32::EPSILON * drive.position.abs(),
+                width: max(0.5 * (high + low), 0.0) + f32::EPSILON * drive.position.abs(),
                 heading: if is_planned { drive.wanted } else { 0.0 },
-                moves: (forward + backward + aside > 0.0).into(),
+                moves: (forward + backward > 0.0).into(),
             };
+        }
+        if let Some(swerve) = self.swerve(stop, share, time).filter(|&swerve| swerve > 0.0)
+            && let [.., x, y, _, _] = spans
+        {
+            for span in [x, y] {
+                (span.width, span.moves) = (span.width + swerve * time, 1);
+            }
         }
         delay + braking + SETTLING * self.lag
     }
 
     /// Whether no setpoint can move any more.
     pub fn is_at_rest(&self) -> bool {
-        self.braking_time(Stop::Real, 0.0) <= self.period
-            && self
-                .all
-                .iter()
-                .flat_map(|drive| &drive.ways)
-                .all(|way| way.commanded(self.runs) == 0.0)
+        self.real_time <= self.period && !self.is_commanded
     }
 }
 
 impl Way {
-    /// The largest command that may be in effect.
+    /// Forgets the oldest run of commands, if `runs` of them can be in effect.
     #[inline(always)]
-    fn commanded(&self, runs: usize) -> f32 {
-        self.commands.iter().take(runs).fold(0.0, |most, &command| max(command, most))
+    fn begin_run(&mut self, runs: usize) {
+        let [a, b, c, _] = self.commands;
+        let kept = |run: usize, command: f32| if run < runs { command } else { 0.0 };
+        let [a, b, c] = [kept(1, a), kept(2, b), kept(3, c)];
+        (self.commands, self.commanded) = ([0.0, a, b, c], max(max(a, b), c));
     }
 }

@@ -49,7 +49,7 @@ use super::guard::{BASE_COORDINATES, Guard, Outlook, Refusal, Region, Span, take
 use super::item::Item;
 use super::model::Robot;
 use super::scope::Scope;
-use crate::math::{clamp, max, min};
+use crate::math::{all_finite, max, min};
 use crate::volume::ROUNDING;
 use crate::{Error, Quat, Vec3};
 
@@ -59,9 +59,6 @@ const RUNG_SHIFT: u32 = 16;
 
 /// The ladder ends at a speed that stops within this share of a period.
 const SLOWEST: f32 = 1.0 / 128.0;
-
-/// A tick that limits the speed usually tries this many stops.
-const TRIALS: u32 = 6;
 
 /// When the budget is short, proofs are made for this many times the allowed speed, and at least for one
 /// that stops within this many ticks.
@@ -217,25 +214,22 @@ impl<'m> Monitor<'m> {
     pub fn tick_with(&mut self, command: &Command, scope: &Scope) -> Result<Verdict, Error> {
         let has_overrun = self.take_in(command, scope)?;
         let is_at_rest = self.drives.is_at_rest();
-        self.drives.stop(Stop::Real, 0.0, self.spans);
-        let states = self.spans.iter().zip(&*self.drives.all).zip(&*self.guard.errors);
-        for (pose, ((span, drive), error)) in self.pose.iter_mut().zip(states) {
-            // A pose that followed the noise of the encoders would use up the proofs.
-            let wanted = if is_at_rest || has_overrun { drive.position } else { span.centre };
-            *pose = clamp(*pose, wanted - error, wanted + error);
-        }
         let wanted = self.drives.braking_time(Stop::Planned, 1.0);
         let most = min(self.horizon / wanted, 1.0);
         let duration = self.drives.stop(Stop::Either, most, self.spans);
-        for ((reach, span), &pose) in self.reach.iter_mut().zip(&*self.spans).zip(&*self.pose) {
-            *reach = span.reach_from(pose) + 4.0 * f32::EPSILON * (pose.abs() + span.width);
+        let halfway = if is_at_rest || has_overrun { 0.0 } else { self.drives.halfway_time() };
+        let states = self.spans.iter().zip(&*self.drives.all);
+        for ((pose, reach), (span, drive)) in self.pose.iter_mut().zip(&mut *self.reach).zip(states)
+        {
+            *pose = drive.near(halfway, *pose);
+            *reach = span.reach_from(*pose) + 4.0 * f32::EPSILON * (pose.abs() + span.width);
         }
-        let outlook = Outlook { reach: self.reach, duration, is_at_rest, trials: TRIALS };
-        self.guard.update(scope, self.pose, &outlook, scope.budget.units())?;
+        let outlook = Outlook { pose: self.pose, reach: self.reach, duration, is_at_rest };
+        let updated = self.guard.update(scope, &outlook, scope.budget.units());
+        updated.inspect_err(|_| self.drives.command(0.0))?;
 
         let has_overrun = has_overrun || self.guard.has_base_jumped;
-        let mut trials =
-            Trials { guard: &mut self.guard, drives: &self.drives, spans: self.spans, outlook };
+        let mut trials = Trials { guard: &mut self.guard, drives: &self.drives, spans: self.spans };
         let (share, refusal) = match has_overrun {
             true => (0.0, Some(Refusal::NO_WORK)),
             false => trials.largest_share(most, &mut self.ladder),
@@ -271,20 +265,22 @@ impl<'m> Monitor<'m> {
             || ![0, expected].contains(&present_speeds.len())
         {
             return Err(Error::JointCount { expected });
-        } else if ![joints, speeds, present_speeds, &base_speeds]
-            .iter()
-            .all(|list| list.iter().all(|it| it.is_finite()))
+        } else if !(all_finite(joints)
+            && all_finite(speeds)
+            && all_finite(present_speeds)
+            && all_finite(&base_speeds))
         {
             return Err(Error::NotFinite);
         } else if !has_base && base_speeds != [0.0; BASE_COORDINATES] {
-            return Err(Error::BadTiming);
+            return Err(Error::BadBase);
         }
         let has_jumped = has_base && self.turn_base(scope.base.rotation);
-        let base = scope.base.position.to_array().into_iter().chain([self.guard.heading]);
-        let has_overrun = self.drives.observe(joints.iter().copied().chain(base), present_speeds);
-        for (drive, &speed) in self.drives.all.iter_mut().zip(speeds.iter().chain(&base_speeds)) {
-            drive.wanted = speed;
+        let Vec3 { x, y, z } = scope.base.position;
+        self.drives.take_in(0, joints, speeds);
+        if has_base {
+            self.drives.take_in(expected, &[x, y, z, self.guard.heading], &base_speeds);
         }
+        let has_overrun = self.drives.observe(present_speeds);
         Ok(has_overrun || has_jumped)
     }
 
@@ -314,7 +310,6 @@ struct Trials<'t, 'm> {
     guard: &'t mut Guard<'m>,
     drives: &'t Drives<'m>,
     spans: &'t mut [Span],
-    outlook: Outlook<'t>,
 }
 
 impl Trials<'_, '_> {
@@ -324,7 +319,7 @@ impl Trials<'_, '_> {
     #[inline(never)]
     fn admits(&mut self, stop: Stop, share: f32) -> Result<(), Refusal> {
         let duration = self.drives.stop(stop, share, self.spans);
-        self.guard.admits(Region { spans: self.spans, duration }, &self.outlook)
+        self.guard.admits(Region { spans: self.spans, duration })
     }
 
     /// The largest share up to `most` whose planned stop is admitted, or zero if its real stop is not.
