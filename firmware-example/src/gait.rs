@@ -94,6 +94,10 @@ impl Gait {
         let (count, mut tight) = (robot.joint_count(), [[Item::Unvisited; 2]; MOST_TIGHT_PAIRS]);
         let excused = tight.iter_mut().zip(robot.tight_pairs());
         let excused = excused.map(|(place, (pair, _))| *place = pair.map(Item::Link)).count();
+        let (mut joints, mut wanted) = ([0.0; MOST_JOINTS], [0.0; MOST_JOINTS]);
+        for (joint, (name, _)) in joints.iter_mut().zip(robot.joints()) {
+            *joint = self.at(name, 0.0).0;
+        }
         let (limits, scope) = ([self.limits], Scope::itself().excusing(&tight[..excused]));
         let settings = Settings::new(MARGIN, PERIOD, BUDGET, &limits);
         let mut governor = Governor::new(robot, &settings, &joints[..count], storage)?;

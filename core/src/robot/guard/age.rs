@@ -66,12 +66,11 @@ impl Guard<'_> {
         self.has_base_jumped =
             !self.has_base && self.base.replace(scope.base).is_some_and(|old| old != scope.base);
         self.is_surprised = changes.is_all_new || changes.has_new_rules || changes.held_moved > 0.0;
-        let threats = self.threats;
+        // A mover's age changes at every tick, and the last one to go takes its own speed with it.
+        let had_movers = core::mem::replace(&mut self.has_movers, !scope.movers.is_empty());
+        let has_new_threats = had_movers || self.has_movers || changes.is_all_new;
         for group in Group::ALL {
-            if self.obstacle_speed > 0.0
-                || !scope.movers.is_empty()
-                || self.threats[group as usize].speed > 0.0
-            {
+            if has_new_threats {
                 self.threats[group as usize] = Threat::of(group, None, scope, self.obstacle_speed);
             }
             let moved = &mut changes.moved[group as usize];
@@ -83,7 +82,7 @@ impl Guard<'_> {
         (self.ticks, self.view.age) = (self.ticks.wrapping_add(1), self.view.age + 1);
         let stays = !changes.is_all_new && !self.has_base_jumped && self.sees(outlook);
         let (mut upkeep, mut spent) = (0, 0);
-        if !stays || !changes.is_quiet() || !scope.movers.is_empty() || threats != self.threats {
+        if !stays || !changes.is_quiet() || has_new_threats {
             let passed = Passed {
                 changes,
                 ticks: self.ticks.wrapping_sub(core::mem::replace(&mut self.aged, self.ticks)),

@@ -308,7 +308,7 @@ pub(super) fn moved(item: Packed, scope: &Scope, tracks: &[Track]) -> f32 {
 }
 
 /// How fast some obstacles may come nearer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(in crate::robot) struct Threat {
     pub speed: f32,

@@ -77,6 +77,7 @@ pub(in crate::robot) struct Guard<'m> {
     pub(super) known: Known,
     pub(super) base: Option<Pose>,
     pub(super) threats: [Threat; 4],
+    pub(super) has_movers: bool,
     pub(super) survey: Option<Survey>,
     pub(super) found: Found,
     /// Where the survey left off, and how many words of that there are.
@@ -167,6 +168,7 @@ impl<'m> Guard<'m> {
             known: Known::NOTHING,
             base: None,
             threats: Default::default(),
+            has_movers: false,
             survey: None,
             found: Found::default(),
             saved: 0,
