@@ -183,6 +183,24 @@ fn a_query_that_runs_out_of_work_never_proves_too_much() {
     assert_mixed(cut_short, cases);
 }
 
+/// Returns whether they are apart.
+fn assert_nearest_triangles(meshes: [Mesh; 2], poses: [Pose; 2]) -> bool {
+    let [of_a, of_b] = meshes.each_ref().map(|mesh| {
+        (0..).map_while(|index| mesh.triangle(index)).map(|it| it.corners()).collect::<Vec<_>>()
+    });
+    let each = of_a.iter().flat_map(|a| of_b.iter().map(move |b| [a, b])).map(|corners| {
+        let [a, b] = corners.map(|at| Shape::from(standoff_core::Hull::borrowed(at, &[]).unwrap()));
+        a.at(poses[0]).separation(&b.at(poses[1])).value
+    });
+    let (least, [a, b]) = (each.fold(f32::MAX, f32::min), meshes.map(Shape::from));
+    let found = a.at(poses[0]).separation(&b.at(poses[1]));
+    assert!(
+        (found.value - least).abs() < 1e-4 && found.lower <= least + 1e-6,
+        "{found:?} against {least}"
+    );
+    least > 0.0
+}
+
 #[test]
 fn two_meshes_are_as_far_apart_as_their_nearest_triangles() {
     let (rng, mut apart) = (&mut Rng(9), 0);
@@ -194,22 +212,41 @@ fn two_meshes_are_as_far_apart_as_their_nearest_triangles() {
             };
             mesh.scaled(shapes::scale(rng)).unwrap()
         });
-        let poses = [rng.pose(3.0), rng.pose(3.0)];
-        let [of_a, of_b] = meshes.each_ref().map(|mesh| {
-            (0..).map_while(|index| mesh.triangle(index)).map(|it| it.corners()).collect::<Vec<_>>()
-        });
-        let each = of_a.iter().flat_map(|a| of_b.iter().map(move |b| [a, b])).map(|corners| {
-            let [a, b] =
-                corners.map(|at| Shape::from(standoff_core::Hull::borrowed(at, &[]).unwrap()));
-            a.at(poses[0]).separation(&b.at(poses[1])).value
-        });
-        let (least, [a, b]) = (each.fold(f32::MAX, f32::min), meshes.map(Shape::from));
-        let found = a.at(poses[0]).separation(&b.at(poses[1]));
-        assert!(
-            (found.value - least).abs() < 1e-4 && found.lower <= least + 1e-6,
-            "{found:?} against {least}"
-        );
-        apart += usize::from(least > 0.0);
+        apart += usize::from(assert_nearest_triangles(meshes, [rng.pose(3.0), rng.pose(3.0)]));
     }
     assert!((100..195).contains(&apart), "{apart}");
+}
+
+#[test]
+fn so_are_two_tubes_of_long_thin_triangles() {
+    const SIDES: u32 = 40;
+    let (rng, mut apart) = (&mut Rng(10), 0);
+    for round in 0..60 {
+        // Every third pair is one within the other, where their hulls say nothing.
+        let is_nested = round % 3 == 0;
+        let slant = if round % 2 == 0 { Pose::IDENTITY } else { rng.pose(0.0) };
+        let meshes = [0.2, 0.1].map(|radius| {
+            let vertices = (0..2 * SIDES).map(|corner| {
+                let (sin, cos) =
+                    (std::f32::consts::TAU * (corner / 2) as f32 / SIDES as f32).sin_cos();
+                slant.transform_point(Vec3::new(
+                    (corner % 2) as f32 - 0.5,
+                    radius * cos,
+                    radius * sin,
+                ))
+            });
+            let triangles =
+                (0..2 * SIDES).map(|first| [0, 1, 2].map(|step| (first + step) % (2 * SIDES)));
+            let mesh = Mesh::new(vertices.collect(), triangles.collect()).unwrap();
+            if is_nested { mesh } else { mesh.scaled(shapes::scale(rng)).unwrap() }
+        });
+        let first = rng.pose(0.3);
+        let second = if is_nested {
+            first * Pose::at(rng.vector(-0.08, 0.08)).unwrap()
+        } else {
+            rng.pose(0.3)
+        };
+        apart += usize::from(assert_nearest_triangles(meshes, [first, second]));
+    }
+    assert!((15..50).contains(&apart), "{apart}");
 }

@@ -2,13 +2,15 @@
 
 use standoff_core::robot::{Attachment, Item, Margins, Robot, Scope};
 use standoff_core::{
-    Body, Cloud, Error, HeightField, Pose, Sensing, Sensor, Shape, Solid, Space, VoxelMap, World,
+    Body, Cloud, Error, HeightField, Pose, Sensing, Sensor, Shape, Solid, Space, Vec3, VoxelMap,
+    World,
 };
 use standoff_import::robot::RobotReader;
 use standoff_simd::SimdChecker;
+use standoff_tests::maps::ShelfFrames;
 use standoff_tests::{Rng, data, shapes};
 
-use crate::{arm, random_pose, with_checker};
+use crate::{arm, random_pose, six_axis, with_checker, world_of};
 
 pub mod panda {
     include!("../../../firmware-example/panda/model.rs");
@@ -120,6 +122,90 @@ fn batches_agree_among_maps_terrain_and_fine_meshes() {
         for robot in [model.robot(), panda::ROBOT] {
             let clear = assert_agrees(&robot, &Scope::obstacles(&world), 0.003, rng);
             assert!(clear.iter().all(|count| (80..200).contains(count)), "{clear:?}");
+        }
+    }
+}
+
+/// Sets the margin just above and just below the least gap of a path, and of its start. Returns whether the
+/// path had a gap.
+fn assert_is_sharp(robot: &Robot, scope: &Scope, ends @ [from, to]: [&[f32]; 2]) -> bool {
+    let (least, at_start) = with_checker(robot, |checker| {
+        let [by_from, by_to] = &mut [from.to_vec(), to.to_vec()];
+        let least = checker.least_clearance(ends, 1e-4, scope, 100_000, [by_from, by_to]);
+        (least.unwrap().unwrap(), checker.clearance(from, scope).unwrap().unwrap().separation)
+    });
+    let is_clear = |margin: f32, to: Option<&[f32]>| {
+        let new = || SimdChecker::new(robot, scope, margin).unwrap();
+        [new(), new().four_wide()].map(|batch| {
+            let mut clear = [false];
+            match to {
+                Some(to) => batch.motions_clear(from, to, &mut clear).unwrap(),
+                None => batch.poses_clear(from, &mut clear).unwrap(),
+            }
+            clear[0]
+        })
+    };
+    let on_path = [least.lower, least.nearest.separation.upper];
+    for ([lower, upper], to) in [(on_path, Some(to)), ([at_start.lower, at_start.upper], None)] {
+        assert_eq!(is_clear(upper.max(0.0), to), [false; 2], "{ends:?} at {upper}");
+        if lower > DOUBT {
+            assert_eq!(is_clear(lower - DOUBT, to), [true; 2], "{ends:?} at {lower}");
+        }
+    }
+    least.lower > DOUBT
+}
+
+#[test]
+fn a_margin_just_above_the_least_gap_is_refused_and_one_just_below_is_proven() {
+    let (models, rng, mut with_gap) = ([arm(), six_axis()], &mut Rng(6), 0);
+    for robot in [models[0].robot(), models[1].robot(), panda::ROBOT] {
+        for round in 0..60 {
+            let shape = match round % 15 {
+                13 => shapes::cloud(rng).into(),
+                kind => shapes::any(kind, rng),
+            };
+            let place = Pose::at(rng.direction() * rng.range(1.3, 2.0)).unwrap() * rng.pose(0.0);
+            let (world, hand) =
+                (world_of([Body::new(shape, place)]), robot.pairs().last().unwrap()[1]);
+            let tool = [Attachment::new(
+                hand,
+                shapes::convex(round / 2 % shapes::CONVEX_KINDS, Vec3::splat(0.04), rng),
+                rng.pose(0.2),
+            )];
+            let scope = match round % 15 {
+                14 => Scope::itself(),
+                _ => Scope::obstacles(&world).with_attachments(&tool[..round % 2]),
+            };
+            for _ in 0..3 {
+                let [from, far] = [(); 2].map(|()| random_pose(&robot, rng));
+                let to: Vec<_> =
+                    from.iter().zip(far).map(|(from, far)| from + 0.3 * (far - from)).collect();
+                with_gap += usize::from(assert_is_sharp(&robot, &scope, [&from, &to]));
+            }
+        }
+    }
+    assert!((200..530).contains(&with_gap), "{with_gap}");
+}
+
+#[test]
+fn a_robot_far_inside_a_mesh_is_blocked_only_if_that_is_solid() {
+    let (room, ready) = (shapes::box_mesh(Vec3::splat(5.0)), ShelfFrames::READY);
+    let hand = panda::ROBOT.link("panda_hand").unwrap();
+    // The lanes know the hull of a link, and leave a cone to core.
+    let cone = [Attachment::new(hand, Solid::cone(0.02, 0.02).unwrap(), Pose::IDENTITY)];
+    for (mesh, expected) in [(room.clone(), true), (room.into_solid().unwrap(), false)] {
+        let world = world_of([Body::new(mesh, Pose::IDENTITY)]);
+        let body = Item::Obstacle(world.bodies().next().unwrap().0);
+        for only in [Item::Link(hand), Item::Attachment(0)] {
+            let items =
+                panda::ROBOT.links().map(|link| Item::Link(link.0)).chain([Item::Attachment(0)]);
+            let excused: Vec<_> = items.filter(|&it| it != only).map(|it| [it, body]).collect();
+            let scope = Scope::obstacles(&world).with_attachments(&cone).excusing(&excused);
+            let (batch, mut clear) =
+                (SimdChecker::new(&panda::ROBOT, &scope, 0.0).unwrap(), [!expected; 2]);
+            batch.poses_clear(&ready, &mut clear[..1]).unwrap();
+            batch.motions_clear(&ready, &ready.map(|at| 0.9 * at), &mut clear[1..]).unwrap();
+            assert_eq!(clear, [expected; 2], "{only:?}");
         }
     }
 }

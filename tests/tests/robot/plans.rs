@@ -3,6 +3,7 @@
 use standoff_core::robot::{Item, Robot, Scope};
 use standoff_simd::{End, PlanError, Search, SimdChecker};
 use standoff_tests::Rng;
+use standoff_tests::maps::ShelfFrames;
 
 use crate::batches::panda;
 use crate::{cuboid, gantry, random_pose, six_axis, with_checker, world_of};
@@ -55,6 +56,30 @@ fn paths_round_a_shelf_are_clear_and_the_same_for_one_seed() {
         }
     }
     assert!(detours >= 10, "{detours}");
+}
+
+#[test]
+fn a_hand_finds_its_way_out_of_a_narrow_pocket() {
+    let (robot, ready) = (panda::ROBOT, ShelfFrames::READY);
+    let low = [0.0, 0.35, 0.0, -2.0, 0.0, 2.35, 0.785, 0.02];
+    let hand = robot.link("panda_hand").unwrap();
+    let at =
+        with_checker(&robot, |it| it.link_pose(&low, hand, &Scope::itself())).unwrap().position();
+    let pocket = world_of([
+        cuboid([0.005, 0.15, 0.1], [at.x - 0.06, 0.0, at.z - 0.11]),
+        cuboid([0.005, 0.15, 0.1], [at.x + 0.06, 0.0, at.z - 0.11]),
+        cuboid([0.06, 0.005, 0.1], [at.x, -0.13, at.z - 0.11]),
+        cuboid([0.06, 0.005, 0.1], [at.x, 0.13, at.z - 0.11]),
+    ]);
+    let scope = Scope::itself().and_obstacles(&pocket);
+    let checker = SimdChecker::new(&robot, &scope, MARGIN).unwrap();
+    let away = [2.0, ready[1], 0.0, ready[3], 1.0, ready[5], -1.0, 0.02];
+    for seed in 0..10 {
+        let search = Search::new().with_seed(seed).with_max_moves(3000);
+        let path = checker.plan(&low, &away, search).unwrap().unwrap();
+        assert!(path.len() > 2);
+        assert_clear(&robot, &scope, &path);
+    }
 }
 
 #[test]
