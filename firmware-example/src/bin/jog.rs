@@ -12,7 +12,9 @@ use standoff_core::robot::{Item, Robot, Scope};
 use standoff_firmware_example::clock::{Clock, Tally};
 use standoff_firmware_example::{cell, gait::Gait, jog, panda};
 
-const WORDS: usize = 28_000;
+/// Enough for a Talos, and for any arm.
+const GAIT_WORDS: usize = 26_700;
+const ARM_WORDS: usize = 16_000;
 const TICKS: u32 = 20_000;
 
 #[cortex_m_rt::entry]
@@ -21,13 +23,10 @@ fn main() -> ! {
 }
 
 fn run(clock: Clock) -> Result<(), Error> {
-    static mut STORAGE: [Word; WORDS] = [Word::EMPTY; WORDS];
-    // SAFETY: this function runs once, and nothing else names the storage.
-    let storage = unsafe { (&raw mut STORAGE).as_mut_unchecked() };
     let robot = standoff_firmware_example::other_robot()?.unwrap_or(panda::ROBOT);
     match Gait::of(&robot) {
-        Some(gait) => count_gait(clock, &robot, gait, storage),
-        None => count_jogging(clock, &robot, storage),
+        Some(gait) => count_gait(clock, &robot, gait),
+        None => count_jogging(clock, &robot),
     }
 }
 
@@ -43,9 +42,10 @@ fn report(name: &str, ticks: &Tally, bound: u32, travel: f32) {
     defmt::assert!(ticks.worst <= bound);
 }
 
-// A large robot's storage leaves too little stack for both of these at once.
+// The stack cannot hold the storage of both of these at once.
 #[inline(never)]
-fn count_gait(clock: Clock, robot: &Robot, gait: &Gait, storage: &mut [Word]) -> Result<(), Error> {
+fn count_gait(clock: Clock, robot: &Robot, gait: &Gait) -> Result<(), Error> {
+    let storage = &mut [Word::EMPTY; GAIT_WORDS];
     let mut ticks = Tally::default();
     let travel = gait.run(robot, TICKS, storage, |tick| ticks.add(clock.cost(tick).0))?;
     report(gait.name, &ticks, tick_bound(robot, Load::default(), jog::BUDGET), travel);
@@ -53,7 +53,8 @@ fn count_gait(clock: Clock, robot: &Robot, gait: &Gait, storage: &mut [Word]) ->
 }
 
 #[inline(never)]
-fn count_jogging(clock: Clock, robot: &Robot, storage: &mut [Word]) -> Result<(), Error> {
+fn count_jogging(clock: Clock, robot: &Robot) -> Result<(), Error> {
+    let storage = &mut [Word::EMPTY; ARM_WORDS];
     let mut count = |name: &str, scope: &Scope| {
         let mut ticks = Tally::default();
         let travel = jog::run(robot, scope, (1, TICKS, jog::BUDGET), storage, |_, tick| {

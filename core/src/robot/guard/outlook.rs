@@ -116,7 +116,8 @@ impl Guard<'_> {
             let (joints, base) = (self.robot.joint_count(), self.sums.get_mut(1)?);
             base.is_turned = 1;
             for of in [Of::Step, Of::View, Of::Growth] {
-                base.of[of as usize] = base_sums(|at| Some(amounts(joints + at)?[of as usize]))?;
+                base.of[of as usize] =
+                    base_sums(|at| amounts(joints + at)?.get(of as usize).copied())?;
             }
         }
         for (frame, place) in self.robot.frames.iter().zip(2..) {

@@ -187,9 +187,9 @@ pub(super) struct Planes<'m> {
 }
 
 impl<'m> Planes<'m> {
-    /// Two for each link of an arm, and some more for its attachments. No tick has time for over 64.
+    /// Two for each link of an arm, and some more for its attachments. Few ticks have time for over 48.
     pub const fn most(links: usize) -> usize {
-        if links < 28 { 2 * links + 8 } else { 64 }
+        if links < 20 { 2 * links + 8 } else { 48 }
     }
 
     /// Enough for that many with chains of six joints. A robot with longer ones has fewer planes.
