@@ -109,4 +109,4 @@ pub fn run(seed: u32, moves: u32, observer: &mut impl Observer) -> Result<u32, E
 }
 
 /// What [`run`] returns for seed 1 and [`MOVES`], on every CPU.
-pub const DIGEST: u32 = 1674690397;
+pub const DIGEST: u32 = 1308530001;

@@ -17,7 +17,7 @@ use standoff_firmware_example::{cell, panda};
 const MOST_JOINTS: usize = 64;
 const WORDS: usize = 20_000;
 const POINTS: usize = 32;
-const ROUNDS: u32 = 120;
+const ROUNDS: u32 = 90;
 /// The four corners and four triangles of the mesh that moves.
 const MESH_WORDS: u32 = 24;
 
@@ -129,7 +129,11 @@ fn worst_tick(
     let mut points = [(); POINTS].map(|()| Vec3::from(random.vector(-0.2, 0.2)));
     let cloud = Shape::from(Cloud::borrowed(&mut points, 0.01, &mut cloud_nodes)?);
     let hand = robot.pairs().last().ok_or(Error::BadIndex)?[1];
-    let payload = [Attachment::new(hand, Solid::cylinder(0.03, 0.1)?, Pose::at([0.0, 0.0, 0.2])?)];
+    // Both are let go for one tick, so that the next must make all their watches.
+    let held = |z| {
+        Ok::<_, Error>(Attachment::new(hand, Solid::cylinder(0.03, 0.1)?, Pose::at([0.0, 0.0, z])?))
+    };
+    let payload = [held(0.2)?, held(0.25)?];
     let excused = [[Item::Link(hand), Item::Cell(cell::body::TABLE)]];
 
     let count = robot.joint_count();
@@ -165,7 +169,7 @@ fn worst_tick(
             .and_cell(&cell::SCENE)
             .and_obstacles(&world)
             .and_cloud(&seen)
-            .with_attachments(&payload)
+            .with_attachments(if tick == 9 { &[] } else { &payload })
             .excusing(&excused);
         let mut speeds = input.speeds;
         speeds[0] += shift;

@@ -125,7 +125,7 @@ impl Guard<'_> {
         let mut is_survey_void = surveyed >= count;
         let (mut due, mut unknown, mut first_listed, mut has_within) = (0, 0, Watch::LAST, false);
         let threats = self.threats.map(|threat| threat.within(self.view.duration));
-        let (mut active, lead) = (0, LEAD_TICKS / passed.step_ticks.unwrap_or(1) as f32);
+        let (mut proofs, lead) = (0, LEAD_TICKS / passed.step_ticks.unwrap_or(1) as f32);
         for (index, watch) in watches.iter_mut().enumerate() {
             watch.next = Watch::UNLISTED;
             let mut moved = 0.0;
@@ -141,20 +141,22 @@ impl Guard<'_> {
             if watch.room == Watch::IDLE {
                 continue;
             }
-            let step = if passed.step_ticks.is_some() { watch.step(self.sums) } else { 0.0 };
+            has_within |= watch.within != Packed::NONE;
+            let is_unknown = watch.room == Watch::UNKNOWN;
+            let needs_step = passed.step_ticks.is_some() && (!is_unknown || index == surveyed);
+            let step = if needs_step { watch.step(self.sums) } else { 0.0 };
             let spent = moved + step;
-            active += 1;
             if index == surveyed
                 && let Some(survey) = &mut self.survey
             {
                 (survey.spent, survey.moved) = (survey.spent + spent, survey.moved + moved);
             }
-            has_within |= watch.within != Packed::NONE;
-            if watch.room == Watch::UNKNOWN {
+            if is_unknown {
                 (watch.urgency, due, unknown) = (f32::INFINITY, due + 1, unknown + 1);
                 watch.list_if_needed(index, &mut first_listed);
                 continue;
             }
+            proofs += 1;
             let threat = watch.items[1].group().map_or(0.0, |it| threats[it as usize]);
             watch.need = watch.movement(self.sums, Of::View) + threat;
             (watch.room, watch.spent) = (watch.room - spent, watch.spent + spent);
@@ -187,7 +189,8 @@ impl Guard<'_> {
         }
         (self.due, self.unknown, self.first_listed, self.has_within) =
             (due, unknown, first_listed, has_within);
-        Some(cost::AGED_WATCH * count as u32 + cost::AGED_PAIRS * active)
+        let each = cost::AGED_WATCH + if is_quiet { 0 } else { cost::CHANGED_WATCH };
+        Some(each * count as u32 + cost::AGED_PROOF * (proofs + changes.new_watches))
     }
 
     /// The same for the planes. Returns what that cost.
@@ -228,7 +231,7 @@ impl Guard<'_> {
             // tight already can wait for its turn, and any can wait for a larger budget.
             let is_its_turn = self.ticks.wrapping_add(place as u32) % TIGHT_TICKS < passed.ticks;
             let may_wait = plane.is_tight != 0 && plane.now > 0.0 && !is_its_turn;
-            if !plane.weigh(duration) || may_wait || spent > budget / 2 {
+            if !plane.weigh(duration) || may_wait || spent > cost::planes_share(budget) {
                 continue;
             }
             spent += cost::PLANE + cost::PULL * plane.hinges;

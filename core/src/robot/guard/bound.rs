@@ -1,7 +1,7 @@
 //! The most Cortex-M4F instructions that one tick can take.
 //!
 //! Whatever measures or tries anything pays from the budget first. These prices are for the rest, which
-//! runs once for each joint, watch and thing that can move. Each is a little over the longest path through
+//! runs once for each joint and each thing that can move. Each is a little over the longest path through
 //! its code, and the firmware example searches for a tick that passes their sum.
 
 use super::plane::Planes;
@@ -73,17 +73,17 @@ pub const fn tick_bound(robot: &Robot, load: Load, budget: Budget) -> u32 {
         (shaped, link) = (shaped + (first < end) as u64, link + 1);
     }
     let (held, frames) = (load.attachments as u64, robot.frames.len() as u64);
-    let active = robot.pairs.len() as u64
-        + (shaped + held) * load.kinds as u64
-        + held * shaped
-        + held * held.saturating_sub(1) / 2;
+    let watches = Watch::count(robot, held as usize) as u64;
+    // Any watch of an attachment may be new, which is priced as a proof is.
+    let proofs = robot.pairs.len() as u64 + shaped * load.kinds as u64 + watches
+        - Watch::count(robot, 0) as u64;
     let upkeep = cost::posing(robot) as u64
-        + cost::AGED_PAIRS as u64 * active
-        + cost::AGED_WATCH as u64 * Watch::count(robot, held as usize) as u64;
-    let budget = budget.units() as u64;
-    // Each plane has what moved taken off it, and half of the budget may go on working some out again.
+        + cost::AGED_PROOF as u64 * proofs
+        + (cost::AGED_WATCH + cost::CHANGED_WATCH) as u64 * watches;
+    let (share, budget) = (cost::planes_share(budget.units()) as u64, budget.units() as u64);
+    // Each plane has what moved taken off it, and a share of the budget may go on working some out again.
     let plane = (cost::IDLE_PLANE + cost::PLANE) as u64 + cost::PULL as u64 * load.rules as u64;
-    let planes = Planes::most(robot.links.len()) as u64 * plane + budget / 2;
+    let planes = Planes::most(robot.links.len()) as u64 * plane + share;
     // Upkeep is done whatever the budget, and paid from it as far as it goes.
     let sure = if budget < cost::SURE_SHARE as u64 { budget } else { cost::SURE_SHARE as u64 };
     let with_upkeep = upkeep + larger(sure + sure / SURVEY_EXTRA, planes);

@@ -73,6 +73,8 @@ pub(super) struct Changes {
     pub is_all_new: bool,
     /// Whether some watch's `rules` differ from its last.
     pub has_new_rules: bool,
+    /// How many watches have come with new attachments.
+    pub new_watches: u32,
     /// Whether an attachment has gone, and its watches with it.
     pub has_fewer_watches: bool,
 }
@@ -150,6 +152,8 @@ impl Known {
         tracks.iter_mut().take(added).for_each(|track| *track = Track::zeroed());
         let has_more = scope.attachments.len() > self.attachments;
         let has_fewer_watches = scope.attachments.len() < self.attachments;
+        let new_watches =
+            watches.len().saturating_sub(Watch::count(robot, self.attachments)) as u32;
         for index in self.attachments..scope.attachments.len() {
             let own = watches.get_mut(Watch::count(robot, index)..Watch::count(robot, index + 1));
             for (place, watch) in own.ok_or(Error::BadIndex)?.iter_mut().enumerate() {
@@ -192,7 +196,7 @@ impl Known {
             track.follow_shape(digest, &attachment.shape, attachment.pose);
             held_moved = max(track.moved, held_moved);
         }
-        Ok(Changes { moved, held_moved, is_all_new, has_new_rules, has_fewer_watches })
+        Ok(Changes { moved, held_moved, is_all_new, has_new_rules, new_watches, has_fewer_watches })
     }
 
     /// If the excuses or the pairs' margins have changed, sums their digests in the watches that they name.

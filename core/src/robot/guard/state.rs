@@ -34,15 +34,21 @@ pub(super) mod cost {
     pub const PULL: u32 = 70;
     /// Taking what has moved off a plane, when that is all that it needs.
     pub const IDLE_PLANE: u32 = 200;
+    /// Planes are worked out again only while they have taken less than this much of a budget.
+    pub const fn planes_share(budget: u32) -> u32 {
+        budget / 5 * 2
+    }
     /// Moving the pose on.
     pub const fn posing(robot: &crate::robot::Robot) -> u32 {
         400 + 750 * robot.frames.len() as u32 + 70 * robot.links.len() as u32
     }
-    /// Taking what has moved off a watch: for each, and again for each that has pairs.
-    pub const AGED_WATCH: u32 = 40;
-    pub const AGED_PAIRS: u32 = 190;
-    /// Those two never take from this much of a budget. One visit to two near pieces may need it all.
-    pub const SURE_SHARE: u32 = 30_000;
+    /// Taking a step off a watch: for each, and again for each that has a proof.
+    pub const AGED_WATCH: u32 = 20;
+    pub const AGED_PROOF: u32 = 130;
+    /// What each costs besides, if the scope has changed. Making a new one costs less than ageing a proof.
+    pub const CHANGED_WATCH: u32 = 90;
+    /// Those never take from this much of a budget. One visit to two near pieces may need it all.
+    pub const SURE_SHARE: u32 = 25_000;
     /// Trying a region: for each frame, each listed watch, and each whose room may not be enough.
     pub const FRAME: u32 = 150;
     pub const LISTED_WATCH: u32 = 30;
