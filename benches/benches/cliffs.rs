@@ -19,9 +19,14 @@ fn main() {
     robot_rows("40 → 60 small boxes", worlds.each_ref().map(in_world), 0.0);
     let worlds = [[60, 15], [200, 45]].map(torus);
     robot_rows("a torus of 1,800 → 18,000 triangles", worlds.each_ref().map(in_world), 0.0);
-    for (place, height) in [("apart", 0.25), ("overlapping", 0.15)] {
-        for (angle, turn) in [("square", FRAC_PI_2), ("slanted", 1.0)] {
-            crossed_row(&format!("cylinders of 150 → 1,500 sides, {angle}, {place}"), height, turn);
+    for (place, height) in [("apart", 0.21), ("overlapping", 0.15)] {
+        let slant = about(Vec3::new(0.2, 1.0, 0.7), 0.8);
+        for (drawn, slant) in [("along an axis", Quat::IDENTITY), ("at a slant", slant)] {
+            crossed_row(
+                &format!("cylinders of 150 → 1,500 sides, {place}, {drawn}"),
+                height,
+                slant,
+            );
         }
     }
     if std::env::var_os("STANDOFF_DATA").is_some() {
@@ -60,15 +65,21 @@ fn robot_rows(name: &str, scopes: [Scope; 2], margin: f32) {
     }
 }
 
-/// The second cylinder is `height` above the first, and turned about the vertical and its own axis.
-fn crossed_row(name: &str, height: f32, turn: f32) {
-    let about = |axis, angle| Quat::from_axis_angle(axis, angle).unwrap();
-    let pose = Pose::new([0.0, 0.0, height], about(Vec3::Z, turn) * about(Vec3::X, 0.3)).unwrap();
+fn about(axis: Vec3, angle: f32) -> Quat {
+    Quat::from_axis_angle(axis, angle).unwrap()
+}
+
+/// The second cylinder lies across the first, `height` above it. Each is rolled about its own axis, and
+/// its vertices are turned by `slant` in its own frame.
+fn crossed_row(name: &str, height: f32, slant: Quat) {
+    let rolled = about(Vec3::X, 0.4) * slant.inverse();
+    let first = Pose::new(Vec3::ZERO, rolled).unwrap();
+    let second = Pose::new(Vec3::Z * height, about(Vec3::Z, FRAC_PI_2) * rolled).unwrap();
     let jobs = [150, 1500].map(|sides| {
-        let mesh = cylinder(sides);
+        let mesh = cylinder(sides, slant);
         move || {
             let shape = Shape::from(mesh.clone());
-            black_box(shape.at(Pose::IDENTITY).separation(&shape.at(pose)));
+            black_box(shape.at(first).separation(&shape.at(second)));
         }
     });
     row(name, 1, jobs);
@@ -106,12 +117,12 @@ fn torus([long, short]: [u32; 2]) -> World<'static> {
     world
 }
 
-/// A closed cylinder along X, 1 m long and 20 cm across, whose sides each run from end to end.
-fn cylinder(sides: u32) -> Mesh<'static> {
+/// A closed cylinder, 1 m long and 20 cm across, whose sides each run from end to end.
+fn cylinder(sides: u32, slant: Quat) -> Mesh<'static> {
     meshes::grid(4, sides, |ring, side| {
         let [x, radius] = [[-0.5, 0.0], [-0.5, 0.1], [0.5, 0.1], [0.5, 0.0]][ring as usize];
         let (sin, cos) = (TAU * side as f32 / sides as f32).sin_cos();
-        Vec3::new(x, radius * cos, radius * sin)
+        slant.rotate(Vec3::new(x, radius * cos, radius * sin))
     })
 }
 

@@ -67,6 +67,12 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// Whether [`Self::gap`] less `radius` is the gap from the shape itself.
+    #[inline(always)]
+    pub fn is_exact(&self) -> bool {
+        matches!(self.kind, Kind::Rounded | Kind::Cylinder)
+    }
+
     /// From a point in its frame to its box, or to the cylinder that it is.
     #[inline(always)]
     pub fn gap<const MOVES: bool, L: Lanes<N>, const N: usize>(&self, point: Point<L>) -> Gap<L> {

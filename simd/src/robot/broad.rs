@@ -3,7 +3,7 @@
 use standoff_core::internal::mesh_contains;
 use standoff_core::{Shape, Vec3};
 
-use super::blocks::{Block, Kind};
+use super::blocks::Block;
 use super::gaps::{Gap, Point};
 use super::kinematics::of_lane;
 use super::rig::Part;
@@ -15,6 +15,46 @@ impl<L: Lanes<N>, const N: usize, const MOVES: bool> Sweep<'_, L, N, MOVES> {
     #[inline(always)]
     fn bend(&self, sides: [(usize, f32); 2]) -> f32 {
         if MOVES { self.half * self.half * self.setting.rig.bend(sides, self.ends) } else { 0.0 }
+    }
+
+    /// Whether the balls that blocked an earlier path block this one too.
+    #[inline(always)]
+    pub fn is_blocked_again(&mut self) -> bool {
+        for (place, &(pair, balls)) in self.lists.culprits.iter().enumerate() {
+            if self.hits(pair, balls).is_some_and(|lanes| lanes != 0) {
+                self.lists.culprits.swap(place, place / 2);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The lanes in which the insides of a pair's balls are surely within its margin. `None` if the
+    /// setting has no such pair or balls, or if they cannot show that.
+    #[inline(always)]
+    fn hits(&self, pair: Pair, balls: [u32; 2]) -> Option<u32> {
+        let Setting { rig, blocks, own_margins, .. } = self.setting;
+        let (offset, margin, reach) = match pair {
+            Pair::Outer(place, block) => {
+                let (part, block) =
+                    (rig.parts.get(place as usize)?, blocks.all.get(block as usize)?);
+                let ball = part.balls.get(balls[0] as usize).filter(|_| block.is_exact())?;
+                let point = Point::of::<false, N>(&self.frames[part.frame], ball.centre);
+                let gap = block.gap::<false, L, N>(point.into::<false, N>(&block.frame));
+                let reach = ball.inner + block.radius - block.obstacle.rounding;
+                (gap.offset, self.setting.outer_margin(place as usize, block)?, reach)
+            }
+            Pair::Own(place) => {
+                let [a, b] = rig.pairs.get(place as usize)?.sides.map(|part| &rig.parts[part]);
+                let (of_a, of_b) =
+                    (a.balls.get(balls[0] as usize)?, b.balls.get(balls[1] as usize)?);
+                let offset = self.between((a.frame, of_a.centre), (b.frame, of_b.centre)).offset;
+                (offset, own_margins[place as usize]?, of_a.inner + of_b.inner)
+            }
+        };
+        let reach = (margin + reach - self.rounding.gap).max(0.0);
+        // A depth is for core to allow.
+        (margin >= 0.0).then_some(offset.dot(offset).below(L::splat(reach * reach)).bits())
     }
 
     /// Lists the parts that move near an obstacle. It stops at a collision on a path.
@@ -70,20 +110,18 @@ impl<L: Lanes<N>, const N: usize, const MOVES: bool> Sweep<'_, L, N, MOVES> {
     }
 
     /// Blocks the lanes in which a few balls or points inside a part show that it is within its margin of a
-    /// block. Most paths that a planner asks about end here.
+    /// block.
     #[inline(always)]
     fn probe(&mut self, part: &Part, block: &Block, &Task { pair, lanes, margin, .. }: &Task) {
         let frame = &self.frames[part.frame];
-        if matches!(block.kind, Kind::Rounded | Kind::Cylinder) && margin >= 0.0 {
-            let (sure, mut hits) =
-                (margin + block.radius - block.obstacle.rounding - self.rounding.gap, 0);
-            for &(centre, inner) in &part.probes {
-                let point = Point::of::<false, N>(frame, centre).into::<false, N>(&block.frame);
-                let (offset, reach) =
-                    (block.gap::<false, L, N>(point).offset, (sure + inner).max(0.0));
-                hits |= offset.dot(offset).below(L::splat(reach * reach)).bits();
+        if block.is_exact() {
+            for &ball in &part.probes {
+                let hits = self.hits(pair, [ball, 0]).unwrap_or(0);
+                self.block(hits);
+                if MOVES && hits != 0 {
+                    return self.lists.blame(pair, [ball, 0]);
+                }
             }
-            self.block(hits);
         } else if let Some(Shape::Mesh(mesh)) = &block.obstacle.shape
             && mesh.is_solid()
         {

@@ -314,23 +314,20 @@ pub(super) fn cover(
     balls
 }
 
-/// The centres and radii of a few balls that lie inside a shape, given its tree. The first is the largest, and
-/// each of the rest reaches farthest beyond those before it.
-pub(super) fn probes(balls: &[Ball]) -> Vec<(Vec3, f32)> {
-    let mut chosen = Vec::<(Vec3, f32)>::new();
+/// The places of a few balls of a tree that lie well inside its shape. The first is the deepest, and each of
+/// the rest reaches farthest beyond those before it.
+pub(super) fn probes(balls: &[Ball]) -> Vec<u32> {
+    let mut chosen = Vec::<u32>::new();
     for _ in 0..PROBES {
         let beyond = |ball: &Ball| {
-            let gaps =
-                chosen.iter().map(|(centre, inner)| (ball.centre - *centre).length() - inner);
+            let earlier = chosen.iter().map(|&place| &balls[place as usize]);
+            let gaps = earlier.map(|it: &Ball| (ball.centre - it.centre).length() - it.inner);
             2.0 * ball.inner + gaps.reduce(f32::min).unwrap_or(0.0)
         };
-        let best = balls
-            .iter()
-            .filter(|ball| ball.inner > 0.0)
-            .max_by(|a, b| beyond(a).total_cmp(&beyond(b)));
-        chosen.extend(
-            best.map(|ball| (ball.centre, ball.inner)).filter(|best| !chosen.contains(best)),
-        );
+        let inside =
+            (0..).zip(balls).filter(|(place, ball)| ball.inner > 0.0 && !chosen.contains(place));
+        let best = inside.max_by(|a, b| beyond(a.1).total_cmp(&beyond(b.1)));
+        chosen.extend(best.map(|(place, _)| place));
     }
     chosen
 }

@@ -90,6 +90,9 @@ impl<L: Lanes<N> + 'static, const N: usize> Worker<L, N> {
             alive: (1 << N) - 1,
         };
         if cut.tasks.is_empty() {
+            if sweep.is_blocked_again() {
+                return false;
+            }
             sweep.obstacles();
             if sweep.alive == 0 {
                 return false;

@@ -15,7 +15,7 @@ const KEPT: f32 = 0.875;
 /// Two nodes are opened while the stretch moves them by under this many times the larger one's size. The
 /// bend counts for more in that, since no choice of direction lessens it.
 const WORTH_OPENING: f32 = 2.0;
-const WEIGHT_OF_BEND: f32 = 4.0;
+const WEIGHT_OF_BEND: f32 = 10.0;
 
 /// What two nodes come to in one lane.
 enum Verdict {

@@ -34,8 +34,8 @@ pub(super) struct Part {
     pub balls: Arc<[Ball]>,
     /// `None` if only core can measure its shapes.
     pub hulls: Option<Arc<Hulls>>,
-    /// A few balls that lie inside it.
-    pub probes: Vec<(Vec3, f32)>,
+    /// The places of a few balls that lie well inside it.
+    pub probes: Vec<u32>,
     /// If it crosses no surface, then it is outside a solid wherever these points are.
     pub samples: Vec<Vec3>,
     /// No ball's centre is farther than this from the first's.

@@ -12,7 +12,7 @@ use crate::lanes::{Lanes, Vectors, set_bits};
 
 /// A stretch is cut if the gap is at least this share of what the ball can move in it. With less, smaller
 /// balls are tried first.
-const WORTH_CUTTING: f32 = 0.12;
+const WORTH_CUTTING: f32 = 0.08;
 
 /// A box under this share of the smallest ball says as much as its children would.
 const SMALLEST_BOX: f32 = 0.3;
@@ -177,7 +177,7 @@ impl<'s, L: Lanes<N>, const N: usize, const MOVES: bool> Sweep<'s, L, N, MOVES> 
         let point = Point::of::<MOVES, N>(&view.moving, ball.centre);
         let (gap, hits);
         match view.still {
-            Still::Block(block @ Block { kind: Kind::Rounded | Kind::Cylinder, .. }) => {
+            Still::Block(block) if block.is_exact() => {
                 gap = block.gap::<MOVES, L, N>(point);
                 hits = gap.distance.below(L::splat(view.sure + ball.inner + block.radius));
             }
@@ -187,6 +187,9 @@ impl<'s, L: Lanes<N>, const N: usize, const MOVES: bool> Sweep<'s, L, N, MOVES> 
                 let reach = (view.sure + ball.inner + cell.inner).max(0.0);
                 hits = between.dot(between).below(L::splat(reach * reach));
             }
+        }
+        if MOVES && hits.bits() != 0 {
+            self.lists.blame(task.pair, nodes);
         }
         self.block(hits.bits());
         let floor = view.floor + ball.radius + cell.rounding;

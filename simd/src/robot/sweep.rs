@@ -44,8 +44,14 @@ pub(super) struct Doubt {
     pub margin: f32,
 }
 
+/// How many of the collisions on earlier paths are looked for first. A planner's next move often has one.
+const CULPRITS: usize = 12;
+
 #[derive(Default)]
 pub(super) struct Lists {
+    /// Pairs that blocked earlier paths, and the balls of each side that showed it. They may be those of
+    /// another checker, and are only hints.
+    pub culprits: Vec<(Pair, [u32; 2])>,
     /// The tasks on balls, and those on hulls, which wait until the balls have found no collision.
     pub rough: Vec<Task>,
     pub narrow: Vec<Task>,
@@ -67,6 +73,11 @@ impl Lists {
         self.tabled.clear();
         self.finer.clear();
         self.doubts.clear();
+    }
+
+    pub fn blame(&mut self, pair: Pair, balls: [u32; 2]) {
+        self.culprits.truncate(CULPRITS - 1);
+        self.culprits.insert(0, (pair, balls));
     }
 
     #[inline(always)]
