@@ -51,6 +51,9 @@ pub(super) fn search(
         mesh.triangle(found.ok()??.triangle)
     };
     let (first, second) = (nearest(a, mesh_a, apart.point_a)?, nearest(b, mesh_b, apart.point_b)?);
+    if is_lost_in_its_box(&first) && is_lost_in_its_box(&second) {
+        return None;
+    }
     let mut visit = |first: &Triangle, second: &Triangle, limit| {
         visit(&a.piece(Convex::triangle(first)), &b.piece(Convex::triangle(second)), limit)
     };
@@ -75,6 +78,16 @@ pub(super) fn search(
             Ok(limit)
         });
     Some(searched.map(|()| last))
+}
+
+/// Whether a triangle is a sliver that lies across its mesh's axes. The boxes of such triangles rule nothing
+/// out, and the search over pairs does better with the shadows of their bundles.
+#[inline(never)]
+fn is_lost_in_its_box(triangle: &Triangle) -> bool {
+    /// Its area is under this share of that of the box's sides.
+    const SLIVER: f32 = 0.01;
+    let ([a, b, c], Vec3 { x, y, z }) = (triangle.corners, triangle.aabb().half_extents());
+    0.5 * (b - a).cross(c - a).abs_sum() < SLIVER * 4.0 * (x * y + y * z + z * x)
 }
 
 fn coarse_mesh<'s>(placed: &Placed<'s>) -> Option<&'s Mesh<'s>> {
