@@ -1,8 +1,9 @@
 //! Eight lanes through AVX2, chosen at run time. `wide` fixes its instructions when it is compiled,
 //! so it cannot do this. The gain over four lanes is in `docs/performance.md`.
 //!
-//! Safety: the intrinsics here read no memory (a prefetch may name any address), so all they need is a CPU that has them. `Avx2` is
-//! private to this crate, and only `choose_width` names it, after `is_available`.
+//! Safety: the intrinsics need a CPU that has them. `Avx2` is private to this crate, and only
+//! `choose_width` names it, after `is_available`. Only the gathers read memory, and they keep their
+//! places within a slice. A prefetch may name any address.
 
 use core::arch::x86_64::*;
 use core::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
@@ -65,6 +66,12 @@ fn set_lanes(bits: u32) -> __m256i {
     avx2!(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(SET_BITS[bits as usize % 256] as i64)))
 }
 
+/// Places that are no higher than `last`, nor negative when read as signed.
+#[inline(always)]
+fn at_most(places: [u32; 8], last: usize) -> __m256i {
+    avx2!(_mm256_min_epu32(cast(places), _mm256_set1_epi32(last.min(i32::MAX as usize) as i32)))
+}
+
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 fn with_avx2<R>(job: impl FnOnce() -> R) -> R {
     job()
@@ -109,6 +116,11 @@ impl Lanes<8> for Avx2 {
     #[inline(always)]
     fn root(self) -> Self {
         Self(avx2!(_mm256_sqrt_ps(self.0)))
+    }
+
+    #[inline(always)]
+    fn floor(self) -> Self {
+        Self(avx2!(_mm256_floor_ps(self.0)))
     }
 
     #[inline(always)]
@@ -173,6 +185,56 @@ impl Lanes<8> for Avx2 {
     fn pack_numbers(bits: u32, base: u32, to: &mut [u32; 8]) -> usize {
         *to = cast(avx2!(_mm256_add_epi32(set_lanes(bits), _mm256_set1_epi32(base as i32))));
         bits.count_ones() as usize
+    }
+
+    #[inline(always)]
+    fn parting(front: u32, back: u32) -> [u32; 8] {
+        let last = SET_BITS[back as usize % 256].wrapping_shl(64 - 8 * (back % 256).count_ones());
+        let lanes = SET_BITS[front as usize % 256] | last;
+        cast(avx2!(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(lanes as i64))))
+    }
+
+    #[inline(always)]
+    fn shuffled(self, order: [u32; 8]) -> Self {
+        Self(avx2!(_mm256_permutevar8x32_ps(self.0, cast(order))))
+    }
+
+    #[inline(always)]
+    fn places([x, y]: [Self; 2], width: Self) -> [u32; 8] {
+        cast(avx2!(_mm256_add_epi32(
+            _mm256_mullo_epi32(_mm256_cvttps_epi32(y.0), _mm256_cvttps_epi32(width.0)),
+            _mm256_cvttps_epi32(x.0)
+        )))
+    }
+
+    #[inline(always)]
+    fn by_exponent(self, table: &[u32; 8]) -> [u32; 8] {
+        let exponents = avx2!(_mm256_srli_epi32::<23>(cast(self.0)));
+        cast(avx2!(_mm256_permutevar8x32_epi32(cast(*table), exponents)))
+    }
+
+    #[inline(always)]
+    fn gather(words: &[u32], places: [u32; 8]) -> Self {
+        let places = at_most(places, words.len().checked_sub(1).expect("there is a word"));
+        // SAFETY: every place is within `words`.
+        Self(unsafe { _mm256_i32gather_ps::<4>(words.as_ptr().cast(), places) })
+    }
+
+    #[inline(always)]
+    fn gather_pairs(numbers: &[f32], places: [u32; 8]) -> [Self; 2] {
+        let last = numbers.len().checked_sub(2).expect("there is a pair");
+        let places: [u32; 8] = cast(at_most(places, last));
+        // SAFETY: every place, and the one after it, is within `numbers`.
+        let pair = |lane: usize| unsafe {
+            numbers.as_ptr().add(places[lane] as usize).cast::<f64>().read_unaligned()
+        };
+        // Shuffles keep to their half of a register.
+        let first = cast([pair(0), pair(1), pair(4), pair(5)]);
+        let second = cast([pair(2), pair(3), pair(6), pair(7)]);
+        [
+            Self(avx2!(_mm256_shuffle_ps::<0b10_00_10_00>(first, second))),
+            Self(avx2!(_mm256_shuffle_ps::<0b11_01_11_01>(first, second))),
+        ]
     }
 
     #[inline(always)]

@@ -35,6 +35,8 @@ pub(crate) trait Lanes<const N: usize>:
     fn greater(self, other: Self) -> Self;
     fn magnitude(self) -> Self;
     fn root(self) -> Self;
+    /// Rounds down. Numbers beyond ±2²² may come out wrong.
+    fn floor(self) -> Self;
     /// The least lane, in every lane. None may be NaN.
     fn least(self) -> Self;
 
@@ -54,6 +56,31 @@ pub(crate) trait Lanes<const N: usize>:
     fn pack_bits(bits: u32, from: [u32; N], to: &mut [u32; N]) -> usize;
     /// Writes the numbers of the set bits, plus `base`, to the front of `to`, and counts them.
     fn pack_numbers(bits: u32, base: u32, to: &mut [u32; N]) -> usize;
+
+    /// The order for [`Self::shuffled`] that puts the lanes of the bits `front` first, and those of
+    /// `back` last. The two share no bit.
+    fn parting(front: u32, back: u32) -> [u32; N];
+    /// Each lane is the one that `order` names.
+    fn shuffled(self, order: [u32; N]) -> Self;
+
+    /// The places of some columns and rows in a table with rows of this width. All three are rounded down.
+    fn places(cells: [Self; 2], width: Self) -> [u32; N];
+    /// The entries that the lowest three bits of each lane's exponent name.
+    #[inline(always)]
+    fn by_exponent(self, table: &[u32; 8]) -> [u32; N] {
+        self.store().map(|lane| table[(lane.to_bits() >> 23) as usize % 8])
+    }
+    /// The numbers with these words as their bits. A place past the end reads as the last.
+    #[inline(always)]
+    fn gather(words: &[u32], places: [u32; N]) -> Self {
+        Self::load(&places.map(|at| f32::from_bits(words[(at as usize).min(words.len() - 1)])))
+    }
+    /// The numbers at these places, and those after them. A place past the end reads as the last pair.
+    #[inline(always)]
+    fn gather_pairs(numbers: &[f32], places: [u32; N]) -> [Self; 2] {
+        let places = places.map(|at| (at as usize).min(numbers.len() - 2));
+        [0, 1].map(|next| Self::load(&places.map(|at| numbers[at + next])))
+    }
 
     /// Asks for memory that will be read soon.
     #[inline(always)]

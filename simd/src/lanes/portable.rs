@@ -55,6 +55,36 @@ impl Lanes<4> for f32x4 {
     }
 
     #[inline(always)]
+    fn floor(self) -> Self {
+        // SSE2 cannot round. Adding 1.5 × 2²³ leaves no bits for a fraction.
+        let nearest = self + Self::splat(12_582_912.0) - Self::splat(12_582_912.0);
+        nearest - (self.below(nearest) & Self::splat(1.0))
+    }
+
+    #[inline(always)]
+    fn parting(front: u32, back: u32) -> [u32; 4] {
+        let (mut order, mut first, mut last) = ([0; 4], 0, 3);
+        for lane in 0..4 {
+            let (is_front, is_back) = ((front >> lane & 1) as usize, (back >> lane & 1) as usize);
+            // A lane of neither goes where a later one may overwrite it.
+            order[core::hint::select_unpredictable(is_back == 1, last, first) % 4] = lane;
+            (first, last) = (first + is_front, last.wrapping_sub(is_back));
+        }
+        order
+    }
+
+    #[inline(always)]
+    fn shuffled(self, order: [u32; 4]) -> Self {
+        let lanes = self.to_array();
+        Self::from_array(order.map(|lane| lanes[lane as usize % 4]))
+    }
+
+    #[inline(always)]
+    fn places([x, y]: [Self; 2], width: Self) -> [u32; 4] {
+        bytemuck::must_cast(y.fast_trunc_int() * width.fast_trunc_int() + x.fast_trunc_int())
+    }
+
+    #[inline(always)]
     fn least(self) -> Self {
         Self::splat(self.fast_reduce_min())
     }

@@ -1,6 +1,6 @@
 //! What a ray finds, and the forms in which callers want it.
 
-use standoff_core::internal::{Instance, Surface, Want};
+use standoff_core::internal::{Instance, Surface, Want, is_closer};
 use standoff_core::{Hit, Ray, Vec3};
 
 use super::scene::WideScene;
@@ -32,6 +32,13 @@ impl Found {
 /// One ray's answer.
 pub(super) trait Answer: Copy + Default + Send {
     const WANT: Want = Want::Closest;
+    const HAS_NORMAL: bool = false;
+
+    /// How far a ray of this reach must still look for a better answer.
+    fn limit(&self, reach: f32) -> f32;
+
+    /// Takes a hit in the frame of an instance, if it is better.
+    fn offer(&mut self, instance: &Instance, ray: &Ray, surface: &Surface);
 
     /// Unlike copying a constant, this need write only a tag.
     fn set_miss(&mut self);
@@ -50,6 +57,16 @@ impl Answer for bool {
     const WANT: Want = Want::Any;
 
     #[inline(always)]
+    fn limit(&self, reach: f32) -> f32 {
+        if *self { -1.0 } else { reach }
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, _: &Instance, _: &Ray, _: &Surface) {
+        *self = true;
+    }
+
+    #[inline(always)]
     fn set_miss(&mut self) {
         *self = false;
     }
@@ -62,6 +79,16 @@ impl Answer for bool {
 
 impl Answer for f32 {
     #[inline(always)]
+    fn limit(&self, reach: f32) -> f32 {
+        if *self < reach { *self } else { reach }
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, _: &Instance, _: &Ray, surface: &Surface) {
+        *self = self.limit(surface.distance);
+    }
+
+    #[inline(always)]
     fn set_miss(&mut self) {
         *self = f32::INFINITY;
     }
@@ -73,6 +100,21 @@ impl Answer for f32 {
 }
 
 impl Answer for Option<Hit> {
+    const HAS_NORMAL: bool = true;
+
+    #[inline(always)]
+    fn limit(&self, reach: f32) -> f32 {
+        self.map_or(reach, |hit| hit.distance)
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, instance: &Instance, ray: &Ray, surface: &Surface) {
+        let new = (surface.distance, instance.rank());
+        if self.is_none_or(|old| is_closer(new, (old.distance, (old.body.index() as u32, old.part)))) {
+            set_solid(self, instance, *ray, surface);
+        }
+    }
+
     #[inline(always)]
     fn set_miss(&mut self) {
         *self = None;

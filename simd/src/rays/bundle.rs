@@ -7,14 +7,12 @@
 
 use alloc::{vec, vec::Vec};
 
-use standoff_core::internal::grids::GridData;
 use standoff_core::internal::{ROUNDING, Shear, Sight, Surface, Transform, Want, WideNode};
 use standoff_core::{Shape, Vec3};
 
 use super::answer::{Answer, Found, NO_SURFACE, NOTHING};
 use super::frustum::Frustum;
 use super::scene::WideScene;
-use super::terrain;
 use super::tile::Rays;
 use super::tree::{Block, DONE, Face, INDEX, TRIANGLES, Task, Tree, prefetch};
 use super::triangle::Edges;
@@ -36,8 +34,8 @@ pub(super) struct Bundle<'s, 'a, const N: usize> {
     is_sparse: bool,
     /// The rays that must be traced alone, after `trace`. Bit `group * N + lane` stands for each.
     pub left: u64,
-    /// Whether it has walked a height field, which is far slower for a ray alone.
-    pub has_met_terrain: bool,
+    /// The height fields that its rays must still be cast at, after `trace`.
+    pub fields: Vec<u32>,
 }
 
 impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
@@ -63,7 +61,7 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
             budget: 0,
             is_sparse,
             left: 0,
-            has_met_terrain: false,
+            fields: vec![],
         }
     }
 
@@ -98,7 +96,8 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         [outer, inner]: &mut [Frustum<L, N>; 2],
     ) -> Option<()> {
         self.instances = [[f32::from_bits(NOTHING); N]; N];
-        (self.budget, self.left, self.has_met_terrain) = (budget, 0, false);
+        (self.budget, self.left) = (budget, 0);
+        self.fields.clear();
         let mut for_meshes = budget;
         let (roots, nodes) = (self.scene.snapshot.roots(sight), &self.scene.snapshot.forest.nodes);
         let (mut len, mut far) = (self.start(roots[0], 0), f32::MAX);
@@ -194,8 +193,11 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         }
         self.spend(N)?;
         let Some(tree) = tree else {
-            let rays = self.cast_at_terrain::<L>(index).or_else(|| self.near::<L>(index))?;
-            return self.cast_each(index, rays & !self.left);
+            if let Shape::HeightField(_) = instance.shape {
+                self.fields.push(index);
+                return Some(());
+            }
+            return self.cast_each(index, self.near::<L>(index)? & !self.left);
         };
         // Sparse rays gain from a bundle only in a mesh that fills their view, such as a room.
         let near = if self.is_sparse && has_company { Some(self.near::<L>(index)?) } else { None };
@@ -246,23 +248,6 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         (!may_start_inside).then_some(())?;
         frustum.aim(&self.rays, &instance.frame)?;
         self.trace_mesh(index, tree, frustum, base)
-    }
-
-    /// If the instance is a height field, casts at it and returns the rays that are left to core.
-    #[inline(never)]
-    fn cast_at_terrain<L: Lanes<N>>(&mut self, index: u32) -> Option<u64> {
-        let (instance, _) = self.scene.instance(index);
-        let Shape::HeightField(field) = &instance.shape else { return None };
-        let grid = GridData::of(&instance.shape)?;
-        let found = L::run(
-            #[inline(always)]
-            || terrain::cast::<L, N>((field, &grid), &instance.frame, &self.rays),
-        );
-        for (group, lane) in set_bits(found.hits).map(|ray| (ray / N % N, ray % N)) {
-            self.offer(group, lane, index, found.surface(group, lane));
-        }
-        self.has_met_terrain = true;
-        Some(found.left)
     }
 
     /// Casts some of the rays with core's code. Bit `group * N + lane` stands for each.

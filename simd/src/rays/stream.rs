@@ -6,14 +6,16 @@
 //! rays overlap.
 
 use alloc::{vec, vec::Vec};
+use core::array::from_fn;
 use core::hint::select_unpredictable;
 use core::marker::PhantomData;
 
-use standoff_core::Ray;
+use standoff_core::{Ray, Shape};
 use standoff_core::internal::{Shear, Sight, Surface, Want, WideNode};
 
 use super::answer::{Answer, Found, NO_SURFACE, NOTHING};
 use super::scene::WideScene;
+use super::terrain::{Group, Walker};
 use super::tree::{Block, DONE, Face, INDEX, INSTANCE, LEAVE, Slabs, TRIANGLES, Task, prefetch};
 use crate::lanes::{IN_ORDER, Lanes, set_bits};
 
@@ -63,6 +65,9 @@ pub(super) struct Stream<'s, 'a, L, const N: usize> {
     found: [Found; IN_FLIGHT],
     surfaces: [Surface; IN_FLIGHT],
     stacks: Stacks,
+    /// Each height field that a ray has met, with that ray.
+    over_fields: Vec<(u32, u32)>,
+    walker: Walker<'s, 'a, N>,
     lanes: PhantomData<L>,
 }
 
@@ -95,6 +100,8 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             found: [Found::MISS; IN_FLIGHT],
             surfaces: [NO_SURFACE; IN_FLIGHT],
             stacks,
+            over_fields: vec![],
+            walker: Walker::new(scene),
             lanes: PhantomData,
         }
     }
@@ -131,6 +138,26 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                 }
             },
         );
+        self.walk_fields(rays, answers);
+    }
+
+    fn walk_fields<A: Answer>(&mut self, rays: &[Ray], answers: &mut [A]) {
+        self.over_fields.sort_by_key(|&(field, _)| field);
+        for met in self.over_fields.chunk_by(|a, b| a.0 == b.0).flat_map(|met| met.chunks(N)) {
+            let places: [u32; N] = from_fn(|lane| met[lane.min(met.len() - 1)].1);
+            let rays = places.map(|place| &rays[place as usize]);
+            let group = Group {
+                origins: from_fn(|axis| rays.map(|ray| ray.origin().to_array()[axis])),
+                directions: from_fn(|axis| rays.map(|ray| ray.direction().to_array()[axis])),
+                nears: rays.map(Ray::near),
+                reaches: rays.map(Ray::reach),
+                limits: from_fn(|lane| answers[places[lane] as usize].limit(rays[lane].reach())),
+                places,
+            };
+            self.walker.add::<L, A>(met[0].0, (group, (1 << met.len()) - 1), answers);
+        }
+        self.walker.finish::<L, A>(answers);
+        self.over_fields.clear();
     }
 
     #[inline(always)]
@@ -234,6 +261,10 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
                 (flight.shear, flight.instance) = (Shear::new(&local), index);
                 flight.task = if tree.root == DONE { self.stacks.pop(flight) } else { tree.root };
                 return;
+            }
+            None if matches!(instance.shape, Shape::HeightField(_)) => {
+                self.over_fields.push((index, flight.ray));
+                None
             }
             None => instance.cast(ray, flight.reach, want),
         };

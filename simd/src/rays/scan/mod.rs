@@ -15,6 +15,7 @@ use super::bundle::Bundle;
 use super::frustum::Frustum;
 use super::scene::WideScene;
 use super::stream::Stream;
+use super::terrain::{Group, Walker};
 use crate::lanes::Lanes;
 use crate::threads;
 use aim::Aim;
@@ -93,6 +94,7 @@ fn scan_pictures<L: Lanes<N>, const N: usize, A: Answer>(
         mask,
         aim: Aim::new(),
         bundle: Bundle::new(scene, layout.is_sparse),
+        walker: Walker::new(scene),
         singles: Singles {
             stream: Stream::new(scene),
             rays: vec![],
@@ -115,6 +117,7 @@ struct Scanner<'s, 'a, L, const N: usize, A> {
     mask: Mask,
     aim: Aim<N>,
     bundle: Bundle<'s, 'a, N>,
+    walker: Walker<'s, 'a, N>,
     singles: Singles<'s, 'a, L, N, A>,
 }
 
@@ -147,9 +150,12 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
                         && self.bundle.trace::<L>(&sight, budget, frusta).is_some();
                     let singles = if traced { self.bundle.left } else { Bundle::<N>::ALL };
                     let has_paid =
-                        self.bundle.has_met_terrain || singles.count_ones() as usize <= N * N / 2;
+                        !self.bundle.fields.is_empty() || singles.count_ones() as usize <= N * N / 2;
                     backoff.record(traced && has_paid);
                     self.deliver((start, height, left), (singles, sight), answers);
+                    if traced {
+                        self.send_to_fields((start, height, left), !singles, answers);
+                    }
                     if self.singles.rays.len() >= BATCH {
                         self.singles.flush(answers);
                     }
@@ -157,6 +163,41 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
             }
         }
         self.singles.flush(answers);
+        self.walker.finish::<L, A>(answers);
+    }
+
+    /// Hands some of a tile's rays to the walker, for each height field that the bundle met.
+    #[inline(always)]
+    fn send_to_fields(&mut self, (start, height, left): (usize, usize, usize), bits: u64, answers: &mut [A]) {
+        let (rays, width) = (&self.bundle.rays, self.layout.width as u32);
+        for &field in &self.bundle.fields {
+            for (index, halves) in self.layout.halves.iter().enumerate() {
+                let (mut places, mut used) = ([0; N], 0);
+                for (half, &(column, row)) in halves.iter().enumerate() {
+                    let first = (left + column + self.aim.staggers[row % N]) as u32;
+                    for (place, column) in places[half * N / 2..][..N / 2].iter_mut().zip(first..) {
+                        *place = start as u32 + row as u32 * width + column.min(column.wrapping_sub(width));
+                    }
+                    let len = self.layout.within((column + left, row), height);
+                    used |= ((1 << len) - 1) << (half * N / 2);
+                }
+                let group = Group {
+                    origins: match rays.origin {
+                        Some(origin) => origin.to_array().map(|at| [at; N]),
+                        None => rays.origins[index],
+                    },
+                    directions: rays.directions[index],
+                    nears: [rays.near; N],
+                    reaches: [self.layout.reach; N],
+                    limits: rays.reaches[index],
+                    places,
+                };
+                used &= (bits >> (index * N)) as u32;
+                if used != 0 {
+                    self.walker.add::<L, A>(field, (group, used), answers);
+                }
+            }
+        }
     }
 
     /// Writes a tile's answers, and queues its `singles` with their sight. The tile is `left`
@@ -194,9 +235,7 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
         }
         for (group, halves) in self.layout.halves.iter().enumerate() {
             for (half, &(column, row)) in halves.iter().enumerate() {
-                // The rest of the tile hangs over the picture's edge.
-                let len =
-                    if row < height { width.saturating_sub(left + column).min(N / 2) } else { 0 };
+                let len = self.layout.within((left + column, row), height);
                 let (first_lane, first) =
                     (half * N / 2, left + column + self.aim.staggers[row % N]);
                 for (lane, column) in (first_lane..).zip(first..first + len) {
