@@ -66,6 +66,25 @@ fn set_lanes(bits: u32) -> __m256i {
     avx2!(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(SET_BITS[bits as usize % 256] as i64)))
 }
 
+/// Each round interleaves rows, in pieces of one, two and then four numbers.
+#[inline(always)]
+fn transposed(rows: [__m256; 8]) -> [__m256; 8] {
+    let (mut ones, mut twos, mut fours) = (rows, rows, rows);
+    for row in [0, 2, 4, 6] {
+        ones[row] = avx2!(_mm256_unpacklo_ps(rows[row], rows[row + 1]));
+        ones[row + 1] = avx2!(_mm256_unpackhi_ps(rows[row], rows[row + 1]));
+    }
+    for (to, from) in [(0, 0), (2, 1), (4, 4), (6, 5)] {
+        twos[to] = avx2!(_mm256_shuffle_ps::<0b01_00_01_00>(ones[from], ones[from + 2]));
+        twos[to + 1] = avx2!(_mm256_shuffle_ps::<0b11_10_11_10>(ones[from], ones[from + 2]));
+    }
+    for row in 0..4 {
+        fours[row] = avx2!(_mm256_permute2f128_ps::<0x20>(twos[row], twos[row + 4]));
+        fours[row + 4] = avx2!(_mm256_permute2f128_ps::<0x31>(twos[row], twos[row + 4]));
+    }
+    fours
+}
+
 /// Places that are no higher than `last`, nor negative when read as signed.
 #[inline(always)]
 fn at_most(places: [u32; 8], last: usize) -> __m256i {
@@ -96,6 +115,17 @@ impl Lanes<8> for Avx2 {
     #[inline(always)]
     fn store(self) -> [f32; 8] {
         cast(self.0)
+    }
+
+    #[inline(always)]
+    fn from_rows(rows: &[[f32; 8]; 8]) -> [Self; 8] {
+        let [a, b, c, d, e, f, g, h] = transposed(cast(*rows));
+        [Self(a), Self(b), Self(c), Self(d), Self(e), Self(f), Self(g), Self(h)]
+    }
+
+    #[inline(always)]
+    fn into_rows([a, b, c, d, e, f, g, h]: [Self; 8]) -> [[f32; 8]; 8] {
+        cast(transposed([a.0, b.0, c.0, d.0, e.0, f.0, g.0, h.0]))
     }
 
     #[inline(always)]

@@ -29,6 +29,10 @@ pub(crate) trait Lanes<const N: usize>:
     fn load(values: &[f32; N]) -> Self;
     fn store(self) -> [f32; N];
 
+    /// A register for each of the eight numbers in `N` rows.
+    fn from_rows(rows: &[[f32; 8]; N]) -> [Self; 8];
+    fn into_rows(columns: [Self; 8]) -> [[f32; 8]; N];
+
     /// `other` if either is NaN, as in core.
     fn lesser(self, other: Self) -> Self;
     /// `other` if either is NaN, as in core.

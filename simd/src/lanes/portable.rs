@@ -25,6 +25,18 @@ impl Lanes<4> for f32x4 {
         self.to_array()
     }
 
+    #[inline(always)]
+    fn from_rows(rows: &[[f32; 8]; 4]) -> [Self; 8] {
+        let rows: [[Self; 2]; 4] = bytemuck::must_cast(*rows);
+        bytemuck::must_cast([0, 1].map(|half| Self::transpose(rows.map(|row| row[half]))))
+    }
+
+    #[inline(always)]
+    fn into_rows(columns: [Self; 8]) -> [[f32; 8]; 4] {
+        let [first, second] = bytemuck::must_cast::<_, [_; 2]>(columns).map(Self::transpose);
+        bytemuck::must_cast([0, 1, 2, 3].map(|row| [first[row], second[row]]))
+    }
+
     // Only SSE's minimum and maximum treat NaN and zeros as core's compare-and-select does.
     #[inline(always)]
     fn lesser(self, other: Self) -> Self {

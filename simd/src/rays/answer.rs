@@ -4,6 +4,7 @@ use standoff_core::internal::{Instance, Surface, Want, is_closer};
 use standoff_core::{Hit, Ray, Vec3};
 
 use super::scene::WideScene;
+use super::tree::Face;
 
 /// In place of an instance, a miss. In place of a face, a hit that is not on a triangle.
 pub(super) const NOTHING: u32 = u32::MAX;
@@ -43,6 +44,8 @@ pub(super) trait Answer: Copy + Default + Send {
     /// Unlike copying a constant, this need write only a tag.
     fn set_miss(&mut self);
 
+    fn set_face(&mut self, instance: &Instance, ray: &Ray, distance: f32, face: &Face);
+
     /// `surface` is the hit in the instance's frame, if it is not on a face.
     fn set<const N: usize>(
         &mut self,
@@ -72,6 +75,11 @@ impl Answer for bool {
     }
 
     #[inline(always)]
+    fn set_face(&mut self, _: &Instance, _: &Ray, _: f32, _: &Face) {
+        *self = true;
+    }
+
+    #[inline(always)]
     fn set<const N: usize>(&mut self, _: &WideScene<N>, _: &Ray, found: Found, _: &Surface) {
         *self = found.instance != NOTHING;
     }
@@ -94,6 +102,11 @@ impl Answer for f32 {
     }
 
     #[inline(always)]
+    fn set_face(&mut self, _: &Instance, _: &Ray, distance: f32, _: &Face) {
+        *self = distance;
+    }
+
+    #[inline(always)]
     fn set<const N: usize>(&mut self, _: &WideScene<N>, _: &Ray, found: Found, _: &Surface) {
         *self = if found.instance == NOTHING { f32::INFINITY } else { found.distance };
     }
@@ -110,7 +123,9 @@ impl Answer for Option<Hit> {
     #[inline(always)]
     fn offer(&mut self, instance: &Instance, ray: &Ray, surface: &Surface) {
         let new = (surface.distance, instance.rank());
-        if self.is_none_or(|old| is_closer(new, (old.distance, (old.body.index() as u32, old.part)))) {
+        if self
+            .is_none_or(|old| is_closer(new, (old.distance, (old.body.index() as u32, old.part))))
+        {
             set_solid(self, instance, *ray, surface);
         }
     }
@@ -118,6 +133,11 @@ impl Answer for Option<Hit> {
     #[inline(always)]
     fn set_miss(&mut self) {
         *self = None;
+    }
+
+    #[inline(always)]
+    fn set_face(&mut self, instance: &Instance, ray: &Ray, distance: f32, face: &Face) {
+        *self = Some(instance.triangle_hit(ray, distance, face.triangle, face.normal));
     }
 
     #[inline(always)]
@@ -133,9 +153,7 @@ impl Answer for Option<Hit> {
         }
         let (instance, tree) = scene.instance(found.instance);
         match tree.and_then(|tree| tree.faces.get(found.face as usize)) {
-            Some(face) => {
-                *self = Some(instance.triangle_hit(ray, found.distance, face.triangle, face.normal))
-            }
+            Some(face) => self.set_face(instance, ray, found.distance, face),
             None => set_solid(self, instance, *ray, surface),
         }
     }

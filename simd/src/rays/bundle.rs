@@ -117,6 +117,13 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         self.spend(0)
     }
 
+    /// Leaves every ray to be traced alone.
+    #[inline(always)]
+    pub fn give_up(&mut self) {
+        self.left = Self::ALL;
+        self.fields.clear();
+    }
+
     #[inline(always)]
     fn spend(&mut self, work: usize) -> Option<()> {
         self.budget = self.budget.saturating_sub(work);
@@ -237,7 +244,7 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
         self.spend(N)?;
         let (instance, _) = self.scene.instance(index);
         let may_start_inside = match self.rays.origin {
-            _ if tree.solid_bounds.is_none() => false,
+            _ if !tree.is_solid => false,
             Some(origin) if self.rays.near == 0.0 => {
                 let origin = instance.frame.local_point(origin);
                 tree.may_contain(origin) && self.scene.contains(instance, origin)
@@ -347,12 +354,12 @@ impl<'s, 'a, const N: usize> Bundle<'s, 'a, N> {
     ) -> bool {
         let rays = frustum.groups[group];
         let edges = Edges::new(triangle, [rays.x, rays.y]);
-        if edges.agree.bits() == 0 {
+        if edges.agreeing() == 0 {
             return false;
         }
         let (distances, sure) = edges.distances(rays.z);
         let mut distances = sure.choose(distances, L::splat(f32::INFINITY));
-        let doubtful = edges.agree.bits() & !sure.bits();
+        let doubtful = edges.agreeing() & !sure.bits();
         if doubtful != 0 {
             let slopes = rays.store();
             let origins = if frustum.is_spread {

@@ -58,7 +58,9 @@ impl<L: Lanes<N>, const N: usize> Caster<'_, L, N> {
         threads::for_each(
             rays.chunks(RAYS_PER_JOB).zip(answers.chunks_mut(RAYS_PER_JOB)),
             || Stream::<L, N>::new(&self.scene),
-            |stream, (rays, answers)| stream.trace(rays, &[Sight::new(mask)], answers),
+            |stream, (rays, answers)| {
+                stream.trace(rays, &[(Sight::new(mask), rays.len())], answers)
+            },
         );
         Ok(())
     }

@@ -56,8 +56,9 @@ impl<L: Lanes<N>, const N: usize> MeshSearch for WideSearch<'_, '_, L, N> {
                 continue;
             }
             let (index, block) = ((task & INDEX) as usize, &tree.blocks[(task & INDEX) as usize]);
-            let edges: Edges<L> = block.edges(&shear);
-            for lane in set_bits(edges.agree.bits() & block.used) {
+            let edges: Edges<L> =
+                block.edges(&shear.axes, shear.origin, [shear.slope[0], shear.slope[1]]);
+            for lane in set_bits(edges.agreeing() & block.used) {
                 visit(tree.faces[index * N + lane].triangle);
             }
         }

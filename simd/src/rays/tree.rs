@@ -4,10 +4,10 @@ use alloc::{vec, vec::Vec};
 use core::array::from_fn;
 
 use standoff_core::internal::{
-    self, Corners, FIRST_LEAF, ITEM, NO_LINK, ROUNDING, SAFE_SQUARES, STEEPEST, Shear, WideNode,
-    gather, octant,
+    self, Corners, FIRST_LEAF, ITEM, NO_LINK, ROUNDING, SAFE_SQUARES, STEEPEST, WideNode, gather,
+    octant,
 };
-use standoff_core::{Aabb, Error, Mesh, Ray, Triangle, Vec3};
+use standoff_core::{Aabb, Axis, Error, Mesh, Ray, Triangle, Vec3};
 use wide::f32x4;
 
 use super::triangle::Edges;
@@ -106,17 +106,22 @@ impl<const N: usize> Block<N> {
         Vectors { x: L::load(&x[corner]), y: L::load(&y[corner]), z: L::load(&z[corner]) }
     }
 
-    /// The edge functions of one ray and each triangle.
+    /// The edge functions of each triangle and one ray, which is given as its `Shear` has it.
     #[inline(always)]
-    pub fn edges<L: Lanes<N>>(&self, shear: &Shear) -> Edges<L> {
-        let [x, y, z] = [0, 1, 2].map(|axis| &self.coordinates[shear.axes[axis] as usize]);
-        let origin = Vectors::<L>::splat(shear.origin.into());
+    pub fn edges<L: Lanes<N>>(
+        &self,
+        axes: &[Axis; 3],
+        origin: [f32; 3],
+        slope: [f32; 2],
+    ) -> Edges<L> {
+        let along = |axis: usize| &self.coordinates[axes[axis] as usize];
+        let (x, y, z, origin) = (along(0), along(1), along(2), Vectors::<L>::splat(origin.into()));
         let corners = [
             Vectors { x: L::load(&x[0]), y: L::load(&y[0]), z: L::load(&z[0]) }.minus(origin),
             Vectors { x: L::load(&x[1]), y: L::load(&y[1]), z: L::load(&z[1]) }.minus(origin),
             Vectors { x: L::load(&x[2]), y: L::load(&y[2]), z: L::load(&z[2]) }.minus(origin),
         ];
-        Edges::new(corners, [L::splat(shear.slope[0]), L::splat(shear.slope[1])])
+        Edges::new(corners, [L::splat(slope[0]), L::splat(slope[1])])
     }
 
     /// Reads the corners of the triangles that `faces` name, and works out their normals. Returns
@@ -184,8 +189,9 @@ pub(super) struct Tree<const N: usize> {
     pub faces: Vec<Face>,
     /// The most nodes on the way to a block.
     pub depth: usize,
-    /// The mesh's box, if it is solid.
-    pub solid_bounds: Option<Aabb>,
+    /// The mesh's box.
+    pub bounds: Aabb,
+    pub is_solid: bool,
 }
 
 impl<const N: usize> Tree<N> {
@@ -217,7 +223,8 @@ impl<const N: usize> Tree<N> {
             blocks,
             faces: faces.into_flattened(),
             depth: tree.depth,
-            solid_bounds: solid_bounds(mesh),
+            bounds: internal::mesh_bounds(mesh),
+            is_solid: mesh.is_solid(),
         })
     }
 
@@ -239,18 +246,14 @@ impl<const N: usize> Tree<N> {
             }
             of_nodes[index] = whole;
         }
-        self.solid_bounds = solid_bounds(mesh);
+        (self.bounds, self.is_solid) = (internal::mesh_bounds(mesh), mesh.is_solid());
     }
 
     /// Whether the mesh is solid, and its box holds `point`.
     #[inline(always)]
     pub fn may_contain(&self, point: Vec3) -> bool {
-        self.solid_bounds.is_some_and(|bounds| bounds.touches(&internal::aabb(point, point)))
+        self.is_solid && self.bounds.touches(&internal::aabb(point, point))
     }
-}
-
-fn solid_bounds(mesh: &Mesh) -> Option<Aabb> {
-    mesh.is_solid().then(|| internal::mesh_bounds(mesh))
 }
 
 /// Asks for what `task` will read. In a large mesh, waiting for it is most of the cost.

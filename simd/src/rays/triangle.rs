@@ -13,8 +13,6 @@ pub(super) struct Edges<L> {
     depths: [L; 3],
     /// Positive where all three share a sign, and negative where two of them disagree.
     agreement: L,
-    /// Where no two of them disagree in sign.
-    pub agree: L,
 }
 
 impl<L: Copy> Edges<L> {
@@ -30,13 +28,21 @@ impl<L: Copy> Edges<L> {
         let edges @ [u, v, w] = [bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx];
         let zero = L::splat(0.0);
         let agreement = u.lesser(v).lesser(w).greater(zero - u.greater(v).greater(w));
-        // An edge function that overflowed to NaN must not count as a miss.
-        let agree = agreement.below(zero).choose(zero, zero.at_most(zero));
-        Self { edges, across: [ax, bx, cx], depths: [a.z, b.z, c.z], agreement, agree }
+        Self { edges, across: [ax, bx, cx], depths: [a.z, b.z, c.z], agreement }
     }
 
-    /// The distances, and the mask of the lanes where they hold. Where `agree` is set and this is
-    /// not, core's scalar test must decide.
+    /// A bit for each lane where no two edge functions disagree in sign.
+    #[inline(always)]
+    pub fn agreeing<const N: usize>(&self) -> u32
+    where
+        L: Lanes<N>,
+    {
+        // An edge function that overflowed to NaN must not count as a miss.
+        self.agreement.below(L::splat(0.0)).bits() ^ ((1 << N) - 1)
+    }
+
+    /// The distances, and the mask of the lanes where they hold. Where the edges agree and this is
+    /// not set, core's scalar test must decide.
     #[inline(always)]
     pub fn distances<const N: usize>(&self, distance_per_depth: L) -> (L, L)
     where

@@ -76,13 +76,6 @@ impl<'s, const N: usize> Layout<'s, N> {
         }
     }
 
-    /// How many pixels of the half of a group that starts here are in a band of this height. The rest
-    /// hang over its edge.
-    #[inline(always)]
-    pub fn within(&self, (column, row): (usize, usize), height: usize) -> usize {
-        if row < height { self.width.saturating_sub(column).min(N / 2) } else { 0 }
-    }
-
     /// Adds a column.
     #[inline]
     pub fn push(&mut self, parts: Vec3, time: f32) {

@@ -16,7 +16,7 @@ use super::frustum::Frustum;
 use super::scene::WideScene;
 use super::stream::Stream;
 use super::terrain::{Group, Walker};
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, set_bits};
 use crate::threads;
 use aim::Aim;
 use layout::Layout;
@@ -148,14 +148,14 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
                     }
                     let traced = backoff.rest == 0
                         && self.bundle.trace::<L>(&sight, budget, frusta).is_some();
-                    let singles = if traced { self.bundle.left } else { Bundle::<N>::ALL };
-                    let has_paid =
-                        !self.bundle.fields.is_empty() || singles.count_ones() as usize <= N * N / 2;
-                    backoff.record(traced && has_paid);
-                    self.deliver((start, height, left), (singles, sight), answers);
-                    if traced {
-                        self.send_to_fields((start, height, left), !singles, answers);
+                    if !traced {
+                        self.bundle.give_up();
                     }
+                    let singles = self.bundle.left;
+                    let has_paid = !self.bundle.fields.is_empty()
+                        || singles.count_ones() as usize <= N * N / 2;
+                    backoff.record(traced && has_paid);
+                    self.deliver((start, height, left), sight, answers);
                     if self.singles.rays.len() >= BATCH {
                         self.singles.flush(answers);
                     }
@@ -166,90 +166,106 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Scanner<'_, '_, L, N, A> {
         self.walker.finish::<L, A>(answers);
     }
 
-    /// Hands some of a tile's rays to the walker, for each height field that the bundle met.
+    /// Writes a tile's answers, and hands on the rays that are to be traced alone or cast at height fields.
+    /// The tile is `left` columns into `height` rows, the first of which is at `start` in `answers`.
     #[inline(always)]
-    fn send_to_fields(&mut self, (start, height, left): (usize, usize, usize), bits: u64, answers: &mut [A]) {
-        let (rays, width) = (&self.bundle.rays, self.layout.width as u32);
-        for &field in &self.bundle.fields {
-            for (index, halves) in self.layout.halves.iter().enumerate() {
-                let (mut places, mut used) = ([0; N], 0);
-                for (half, &(column, row)) in halves.iter().enumerate() {
-                    let first = (left + column + self.aim.staggers[row % N]) as u32;
-                    for (place, column) in places[half * N / 2..][..N / 2].iter_mut().zip(first..) {
-                        *place = start as u32 + row as u32 * width + column.min(column.wrapping_sub(width));
-                    }
-                    let len = self.layout.within((column + left, row), height);
-                    used |= ((1 << len) - 1) << (half * N / 2);
+    fn deliver(&mut self, tile: (usize, usize, usize), sight: Sight, answers: &mut [A]) {
+        let (Bundle { rays, left: singles, fields, .. }, reach) = (&self.bundle, self.layout.reach);
+        if self.deliver_whole(tile, answers) && fields.is_empty() {
+            return;
+        }
+        let mut pixels = [([0; N], 0); N];
+        for (group, pixels) in pixels.iter_mut().enumerate() {
+            *pixels = self.pixels(tile, group);
+        }
+        let alone = |group: usize| (singles >> (group * N)) as u32;
+        if !self.is_whole(tile) {
+            for (group, (places, used)) in pixels.iter().enumerate() {
+                for lane in set_bits(used & !alone(group)).map(|lane| lane % N) {
+                    self.bundle.answer(group, lane, reach, &mut answers[places[lane] as usize]);
                 }
+            }
+        }
+        if *singles != 0 {
+            for (group, &(places, used)) in pixels.iter().enumerate() {
+                for lane in set_bits(used & alone(group)).map(|lane| lane % N) {
+                    self.singles.rays.push(rays.ray(group, lane, reach));
+                    self.singles.pixels.push(places[lane]);
+                }
+            }
+            self.singles.sights.push((sight, self.singles.rays.len()));
+        }
+        for &field in fields {
+            for (index, &(places, used)) in pixels.iter().enumerate() {
                 let group = Group {
-                    origins: match rays.origin {
-                        Some(origin) => origin.to_array().map(|at| [at; N]),
-                        None => rays.origins[index],
-                    },
+                    origins: rays.origins::<L>(index).store(),
                     directions: rays.directions[index],
                     nears: [rays.near; N],
-                    reaches: [self.layout.reach; N],
+                    reaches: [reach; N],
                     limits: rays.reaches[index],
                     places,
                 };
-                used &= (bits >> (index * N)) as u32;
-                if used != 0 {
-                    self.walker.add::<L, A>(field, (group, used), answers);
-                }
+                self.walker.add::<L, A>(field, (group, used & !alone(index)), answers);
             }
         }
     }
 
-    /// Writes a tile's answers, and queues its `singles` with their sight. The tile is `left`
-    /// columns into `height` rows, the first of which is at `start` in `answers`.
+    /// Whether the bundle has answered all of a tile, and each half of a group is one run of the picture.
     #[inline(always)]
-    fn deliver(
-        &mut self,
-        (start, height, left): (usize, usize, usize),
-        (singles, sight): (u64, Sight),
+    fn is_whole(&self, (_, height, left): (usize, usize, usize)) -> bool {
+        let (width, right) = (self.layout.width, left + self.layout.tile_width);
+        let wraps = |stagger: &usize| left + stagger < width && width < right + stagger;
+        self.bundle.left == 0
+            && height == self.layout.tile_height
+            && right <= width
+            && !self.aim.staggers.iter().any(wraps)
+    }
+
+    /// Writes the answers of a tile that is whole, and says whether it is.
+    #[inline(always)]
+    fn deliver_whole(
+        &self,
+        tile @ (start, _, left): (usize, usize, usize),
         answers: &mut [A],
-    ) {
-        let (width, reach) = (self.layout.width, self.layout.reach);
+    ) -> bool {
+        if !self.is_whole(tile) {
+            return false;
+        }
+        let (width, is_all_misses) = (self.layout.width, self.bundle.is_all_misses());
         let wrapped = |column: usize| if column < width { column } else { column - width };
-        let right = left + self.layout.tile_width;
-        let wraps = self
-            .aim
-            .staggers
-            .iter()
-            .any(|stagger| left + stagger < width && width < right + stagger);
-        if singles == 0 && height == self.layout.tile_height && right <= width && !wraps {
-            let is_all_misses = self.bundle.is_all_misses();
-            for (group, pixels) in self.aim.pixels.iter().enumerate() {
-                for (half, &(row, column)) in pixels.iter().enumerate() {
-                    let answers = &mut answers[start + row + wrapped(left + column)..][..N / 2];
-                    if is_all_misses {
-                        answers.iter_mut().for_each(A::set_miss);
-                        continue;
-                    }
-                    for (lane, answer) in answers.iter_mut().enumerate() {
-                        self.bundle.answer(group, half * N / 2 + lane, reach, answer);
-                    }
+        for (group, pixels) in self.aim.pixels.iter().enumerate() {
+            for (half, &(row, column)) in pixels.iter().enumerate() {
+                let answers = &mut answers[start + row + wrapped(left + column)..][..N / 2];
+                if is_all_misses {
+                    answers.iter_mut().for_each(A::set_miss);
+                    continue;
                 }
-            }
-            return;
-        }
-        for (group, halves) in self.layout.halves.iter().enumerate() {
-            for (half, &(column, row)) in halves.iter().enumerate() {
-                let len = self.layout.within((left + column, row), height);
-                let (first_lane, first) =
-                    (half * N / 2, left + column + self.aim.staggers[row % N]);
-                for (lane, column) in (first_lane..).zip(first..first + len) {
-                    let pixel = start + row * width + wrapped(column);
-                    if singles >> (group * N + lane) & 1 == 0 {
-                        self.bundle.answer(group, lane, reach, &mut answers[pixel]);
-                    } else {
-                        self.singles.rays.push(self.bundle.rays.ray(group, lane, reach));
-                        self.singles.sights.push(sight);
-                        self.singles.pixels.push(pixel);
-                    }
+                for (lane, answer) in answers.iter_mut().enumerate() {
+                    self.bundle.answer(group, half * N / 2 + lane, self.layout.reach, answer);
                 }
             }
         }
+        true
+    }
+
+    /// The places of a group's answers, and a bit for each lane that does not hang over the picture's edge.
+    #[inline(always)]
+    fn pixels(
+        &self,
+        (start, height, left): (usize, usize, usize),
+        group: usize,
+    ) -> ([u32; N], u32) {
+        let (mut places, mut used, width) = ([0; N], 0, self.layout.width);
+        for (half, &(column, row)) in self.layout.halves[group].iter().enumerate() {
+            let first = (left + column + self.aim.staggers[row % N]) as u32;
+            for (place, column) in places[half * N / 2..][..N / 2].iter_mut().zip(first..) {
+                *place =
+                    (start + row * width) as u32 + column.min(column.wrapping_sub(width as u32));
+            }
+            let len = if row < height { width.saturating_sub(left + column).min(N / 2) } else { 0 };
+            used |= ((1 << len) - 1) << (half * N / 2);
+        }
+        (places, used)
     }
 }
 
@@ -278,8 +294,8 @@ impl Backoff {
 struct Singles<'s, 'a, L, const N: usize, A> {
     stream: Stream<'s, 'a, L, N>,
     rays: Vec<Ray>,
-    sights: Vec<Sight>,
-    pixels: Vec<usize>,
+    sights: Vec<(Sight, usize)>,
+    pixels: Vec<u32>,
     answers: Vec<A>,
 }
 
@@ -289,7 +305,7 @@ impl<L: Lanes<N>, const N: usize, A: Answer> Singles<'_, '_, L, N, A> {
         self.answers.resize(self.rays.len(), A::default());
         self.stream.trace(&self.rays, &self.sights, &mut self.answers);
         for (pixel, &answer) in self.pixels.drain(..).zip(&self.answers) {
-            output[pixel] = answer;
+            output[pixel as usize] = answer;
         }
         self.rays.clear();
         self.sights.clear();

@@ -16,11 +16,14 @@ use standoff_core::{Ray, Vec3};
 use super::answer::Answer;
 use super::scene::WideScene;
 use crate::lanes::{Lanes, set_bits};
-use steps::{COLUMNS, Field, Walking};
+use steps::{COLUMNS, Field, LEAST_TILE, Walking};
 
 /// Rays are walked this many at a time. With fewer, the last few of a batch would take a large share
 /// of its time. More would not stay in the cache.
 const BATCH: usize = 1024;
+
+/// The registers of rays that go through one part of a step before the next part starts.
+const RUN: usize = 16;
 
 /// A register is written whole, so each end of a list has room for one more.
 const ROOM: usize = BATCH + 2 * 8;
@@ -181,26 +184,61 @@ fn walk<L: Lanes<N>, const N: usize>(
         this.add(&mut counts, rays, [tiles & used, cells & used]);
         landings.doubt(rays.number, doubtful & used);
     }
+    // A CPU looks only so far ahead, so each part of a step is a short loop of its own.
+    let zero = L::splat(0.0);
+    let (mut looks, mut places) = ([[zero; 3]; RUN], [[0; N]; RUN]);
+    let (mut heights, mut found, mut bits) = ([[zero; 4]; RUN], [[zero; 4]; RUN], [[0; 4]; RUN]);
     while counts.tiles + counts.cells > 0 {
         let Counts { tiles, cells } = core::mem::take(&mut counts);
-        for first in (0..tiles).step_by(N) {
-            let (mut rays, used) = (this.get::<L, N>(first), (1 << (tiles - first).min(N)) - 1);
-            let [tiles, cells] = field.pass_tile(&mut rays);
-            next.add(&mut counts, rays, [tiles & used, cells & used]);
-        }
-        for done in (0..cells).step_by(N) {
-            let mut rays = this.get::<L, N>(ROOM - N - done);
-            let used = ((1 << N) - 1) & (u32::MAX << N.saturating_sub(cells - done));
-            let ([tiles, cells, hits, doubtful], found) = field.pass_cell(&mut rays);
-            next.add(&mut counts, rays, [tiles & used, cells & used]);
-            landings.doubt(rays.number, doubtful & used);
-            let (order, first) = (L::parting(hits & used, 0), landings.len.min(BATCH));
-            let found = [rays.number, found[0], found[1], found[2]];
-            let wanted = if has_normal { 4 } else { 2 };
-            for (column, lanes) in landings.columns.iter_mut().zip(found).take(wanted) {
-                column[first..][..N].copy_from_slice(&lanes.shuffled(order).store());
+        for done in (0..tiles).step_by(RUN * N) {
+            let run =
+                (0..(tiles - done).div_ceil(N).min(RUN)).map(|index| (index, done + index * N));
+            for (index, first) in run.clone() {
+                (places[index], looks[index]) = field.find_tile(&this.get::<L, N>(first));
             }
-            landings.len += (hits & used).count_ones() as usize;
+            for (index, _) in run.clone() {
+                heights[index][0] = field.highest(places[index]);
+            }
+            for (index, first) in run.clone() {
+                let mut rays = this.get::<L, N>(first);
+                [bits[index][0], bits[index][1]] =
+                    field.pass_tile(&mut rays, looks[index], heights[index][0]);
+                [looks[index][0], looks[index][1]] = [rays.start, rays.side];
+            }
+            for (index, first) in run {
+                let (mut rays, used) = (this.get::<L, N>(first), (1 << (tiles - first).min(N)) - 1);
+                [rays.start, rays.side, _] = looks[index];
+                next.add(&mut counts, rays, [bits[index][0] & used, bits[index][1] & used]);
+            }
+        }
+        for done in (0..cells).step_by(RUN * N) {
+            let run =
+                (0..(cells - done).div_ceil(N).min(RUN)).map(|index| (index, done + index * N));
+            for (index, before) in run.clone() {
+                (places[index], looks[index]) =
+                    field.find_cell(&this.get::<L, N>(ROOM - N - before));
+            }
+            for (index, _) in run.clone() {
+                heights[index] = field.corners(places[index]);
+            }
+            for (index, before) in run.clone() {
+                let rays = this.get::<L, N>(ROOM - N - before);
+                (bits[index], found[index]) = field.pass_cell(&rays, looks[index], heights[index]);
+            }
+            for (index, before) in run {
+                let mut rays = this.get::<L, N>(ROOM - N - before);
+                let used = ((1 << N) - 1) & (u32::MAX << N.saturating_sub(cells - before));
+                let [tiles, cells, hits, doubtful] = bits[index].map(|bits| bits & used);
+                (rays.start, rays.side) = (looks[index][0], L::splat(LEAST_TILE));
+                next.add(&mut counts, rays, [tiles, cells]);
+                landings.doubt(rays.number, doubtful);
+                let (order, first) = (L::parting(hits, 0), landings.len.min(BATCH));
+                for column in 0..if has_normal { 4 } else { 2 } {
+                    let packed = found[index][column].shuffled(order).store();
+                    landings.columns[column][first..][..N].copy_from_slice(&packed);
+                }
+                landings.len += hits.count_ones() as usize;
+            }
         }
         core::mem::swap(&mut this, &mut next);
     }

@@ -19,7 +19,7 @@ const SHIFTS: usize = 16;
 const STILL: f32 = 1e-30;
 
 /// The side of the smallest tiles, in cells.
-const LEAST_TILE: f32 = (1 << LEAST_SHIFT) as f32;
+pub(super) const LEAST_TILE: f32 = (1 << LEAST_SHIFT) as f32;
 
 /// The number of sizes of tile that are used, which is as many as a register can look up.
 const SIZES: usize = 8;
@@ -43,10 +43,10 @@ pub(super) const COLUMNS: usize = 10;
 pub(super) struct Walking<L> {
     origin: Vectors<L>,
     direction: Vectors<L>,
-    start: L,
+    pub start: L,
     end: L,
     /// The side of the tile that each is to look at.
-    side: L,
+    pub side: L,
     /// Each one's place in its batch, as bits.
     pub number: L,
 }
@@ -59,7 +59,9 @@ impl<L: Copy> Walking<L> {
     }
 
     #[inline(always)]
-    pub fn from_columns([x, y, z, to_x, to_y, to_z, start, end, side, number]: [L; COLUMNS]) -> Self {
+    pub fn from_columns(
+        [x, y, z, to_x, to_y, to_z, start, end, side, number]: [L; COLUMNS],
+    ) -> Self {
         let direction = Vectors { x: to_x, y: to_y, z: to_z };
         Self { origin: Vectors { x, y, z }, direction, start, end, side, number }
     }
@@ -201,10 +203,10 @@ impl<'g> Field<'g> {
         }
     }
 
-    /// Takes each ray over its tile, or else down to the tile's highest ground and to a smaller tile.
-    /// Returns the bits of those that look at a tile next, and of those that look at a cell.
+    /// The word that holds the highest ground of each ray's tile. With it come where the ray leaves the
+    /// tile, and by which face, counted in tiles.
     #[inline(always)]
-    pub fn pass_tile<L: Lanes<N>, const N: usize>(&self, rays: &mut Walking<L>) -> [u32; 2] {
+    pub fn find_tile<L: Lanes<N>, const N: usize>(&self, rays: &Walking<L>) -> ([u32; N], [L; 3]) {
         let Walking { origin, direction, start, side, .. } = *rays;
         let (onward, one) = (start * L::splat(ONWARD), L::splat(1.0));
         let x = Along::new(origin.x, direction.x, onward);
@@ -214,19 +216,36 @@ impl<'g> Field<'g> {
             [x.within(self.last[0]) * per_side, y.within(self.last[1]) * per_side],
             L::splat(self.last[0]) * per_side + one,
         );
-        let (firsts, words) = (side.by_exponent(&self.first_highs), self.grid.words);
-        let high = L::gather(words, from_fn(|lane| firsts[lane].wrapping_add(tiles[lane] << 1)));
-
+        let firsts = side.by_exponent(&self.first_highs);
         let ((face_x, exit_x), (face_y, exit_y)) =
             (x.leaving(side, per_side), y.leaving(side, per_side));
         let exit = exit_x.lesser(exit_y).lesser(rays.end);
+        let words = from_fn(|lane| firsts[lane].wrapping_add(tiles[lane] << 1));
+        (words, [exit, exit_x.at_most(exit_y).choose(face_x, face_y), exit])
+    }
+
+    #[inline(always)]
+    pub fn highest<L: Lanes<N>, const N: usize>(&self, words: [u32; N]) -> L {
+        L::gather(self.grid.words, words)
+    }
+
+    /// Takes each ray over its tile, or else down to the tile's highest ground and to a smaller tile.
+    /// Returns the bits of those that look at a tile next, and of those that look at a cell.
+    #[inline(always)]
+    pub fn pass_tile<L: Lanes<N>, const N: usize>(
+        &self,
+        rays: &mut Walking<L>,
+        [exit, face, _]: [L; 3],
+        high: L,
+    ) -> [u32; 2] {
+        let Walking { origin, direction, start, side, .. } = *rays;
         let drop = high - origin.z;
         let meets = (direction.z * start).lesser(direction.z * exit).at_most(drop);
         let sinks = direction.z.below(L::splat(0.0));
         let down = (sinks & (drop / direction.z * L::splat(NEARLY))).greater(start);
 
         // The next tile is a larger one if that is new to the ray too.
-        let half_face = exit_x.at_most(exit_y).choose(face_x, face_y) * L::splat(0.5);
+        let half_face = face * L::splat(0.5);
         let larger = (side + (half_face.at_most(half_face.floor()) & side))
             .lesser(L::splat(self.largest_tile));
         rays.start = meets.choose(down.lesser(exit), exit);
@@ -236,32 +255,46 @@ impl<'g> Field<'g> {
         [goes_on & !is_low, is_low]
     }
 
+    /// The place of the first height of each ray's cell. With it come where the ray leaves the cell, and
+    /// the cell's column and row.
+    #[inline(always)]
+    pub fn find_cell<L: Lanes<N>, const N: usize>(&self, rays: &Walking<L>) -> ([u32; N], [L; 3]) {
+        let (onward, one) = (rays.start * L::splat(ONWARD), L::splat(1.0));
+        let x = Along::new(rays.origin.x, rays.direction.x, onward);
+        let y = Along::new(rays.origin.y, rays.direction.y, onward);
+        let cell = [x.within(self.last[0]), y.within(self.last[1])];
+        let exit =
+            x.distance_to(x.crossed + one).lesser(y.distance_to(y.crossed + one)).lesser(rays.end);
+        (L::places(cell, L::splat(self.last[0] + 2.0)), [exit, cell[0], cell[1]])
+    }
+
+    /// The heights at the corners of cells, along X first.
+    #[inline(always)]
+    pub fn corners<L: Lanes<N>, const N: usize>(&self, places: [u32; N]) -> [L; 4] {
+        let (heights, width) = (self.grid.heights, self.grid.sides[0] as usize + 1);
+        let [a, b] = L::gather_pairs(&heights[..heights.len() - width], places);
+        let [c, d] = L::gather_pairs(&heights[width..], places);
+        [a, b, c, d]
+    }
+
     /// Takes each ray over its cell. Returns the bits of those that look at a tile next, that look at a
-    /// cell, that hit, and that are left to core. With them come each hit's distance, and how its
-    /// triangle rises along X and Y.
+    /// cell, that hit, and that are left to core. With them come the columns of their `Landings`.
     #[inline(always)]
     pub fn pass_cell<L: Lanes<N>, const N: usize>(
         &self,
-        rays: &mut Walking<L>,
-    ) -> ([u32; 4], [L; 3]) {
-        let Walking { origin, direction, start, .. } = *rays;
-        let (onward, zero, one) = (start * L::splat(ONWARD), L::splat(0.0), L::splat(1.0));
-        let x = Along::new(origin.x, direction.x, onward);
-        let y = Along::new(origin.y, direction.y, onward);
-        let cell = [x.within(self.last[0]), y.within(self.last[1])];
-        let (heights, width) = (self.grid.heights, self.grid.sides[0] as usize + 1);
-        let places = L::places(cell, L::splat(self.last[0] + 2.0));
-        let [a, b] = L::gather_pairs(&heights[..heights.len() - width], places);
-        let [c, d] = L::gather_pairs(&heights[width..], places);
-        let exit =
-            x.distance_to(x.crossed + one).lesser(y.distance_to(y.crossed + one)).lesser(rays.end);
-
+        rays: &Walking<L>,
+        [exit, column, row]: [L; 3],
+        [a, b, c, d]: [L; 4],
+    ) -> ([u32; 4], [L; 4]) {
+        let (Walking { origin, direction, start, .. }, cell, zero) =
+            (*rays, [column, row], L::splat(0.0));
         // The ray is over one triangle up to the diagonal, and then over the other.
         let first = Vectors { x: origin.x - cell[0], y: origin.y - cell[1], z: origin.z - a }
             .plus(direction.times(start));
         let length = exit - start;
         let last = first.plus(direction.times(length));
-        let middle = ((first.y - first.x) / (direction.x - direction.y)).greater(zero).lesser(length);
+        let middle =
+            ((first.y - first.x) / (direction.x - direction.y)).greater(zero).lesser(length);
         let (along_x, along_y) = (b - a, c - a);
         let ground = [along_x, along_y, (d - c) - along_x];
         let above = [
@@ -285,8 +318,10 @@ impl<'g> Field<'g> {
         let roughness = along_x.magnitude() + along_y.magnitude();
         let is_high = (roughness * L::splat(3.0)).below(above[2]).bits() | !is_ground;
         let goes_on = exit.below(rays.end).bits() & !(hits | doubtful);
-        (rays.start, rays.side) = (exit, L::splat(LEAST_TILE));
-        ([goes_on & is_high, goes_on & !is_high, hits, doubtful], [distance, rises[0], rises[1]])
+        (
+            [goes_on & is_high, goes_on & !is_high, hits, doubtful],
+            [rays.number, distance, rises[0], rises[1]],
+        )
     }
 
     /// A bit for each of these cells that is a hole.
@@ -319,6 +354,9 @@ fn slab<L: Lanes<N>, const N: usize>(origin: L, direction: L, [low, high]: [f32;
 /// How far a point is above the ground, both measured from the first corner of a cell. The ground is
 /// given by how it rises from there along X and Y, and how far the last corner is above that plane.
 #[inline(always)]
-fn height_above<L: Lanes<N>, const N: usize>([along_x, along_y, twist]: [L; 3], at: Vectors<L>) -> L {
+fn height_above<L: Lanes<N>, const N: usize>(
+    [along_x, along_y, twist]: [L; 3],
+    at: Vectors<L>,
+) -> L {
     at.z - (at.x * along_x + at.y * along_y + at.x.lesser(at.y) * twist)
 }
