@@ -5,9 +5,11 @@
 //! from the front. With p leaves written, at most n - 1 inner nodes are too, so the tree never
 //! reaches the next item, at n - 1 + p.
 
+use core::hint::select_unpredictable;
+
 use super::node::{fill_inner_nodes, must_halve};
 use super::{MAX_DEPTH, MAX_ITEMS, Node};
-use crate::math::{min, power_of_two_below};
+use crate::math::{Quad, min, power_of_two_below};
 use crate::{Aabb, Error, Vec3};
 
 /// More bins than this build more slowly and trace no faster.
@@ -60,15 +62,15 @@ pub(super) fn grow(nodes: &mut [Node], depth: u32) -> Option<()> {
     for place in 0..nodes.len() {
         let (count, depth) = waiting.pop()?;
         let items = nodes.get_mut(first..first + count as usize)?;
-        *nodes.get_mut(place)? = if let [leaf] = *items {
+        if let [leaf] = *items {
             first += 1;
-            leaf
+            *nodes.get_mut(place)? = leaf;
         } else {
             let split = split(items, depth);
             waiting.push((count - split, depth + 1)).ok()?;
             waiting.push((split, depth + 1)).ok()?;
-            Node::INNER
-        };
+            nodes.get_mut(place)?.link = Node::INNER.link;
+        }
     }
     fill_inner_nodes(nodes)
 }
@@ -81,64 +83,53 @@ pub(super) fn split(items: &mut [Node], depth: u32) -> u32 {
     if split == 0 || split == count { count / 2 } else { split }
 }
 
-/// Four numbers, of which the last is ignored, so that the compiler uses vector instructions.
-type Lanes = [f32; 4];
-
-#[inline(always)]
-fn zip(a: Lanes, b: Lanes, f: impl Fn(f32, f32) -> f32) -> Lanes {
-    [f(a[0], b[0]), f(a[1], b[1]), f(a[2], b[2]), f(a[3], b[3])]
-}
-
-/// A box, stored as its low corner and its negated high corner. Since max(a, b) = -min(-a, -b), a
-/// union is then a `min` in every lane, which is one instruction. With `min` in some lanes and `max`
-/// in others, the compiler computes both and blends them, at three times the latency.
 #[derive(Clone, Copy)]
-#[repr(C, align(32))]
 struct Bounds {
-    low: Lanes,
-    minus_high: Lanes,
+    low: Quad,
+    high: Quad,
 }
 
 impl Bounds {
-    const EMPTY: Self = Self { low: [f32::MAX; 4], minus_high: [f32::MAX; 4] };
+    const EMPTY: Self = Self { low: Quad::splat(f32::MAX), high: Quad::splat(f32::MIN) };
 
     #[inline(always)]
     fn of(node: &Node) -> Self {
-        let Aabb { min, max } = node.bounds;
-        // The ignored fourth lanes take the floats that lie next in the node, so each half is one load.
-        Self { low: [min.x, min.y, min.z, max.x], minus_high: [-max.x, -max.y, -max.z, -min.z] }
+        let [low, high] = Quad::corners(&node.bounds);
+        Self { low, high }
     }
 
     #[inline(always)]
-    fn center(&self) -> Lanes {
-        zip(self.low, self.minus_high, |low, minus_high| 0.5 * low - 0.5 * minus_high)
+    fn center(&self) -> Quad {
+        Quad::splat(0.5) * self.low + Quad::splat(0.5) * self.high
     }
 
     #[inline(always)]
     fn add(&mut self, other: &Self) {
-        *self = Self {
-            low: zip(self.low, other.low, min),
-            minus_high: zip(self.minus_high, other.minus_high, min),
-        };
+        *self = Self { low: self.low.min(other.low), high: self.high.max(other.high) };
     }
 
     #[inline(always)]
     fn size(&self) -> Vec3 {
-        let [x, y, z, _] = zip(self.low, self.minus_high, |low, minus_high| -minus_high - low);
-        Vec3::new(x, y, z)
+        (self.high - self.low).vector()
     }
 
     /// The cost of tracing `count` items in this box, with lengths multiplied by `shrink`.
     #[inline(always)]
     fn cost(&self, count: u32, shrink: f32) -> f32 {
-        let size = self.size() * shrink;
+        let size = ((self.high - self.low) * Quad::splat(shrink)).vector();
         (size.x * (size.y + size.z) + size.y * size.z) * count.div_ceil(BLOCK) as f32
     }
 
     fn aabb(&self) -> Aabb {
-        let corner = |[x, y, z, _]: Lanes| Vec3::new(x, y, z);
-        Aabb { min: corner(self.low), max: -corner(self.minus_high) }
+        Aabb { min: self.low.vector(), max: self.high.vector() }
     }
+}
+
+/// The first item, and every one that is a whole number of steps after it.
+#[inline(always)]
+fn every(step: usize, items: &[Node]) -> impl Iterator<Item = &Node> {
+    let mut next = 0;
+    core::iter::from_fn(move || items.get(next).inspect(|_| next += step))
 }
 
 /// The box around the items' centres.
@@ -146,7 +137,7 @@ impl Bounds {
 fn center_bounds<'n>(items: impl Iterator<Item = &'n Node>) -> Bounds {
     let mut centers = Bounds::EMPTY;
     for center in items.map(|item| Bounds::of(item).center()) {
-        centers.add(&Bounds { low: center, minus_high: zip(center, center, |center, _| -center) });
+        centers.add(&Bounds { low: center, high: center });
     }
     centers
 }
@@ -154,8 +145,8 @@ fn center_bounds<'n>(items: impl Iterator<Item = &'n Node>) -> Bounds {
 /// Moves the items before the best plane to the front, and counts them.
 #[inline(always)]
 fn divide(items: &mut [Node]) -> u32 {
-    let sample = items.iter().step_by((items.len() / SAMPLE).max(1));
-    let centers = center_bounds(sample.clone());
+    let sample @ (_, step) = (&*items, (items.len() / SAMPLE).max(1));
+    let centers = center_bounds(every(step, items));
     let best = match items.len() {
         // So few that the middle plane is as good as any.
         count if count <= 2 * BLOCK as usize => None,
@@ -222,10 +213,13 @@ fn partition(items: &mut [Node], in_front: impl Fn(&Node) -> bool) -> Option<usi
 
 /// The cheapest plane between two of `BINS` equal bins of the centres, on any axis.
 #[inline(never)]
-fn best_plane<'n, const BINS: usize>(
-    items: impl ExactSizeIterator<Item = &'n Node>,
+fn best_plane<const BINS: usize>(
+    (items, step): (&[Node], usize),
     centers: &Bounds,
 ) -> Option<(crate::Axis, f32)> {
+    // The bins of this many items are found before any is filled. Some CPUs start no load until they
+    // know where every earlier store goes. A microcontroller gains nothing by it.
+    const AT_ONCE: usize = if cfg!(target_os = "none") { 1 } else { 32 };
     // Floats between 2²³ and 2²⁴ are one apart. So adding 1.5 × 2²³ rounds a small number to a whole
     // one, which can be read from the low bits of the sum. Unlike a cast, this needs no range check.
     const ROUND: f32 = 12_582_912.0;
@@ -233,19 +227,24 @@ fn best_plane<'n, const BINS: usize>(
     const ROUND_DOWN: f32 = 0.499;
     // The highest centre lands this far short of the last bin's end, so that none needs clamping.
     const SHORT_OF_END: f32 = 0.01;
-    let per_length = zip(centers.minus_high, centers.low, |minus_high, low| {
-        min((BINS as f32 - SHORT_OF_END) / (-minus_high - low).abs(), f32::MAX)
-    });
+    let per_length = Quad::of(
+        (Vec3::splat(BINS as f32 - SHORT_OF_END) / centers.size().abs()).min(Vec3::splat(f32::MAX)),
+    );
     let mut boxes = [[Bounds::EMPTY; BINS]; 3];
-    let (mut counts, total) = ([[0u32; BINS]; 3], items.len());
-    for item in items {
-        let item = Bounds::of(item);
-        let offset = zip(item.center(), centers.low, |center, low| center - low);
-        let bins = zip(offset, per_length, |offset, per| offset * per - ROUND_DOWN + ROUND);
-        for ((boxes, counts), bin) in boxes.iter_mut().zip(&mut counts).zip(bins) {
-            let bin = bin.to_bits() as usize % BINS;
-            boxes[bin].add(&item);
-            counts[bin] += 1;
+    let (mut counts, total) = ([[0u32; BINS]; 3], items.len().div_ceil(step));
+    for items in items.chunks(AT_ONCE * step) {
+        let mut bins = [Quad::splat(0.0); AT_ONCE];
+        for (item, bins) in every(step, items).zip(&mut bins) {
+            let offset = Bounds::of(item).center() - centers.low;
+            *bins = offset * per_length - Quad::splat(ROUND_DOWN) + Quad::splat(ROUND);
+        }
+        for (item, bins) in every(step, items).zip(&bins) {
+            let (item, bins) =
+                (Bounds::of(item), bins.to_array().map(|bin| bin.to_bits() as usize % BINS));
+            for axis in 0..3 {
+                boxes[axis][bins[axis]].add(&item);
+                counts[axis][bins[axis]] += 1;
+            }
         }
     }
 
@@ -253,8 +252,8 @@ fn best_plane<'n, const BINS: usize>(
     let mut bounds = Bounds::EMPTY;
     boxes[0].iter().for_each(|bin| bounds.add(bin));
     let shrink = 1.0 / power_of_two_below(bounds.size().max_element());
-    let (mut least, mut best) = (f32::INFINITY, None);
-    for ((boxes, counts), axis) in boxes.iter().zip(&counts).zip(crate::Axis::ALL) {
+    let (mut least, mut best) = (f32::INFINITY, usize::MAX);
+    for ((boxes, counts), axis) in boxes.iter().zip(&counts).zip(0..) {
         let mut above = [0.0; BINS];
         let (mut side, mut count) = (Bounds::EMPTY, 0);
         for bin in (1..BINS).rev() {
@@ -267,11 +266,11 @@ fn best_plane<'n, const BINS: usize>(
             side.add(&boxes[bin - 1]);
             count += counts[bin - 1];
             let cost = side.cost(count, shrink) + above[bin];
-            if cost < least && count > 0 && (count as usize) < total {
-                (least, best) = (cost, Some((axis, bin)));
-            }
+            let cost = select_unpredictable((count > 0) & ((count as usize) < total), cost, least);
+            best = select_unpredictable(cost < least, axis * BINS + bin, best);
+            least = min(cost, least);
         }
     }
-    let (axis, bin) = best?;
+    let (axis, bin) = (*crate::Axis::ALL.get(best / BINS)?, best % BINS);
     Some((axis, centers.aabb().min[axis] + centers.size()[axis] * (bin as f32 / BINS as f32)))
 }

@@ -7,6 +7,8 @@ pub(crate) mod dynamic;
 mod nearest;
 mod node;
 #[cfg(feature = "alloc")]
+mod plan;
+#[cfg(feature = "alloc")]
 mod refit;
 #[cfg(feature = "alloc")]
 mod runs;

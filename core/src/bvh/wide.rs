@@ -3,8 +3,8 @@
 use alloc::{vec, vec::Vec};
 use core::array::from_fn;
 
-use super::{Node, children, subtree};
-use crate::math::max;
+use super::plan::Plan;
+use super::{Node, subtree};
 use crate::{Aabb, Vec3};
 
 /// Leads to a node, by its index, or to a leaf. A leaf's link is [`FIRST_LEAF`] or more.
@@ -107,23 +107,25 @@ pub fn gather<'b, const N: usize>(
     (nodes, spare): (&mut Vec<WideNode<N>>, &mut Vec<Link>),
     mut leaf: impl FnMut(&'b [Node]) -> Link,
 ) -> Gathered {
-    let mut unfilled = vec![];
-    let mut link_to = |place: u32, depth: usize, nodes: &mut Vec<_>, unfilled: &mut Vec<_>| {
-        if binary[place as usize].count() <= leaf_size {
-            return leaf(subtree(binary, place));
+    if binary.is_empty() {
+        return Gathered { root: NO_LINK, depth: 0 };
+    }
+    let (plan, mut unfilled) = (Plan::<N>::new(binary, leaf_size), vec![]);
+    let mut link_to = |part: usize, depth: usize, nodes: &mut Vec<_>, unfilled: &mut Vec<_>| {
+        if binary[plan.place(part)].count() <= leaf_size {
+            return leaf(subtree(binary, plan.place(part) as u32));
         }
         let link = new_node(nodes, spare);
-        unfilled.push((link, place, depth + 1));
+        unfilled.push((link, part, depth + 1));
         link
     };
-    let root = if binary.is_empty() { NO_LINK } else { link_to(0, 0, nodes, &mut unfilled) };
-    let mut tree = Gathered { root, depth: 0 };
-    while let Some((link, place, depth)) = unfilled.pop() {
+    let mut tree = Gathered { root: link_to(0, 0, nodes, &mut unfilled), depth: 0 };
+    while let Some((link, part, depth)) = unfilled.pop() {
         tree.depth = tree.depth.max(depth);
-        let (places, len, orders) = open::<N>(binary, place, leaf_size);
+        let (parts, len, orders) = open(binary, &plan, part);
         let mut node = WideNode { orders, ..WideNode::UNUSED };
-        for (lane, &child) in places[..len].iter().enumerate() {
-            node.set_bounds(lane, binary[child as usize].bounds());
+        for (lane, &child) in parts[..len].iter().enumerate() {
+            node.set_bounds(lane, binary[plan.place(child)].bounds());
             node.children[lane] = link_to(child, depth, nodes, &mut unfilled);
         }
         nodes[link as usize] = node;
@@ -142,42 +144,49 @@ pub(crate) fn new_node<const N: usize>(
     })
 }
 
-/// The up to `N` subtrees that a wide node at `place` holds, how many there are, and their orders.
+/// The up to `N` parts that the wide node of a part holds, how many there are, and their orders.
 ///
-/// The largest box is opened first, and a subtree of `leaf_size` items or fewer is left whole. When a
-/// box is opened, its two children take its place in each order, sorted along the axis on which they
-/// differ most.
+/// When a part is opened, its two children take its place in each order, sorted along the axis on which
+/// they differ most.
 #[inline]
-fn open<const N: usize>(nodes: &[Node], place: u32, leaf_size: u32) -> ([u32; N], usize, [u32; 8]) {
-    let priority = |place: u32| {
-        let node = &nodes[place as usize];
-        if node.count() > leaf_size { max(node.bounds.area(), 0.0) } else { -1.0 }
-    };
-    let (mut places, mut priorities, mut len) = ([place; N], [priority(place); N], 1);
-    // Each lane's position in each octant's order. Unused lanes come last.
-    let mut positions: [[u32; 8]; N] = from_fn(|lane| [lane as u32; 8]);
-    while len < N {
-        let largest =
-            (1..len).fold(0, |best, i| if priorities[i] > priorities[best] { i } else { best });
-        let opened = children(nodes, places[largest]).filter(|_| priorities[largest] >= 0.0);
-        let Some([first, second]) = opened else { break };
-        (places[largest], priorities[largest]) = (first, priority(first));
-        (places[len], priorities[len]) = (second, priority(second));
-
-        let apart = nodes[second as usize].bounds.center() - nodes[first as usize].bounds.center();
-        let (axis, taken) = (apart.abs().max_axis(), positions[largest]);
-        for lane in &mut positions[..len] {
-            *lane = from_fn(|octant| lane[octant] + u32::from(lane[octant] > taken[octant]));
-        }
-        let first_is_nearer: [u32; 8] = from_fn(|octant| {
-            (octant >> axis as usize & 1) as u32 ^ u32::from(!(apart[axis] < 0.0))
-        });
-        positions[largest] = from_fn(|octant| taken[octant] + first_is_nearer[octant]);
-        positions[len] = from_fn(|octant| taken[octant] + 1 - first_is_nearer[octant]);
+fn open<const N: usize>(
+    nodes: &[Node],
+    plan: &Plan<N>,
+    whole: usize,
+) -> ([usize; N], usize, [u32; 8]) {
+    /// For each axis, a bit in the byte of each octant that runs backwards along it.
+    const BACKWARDS: [u64; 3] =
+        [0x0100_0100_0100_0100, 0x0101_0000_0101_0000, 0x0101_0101_0000_0000];
+    const EVERY: u64 = 0x0101_0101_0101_0101;
+    // Each lane's part, and the lanes that it may use. Each takes those places in every order, from
+    // the ones in `firsts`, which has a byte for each octant.
+    let (mut parts, mut shares, mut firsts) = ([whole; N], [N; N], [0u64; N]);
+    let (mut lane, mut len) = (0, 1);
+    while lane < len {
+        let Some([(first, share), (second, rest)]) = plan.divide(parts[lane], shares[lane]) else {
+            lane += 1;
+            continue;
+        };
+        let center = |part: usize| nodes[plan.place(part)].bounds.center();
+        let apart = center(second) - center(first);
+        let axis = apart.abs().max_axis();
+        let first_is_nearer = BACKWARDS[axis as usize] ^ (EVERY * u64::from(!(apart[axis] < 0.0)));
+        (parts[lane], shares[lane], parts[len], shares[len]) = (first, share, second, rest);
+        firsts[len] = firsts[lane] + (first_is_nearer ^ EVERY) * share as u64;
+        firsts[lane] += first_is_nearer * rest as u64;
         len += 1;
     }
-    let order = |octant: usize| {
-        (0..N).fold(0, |order, lane| order | (lane as u32) << (4 * positions[lane][octant]))
-    };
-    (places, len, from_fn(order))
+    // The places that a part has to spare go to unused lanes.
+    let (mut orders, mut unused) = ([0; 8], len);
+    for (lane, (&share, &first)) in shares.iter().zip(&firsts).enumerate().take(len) {
+        let mut lanes = lane;
+        for spare in 1..share {
+            lanes |= unused << (4 * spare);
+            unused += 1;
+        }
+        for (order, first) in orders.iter_mut().zip(first.to_le_bytes()) {
+            *order |= (lanes as u32) << (4 * first);
+        }
+    }
+    (parts, len, orders)
 }

@@ -1,10 +1,10 @@
 //! A voxel map or a height field as the SIMD and GPU paths read it.
 
-pub use crate::grid::heights::index::LEAST_SHIFT;
+pub use crate::grid::heights::index::{LEAST_SHIFT, SHIFTS};
 
 use crate::digest::Digest;
 use crate::grid::Grid;
-use crate::{Aabb, HeightField, Shape, Vec3};
+use crate::{Aabb, Shape, Vec3};
 
 /// The numbers of a grid. The manual's page on the model file describes `words`.
 #[derive(Clone, Copy, Debug)]
@@ -54,16 +54,4 @@ impl<'g> GridData<'g> {
             _ => return None,
         })
     }
-}
-
-/// The heights at a cell's corners, by Y and then by X; `None` for a hole.
-#[inline(always)]
-pub fn cell_heights(field: &HeightField, cell: [u32; 2]) -> Option<[[f32; 2]; 2]> {
-    field.terrain().corners(cell)
-}
-
-/// The height of the highest ground in the tile of this shift that holds a cell.
-#[inline(always)]
-pub fn tile_height(field: &HeightField, shift: u32, [x, y]: [u32; 2]) -> f32 {
-    field.terrain().tile_span(shift, [x >> shift, y >> shift]).high
 }

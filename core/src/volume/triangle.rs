@@ -66,7 +66,7 @@ impl Triangle {
     }
 
     /// The box that a tree keeps: wide enough for any ray that [`Shear`] says hits.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn padded_aabb(&self) -> Aabb {
         let tight = self.aabb();
         tight.padded(Vec3::splat(ROUNDING * tight.half_extents().max_element()))

@@ -12,7 +12,7 @@ use crate::math::{max, min};
 pub const LEAST_SHIFT: u32 = 2;
 
 /// The number of shifts. A tile of the last holds `MOST_SIDE` cells a side.
-pub(crate) const SHIFTS: usize = 16;
+pub const SHIFTS: usize = 16;
 
 pub(super) const MOST_SIDE: u32 = 1 << (SHIFTS - 1);
 

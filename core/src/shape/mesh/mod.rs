@@ -254,7 +254,8 @@ pub(crate) fn validate(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Result<(), 
     if in_range { Ok(()) } else { Err(Error::BadIndex) }
 }
 
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn triangle_box(vertices: &[Vec3], indices: &[u32; 3]) -> Aabb {
-    corners(vertices, indices).map_or(Aabb::ORIGIN, |found| found.padded_aabb())
+    let Some(triangle) = corners(vertices, indices) else { return Aabb::ORIGIN };
+    triangle.padded_aabb()
 }

@@ -7,13 +7,11 @@
 use core::array::from_fn;
 
 use standoff_core::Vec3;
-use standoff_core::internal::grids::{GridData, LEAST_SHIFT};
+use standoff_core::internal::grids::{GridData, LEAST_SHIFT, SHIFTS};
 use standoff_core::internal::{Instance, Transform};
 
 use super::Group;
 use crate::lanes::{Lanes, Vectors};
-
-const SHIFTS: usize = 16;
 
 /// A ray that moves fewer cells than this for each unit of its length stands still on that axis.
 const STILL: f32 = 1e-30;
