@@ -23,6 +23,7 @@ pub use build::build;
 #[cfg(feature = "alloc")]
 pub use build::build_owned;
 pub(crate) use cluster::{cluster, cluster_nodes_needed};
+pub(crate) use nearest::{NEAREST_AT_ONCE, Nearer};
 #[cfg(feature = "alloc")]
 pub(crate) use node::LONGEST_RUN;
 pub use node::{MAX_DEPTH, MAX_ITEMS, Node, children};

@@ -28,6 +28,22 @@ mod lanes {
     operations! { add _mm_add_ps, sub _mm_sub_ps, mul _mm_mul_ps, min _mm_min_ps, max _mm_max_ps, }
 
     #[inline(always)]
+    pub fn transposed([a, b, c, d]: [Lanes; 4]) -> [Lanes; 3] {
+        // SAFETY: the target has SSE, and these touch no memory.
+        unsafe {
+            let (first, second) = (_mm_unpacklo_ps(a, b), _mm_unpacklo_ps(c, d));
+            let last = _mm_movelh_ps(_mm_unpackhi_ps(a, b), _mm_unpackhi_ps(c, d));
+            [_mm_movelh_ps(first, second), _mm_movehl_ps(second, first), last]
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(address: *const i8) {
+        // SAFETY: the target has SSE, and a prefetch may name any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address) }
+    }
+
+    #[inline(always)]
     pub fn corners(aabb: &super::Aabb) -> [Lanes; 2] {
         let first = core::ptr::from_ref(aabb).cast::<f32>();
         // SAFETY: the target has SSE, and a box is `repr(C)` and holds six floats.
@@ -60,9 +76,23 @@ mod lanes {
     }
 
     #[inline(always)]
+    pub fn transposed([a, b, c, d]: [Lanes; 4]) -> [Lanes; 3] {
+        [[a[0], b[0], c[0], d[0]], [a[1], b[1], c[1], d[1]], [a[2], b[2], c[2], d[2]]]
+    }
+
+    #[inline(always)]
+    pub fn prefetch(_: *const i8) {}
+
+    #[inline(always)]
     pub fn corners(&super::Aabb { min, max }: &super::Aabb) -> [Lanes; 2] {
         [[min.x, min.y, min.z, max.x], [max.x, max.y, max.z, min.z]]
     }
+}
+
+/// Asks for an item that will be read soon. It need not exist.
+#[inline(always)]
+pub(crate) fn prefetch<T>(items: &[T], index: usize) {
+    lanes::prefetch(items.as_ptr().wrapping_add(index).cast());
 }
 
 #[derive(Clone, Copy)]
@@ -88,6 +118,12 @@ impl Quad {
     #[inline(always)]
     pub fn corners(aabb: &Aabb) -> [Self; 2] {
         lanes::corners(aabb).map(Self)
+    }
+
+    /// The X, the Y and the Z of four vectors.
+    #[inline(always)]
+    pub fn by_axis([a, b, c, d]: [Self; 4]) -> [Self; 3] {
+        lanes::transposed([a.0, b.0, c.0, d.0]).map(Self)
     }
 
     #[inline(always)]

@@ -4,8 +4,9 @@ mod buried;
 
 pub(super) use self::buried::way_outside;
 use crate::budget::{Halt, Next, Work};
+use crate::bvh::{NEAREST_AT_ONCE, Nearer};
 use crate::cast::is_closer;
-use crate::math::{Vec3, clamp, min, power_of_two_below, sqrt};
+use crate::math::{Quad, Vec3, clamp, min, power_of_two_below, prefetch, sqrt};
 use crate::shape::{Mesh, Pieces};
 use crate::volume::{Aabb, ROUNDING};
 
@@ -98,7 +99,12 @@ pub(super) fn nearest_on_mesh(
     work: Work,
 ) -> Result<Option<Nearest>, Halt> {
     let (probe, mut best) = (PointProbe::new(mesh, point), None);
-    let visit = |index, least| offer(mesh, &probe, (index, least), &mut best);
+    let visit = |index, least| {
+        let corners = probe.corners(mesh, index)?;
+        let [excess, ..] =
+            excess(corners.map(|corner| corner.to_array().map(Quad::splat)), least).to_array();
+        Ok(if excess > 0.0 { least } else { offer(corners, (index, least), &mut best) })
+    };
     mesh.tree().search(probe.squared(limit), work, |aabb| probe.squared_to_box(aabb), visit)?;
     best.map(|index| measure(mesh, &probe, index)).transpose()
 }
@@ -110,43 +116,109 @@ pub(crate) fn nearest_triangle(
     limit: f32,
 ) -> Result<Option<u32>, Halt> {
     let mut best = None;
-    let visit = |index, least| offer(mesh, probe, (index, least), &mut best);
-    mesh.tree().search_nearest(probe.stored, probe.stretch, limit, visit)?;
+    let visitor = Triangles {
+        vertices: mesh.vertices(),
+        triangles: mesh.triangles(),
+        probe,
+        best: &mut best,
+    };
+    mesh.tree().search_nearest(probe.stored, probe.stretch, limit, visitor)?;
     Ok(best)
+}
+
+struct Triangles<'t> {
+    vertices: &'t [Vec3],
+    triangles: &'t [[u32; 3]],
+    probe: &'t PointProbe,
+    best: &'t mut Option<u32>,
+}
+
+impl Nearer for Triangles<'_> {
+    #[inline(always)]
+    fn visit(&mut self, indices: &[u32], mut least: f32) -> Next {
+        if NEAREST_AT_ONCE > 2 && indices.len() > 2 {
+            return self.visit_batch(indices, least);
+        }
+        for &index in indices.iter().rev() {
+            least = self.offer(self.corners(index)?, index, least);
+        }
+        Ok(least)
+    }
+
+    #[inline(always)]
+    fn expect(&self, index: u32) {
+        prefetch(self.triangles, index as usize);
+    }
+}
+
+impl Triangles<'_> {
+    /// As [`PointProbe::corners`].
+    #[inline(always)]
+    fn corners(&self, index: u32) -> Result<[Quad; 3], Halt> {
+        let [a, b, c] = *self.triangles.get(index as usize).ok_or(Halt::Corrupt)?;
+        let corner = |vertex: u32| {
+            let vertex = Quad::of(*self.vertices.get(vertex as usize).ok_or(Halt::Corrupt)?);
+            Ok((vertex - Quad::of(self.probe.stored)) * Quad::of(self.probe.stretch))
+        };
+        Ok([corner(a)?, corner(b)?, corner(c)?])
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, [a, b, c]: [Quad; 3], index: u32, least: f32) -> f32 {
+        offer([a.vector(), b.vector(), c.vector()], (index, least), self.best)
+    }
+
+    #[inline(never)]
+    fn visit_batch(&mut self, indices: &[u32], mut least: f32) -> Next {
+        let mut all = [[Quad::splat(0.0); 3]; NEAREST_AT_ONCE];
+        for (corners, &index) in all.iter_mut().zip(indices) {
+            *corners = self.corners(index)?;
+        }
+        // Most are ruled out four at a time.
+        let mut kept = (1u32 << indices.len().min(NEAREST_AT_ONCE)) - 1;
+        for (four, first) in all.as_chunks::<4>().0.iter().zip((0..indices.len()).step_by(4)) {
+            let corner = |corner: usize| {
+                Quad::by_axis([four[0][corner], four[1][corner], four[2][corner], four[3][corner]])
+            };
+            for (lane, excess) in
+                excess([corner(0), corner(1), corner(2)], least).to_array().into_iter().enumerate()
+            {
+                kept &= !(u32::from(excess > 0.0) << (first + lane));
+            }
+        }
+        // The latest is the likeliest to be near.
+        while let Some(last) = kept.checked_ilog2() {
+            kept ^= 1 << last;
+            let index = *indices.get(last as usize).ok_or(Halt::Corrupt)?;
+            least = self.offer(all[last as usize % NEAREST_AT_ONCE], index, least);
+        }
+        Ok(least)
+    }
 }
 
 /// Keeps a triangle as the `best` if it is nearer than the root of `least`, and gives the new least.
 #[inline(always)]
-fn offer(
-    mesh: &Mesh,
-    probe: &PointProbe,
-    (index, least): (u32, f32),
-    best: &mut Option<u32>,
-) -> Next {
-    let corners = probe.corners(mesh, index)?;
-    if is_beyond(corners, least) {
-        return Ok(least);
-    }
+fn offer(corners: [Vec3; 3], (index, least): (u32, f32), best: &mut Option<u32>) -> f32 {
     let squared = nearest_to_origin(corners).0.length_squared();
     if is_closer((squared, index), (least, best.unwrap_or(u32::MAX))) {
         *best = Some(index);
-        return Ok(squared);
+        return squared;
     }
-    Ok(least)
+    least
 }
 
-/// Whether a triangle is surely farther from the origin than the root of `squared`.
+/// Positive for each of four triangles that is surely farther from the origin than the root of `squared`.
 ///
 /// Seen from afar, a triangle is hardly nearer than the plane that faces its middle and touches its
 /// first corner. That plane takes no division, and no branch that is hard to predict.
 #[inline(always)]
-fn is_beyond([a, b, c]: [Vec3; 3], squared: f32) -> bool {
+fn excess([a, b, c]: [[Quad; 3]; 3], squared: f32) -> Quad {
     // The probe's unit keeps coordinates below 4, so this covers the rounding of both ways to measure.
     const DOUBT: f32 = 32.0 * ROUNDING;
-    let middle = a + b + c;
-    let (gap, reach) =
-        (min(min(a.dot(middle), b.dot(middle)), c.dot(middle)), sqrt(squared) + DOUBT);
-    gap * gap.abs() > reach * reach * middle.length_squared()
+    let middle = [a[0] + b[0] + c[0], a[1] + b[1] + c[1], a[2] + b[2] + c[2]];
+    let along = |[x, y, z]: [Quad; 3]| x * middle[0] + y * middle[1] + z * middle[2];
+    let (gap, reach) = (along(a).min(along(b)).min(along(c)), sqrt(squared) + DOUBT);
+    gap * gap.abs() - Quad::splat(reach * reach) * along(middle)
 }
 
 /// The nearest point of the mesh's surface, given the nearest triangle. From within a solid, faces that

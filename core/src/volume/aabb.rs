@@ -2,7 +2,7 @@
 
 use super::{Interval, ROUNDING};
 use crate::Error;
-use crate::math::{Axis, Quad, Transform, Vec3, clamp, combine};
+use crate::math::{Axis, Quad, Transform, Vec3, combine};
 
 /// A box along the axes, faces included. It may be flat, but not inside out.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

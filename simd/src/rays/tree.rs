@@ -28,13 +28,11 @@ pub(super) const DONE: Task = NO_LINK;
 pub(super) const INDEX: Task = TRIANGLES - 1;
 
 /// A ray, prepared for testing boxes.
-#[derive(Clone, Copy, Default)]
 pub(super) struct Slabs {
     origin: Vec3,
     inverse: Vec3,
     /// For each axis, 1 if the ray enters by the high plane.
     entry_sides: [u8; 3],
-    pub octant: u8,
 }
 
 impl Slabs {
@@ -48,7 +46,6 @@ impl Slabs {
             origin: ray.origin(),
             inverse,
             entry_sides: [octant & 1, octant >> 1 & 1, octant >> 2],
-            octant,
         }
     }
 

@@ -240,7 +240,8 @@ impl<'a> Mesh<'a> {
     }
 }
 
-#[inline]
+#[cfg_attr(target_os = "none", inline)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub(super) fn corners(vertices: &[Vec3], &[a, b, c]: &[u32; 3]) -> Option<Triangle> {
     let corner = |index: u32| vertices.get(index as usize).copied();
     Some(Triangle { corners: [corner(a)?, corner(b)?, corner(c)?] })
