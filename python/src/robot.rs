@@ -69,7 +69,7 @@ impl Robot {
 
 #[pymethods]
 impl Robot {
-    /// The robot, where its file puts its base, and the importer's warnings.
+    /// The robot, and the importer's warnings.
     /// With the `text` of a URDF, `path` is its folder.
     #[staticmethod]
     fn load(
@@ -77,12 +77,12 @@ impl Robot {
         path: PathBuf,
         text: Option<String>,
         fitting: Fitting,
-    ) -> PyResult<(Self, [f32; 7], Vec<String>)> {
+    ) -> PyResult<(Self, Vec<String>)> {
         abandonable(py, move || {
             if text.is_none() && ModelFile::is_named_like_one(&path) {
                 let robot = Self::checked(ModelFile::read(path).map_err(refused)?)?;
                 let warnings = Report::of_robot(robot.robot()).warnings().collect();
-                return Ok((robot, pose_numbers(Pose::IDENTITY), warnings));
+                return Ok((robot, warnings));
             }
             let mut reader = fitting
                 .package_paths
@@ -106,11 +106,7 @@ impl Robot {
             };
             let model = model.map_err(refused)?;
             let warnings = Report::of_model(&model).map_err(refused)?.warnings().collect();
-            Ok((
-                Self::checked(model.model_file().clone())?,
-                pose_numbers(model.base_pose()),
-                warnings,
-            ))
+            Ok((Self::checked(model.model_file().clone())?, warnings))
         })?
     }
 
@@ -121,6 +117,10 @@ impl Robot {
 
     fn bake<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
         PyBytes::new(py, self.model.borrow_owner().bytes())
+    }
+
+    fn base(&self) -> [f32; 7] {
+        pose_numbers(self.model.borrow_owner().base_pose())
     }
 
     fn joints(&self) -> Vec<(&str, f32, f32)> {

@@ -11,12 +11,10 @@ mod plan;
 mod pose;
 
 use anyhow::Result;
-use standoff_core::Pose;
 
 use self::model::ModelOptions;
 use self::pose::OnePose;
 use crate::output::Output;
-use crate::report::note;
 
 #[derive(clap::Subcommand, Debug)]
 pub enum RobotCommand {
@@ -61,11 +59,6 @@ impl RobotCommand {
             Self::Bake(Bake { model, output }) => {
                 output.ending(crate::bake::ENDINGS)?;
                 let model = model.load(&output)?;
-                if model.base_pose(&model.robot()?) != Pose::IDENTITY {
-                    note(
-                        "warning: a model file does not keep where the MJCF puts its free root: give the base with each query",
-                    );
-                }
                 crate::bake::write_model(model.file(), &output)
             }
             Self::Scene(Scene { model, pose, output }) => {

@@ -74,14 +74,12 @@ impl Loaded {
 
     /// Where the base stands by default. `robot` is this one, perhaps with a base that takes positions.
     pub fn base_pose(&self, robot: &Robot) -> Pose {
+        let first_joint = |robot: &Robot| robot.joints().next().map(|it| it.0.to_owned());
         match self {
-            Self::Urdf(model)
-                if robot.joints().next().map(|it| it.0)
-                    == model.robot().joints().next().map(|it| it.0) =>
-            {
-                model.base_pose()
+            Self::Urdf(model) if first_joint(robot) != first_joint(&model.robot()) => {
+                Pose::IDENTITY
             }
-            _ => Pose::IDENTITY,
+            _ => self.file().base_pose(),
         }
     }
 

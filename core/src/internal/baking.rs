@@ -1,7 +1,7 @@
 //! What the importer needs to read and write scene files and model files.
 
 pub use crate::model::owned::ShapeCopier;
-pub use crate::model::rules::write_robot;
+pub use crate::model::rules::{write_robot, write_robot_at};
 pub use crate::model::write::{Origin, seal, write_scene};
 pub use crate::robot::model::{Collider, Frame, Joint, Link, Mimic, PairMargin, Rates, TightPair};
 
@@ -83,6 +83,11 @@ impl<'a> RobotParts<'a> {
             },
         }
     }
+}
+
+/// A robot's links.
+pub fn links<'a>(robot: &Robot<'a>) -> &'a [Link] {
+    robot.links
 }
 
 /// A robot's frames, parents first.

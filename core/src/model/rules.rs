@@ -1,13 +1,14 @@
 //! Where a model file keeps a robot's [`Rules`].
 //!
 //! A robot has no origin, so the header's first two words for one are a list of lists in its place.
-//! Lists that a file lacks are empty.
+//! The next two are a list of the pose at which its base stands. Lists that a file lacks are empty.
 
 use super::Model;
 use super::check::require;
 use super::layout::{name, take};
 use crate::robot::model::{Mimic, PairMargin, Rates, Rules};
 use crate::shape::stored::List;
+use crate::{Error, Pose, Quat};
 
 /// The lists of mimic joints, of links that are only for self-collision, of margins and of rates.
 const fn lists(model: &Model) -> [List; 4] {
@@ -29,17 +30,41 @@ pub(super) const fn read<'a>(model: &Model<'a>) -> Rules<'a> {
     }
 }
 
+impl Model<'_> {
+    /// Where the robot's own file puts its base, for [`Scope::with_base`](crate::robot::Scope::with_base).
+    /// It is the identity for all but an MJCF with a free root.
+    pub fn base_pose(&self) -> Result<Pose, Error> {
+        let [_, list, _]: [List; 3] = bytemuck::must_cast(self.header.origin);
+        if list.len == 0 || self.robot_record().is_none() {
+            return Ok(Pose::IDENTITY);
+        }
+        let &[[x, y, z, i, j, k, w]] = take::<[f32; 7], 7>(self.file.words, list) else {
+            return Err(Error::DamagedModel);
+        };
+        Quat::new(i, j, k, w)
+            .and_then(|turn| Pose::new([x, y, z], turn))
+            .or(Err(Error::DamagedModel))
+    }
+}
+
 /// The words of the model file of a robot, with its rules.
 #[cfg(feature = "alloc")]
-pub fn write_robot(
+pub fn write_robot(robot: &crate::robot::Robot, name: &str) -> Result<alloc::vec::Vec<u32>, Error> {
+    write_robot_at(robot, name, Pose::IDENTITY)
+}
+
+/// The same, with the pose at which its base stands.
+#[cfg(feature = "alloc")]
+pub fn write_robot_at(
     robot: &crate::robot::Robot,
     name: &str,
-) -> Result<alloc::vec::Vec<u32>, crate::Error> {
+    base: Pose,
+) -> Result<alloc::vec::Vec<u32>, Error> {
     use super::layout::{FIRST_VERSION, HEADER_WORDS, Header, VERSION};
     use bytemuck::cast_slice;
 
     let mut words = super::write::write_robot(robot, name)?;
-    let plain = Model::unchecked(&words).ok_or(crate::Error::DamagedModel)?.header;
+    let plain = Model::unchecked(&words).ok_or(Error::DamagedModel)?.header;
     // A release that would pass over the margins must refuse the file.
     let version = if robot.has_margins() { VERSION } else { plain.version };
     let grids = plain.grids(&words);
@@ -55,7 +80,9 @@ pub fn write_robot(
         append(cast_slice(margins), margins.len()),
         append(cast_slice(rates), rates.len()),
     ];
-    if lists.iter().all(|list| list.len == 0) {
+    let ([x, y, z], [i, j, k, w]) = (base.position().to_array(), base.rotation().to_array());
+    let base = (base != Pose::IDENTITY).then(|| append(cast_slice(&[x, y, z, i, j, k, w]), 1));
+    if base.is_none() && lists.iter().all(|list| list.len == 0) {
         return Ok(words);
     }
     let all = List { start: words.len() as u32, len: lists.len() as u32 };
@@ -66,10 +93,11 @@ pub fn write_robot(
     let length = words.len() as u32;
     let header: &mut Header = &mut bytemuck::cast_slice_mut(&mut words[..HEADER_WORDS])[0];
     (header.origin[0], header.words) = (bytemuck::must_cast(all), length);
+    header.origin[1] = base.map_or([0; 8], bytemuck::must_cast);
     header.version = version;
     super::write::seal(&mut words);
-    check(&Model::unchecked(&words).ok_or(crate::Error::DamagedModel)?, robot)
-        .ok_or(crate::Error::DamagedModel)?;
+    check(&Model::unchecked(&words).ok_or(Error::DamagedModel)?, robot)
+        .ok_or(Error::DamagedModel)?;
     Ok(words)
 }
 

@@ -47,7 +47,9 @@ impl ModelFile {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ImportError> {
         let words = bytes.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word));
         let file = Self { words: words.collect() };
-        if Model::open(file.bytes())?.bytes().len() != bytes.len() {
+        let model = Model::open(file.bytes())?;
+        model.base_pose()?;
+        if model.bytes().len() != bytes.len() {
             return Err(ImportError::new("more bytes follow the end of the model"));
         }
         Ok(file)
@@ -74,6 +76,11 @@ impl ModelFile {
     /// [`SceneReader::with_origin`](crate::SceneReader::with_origin).
     pub fn origin(&self) -> [f64; 3] {
         baking::origin(&self.model()).map(f64::from_le_bytes)
+    }
+
+    /// Where the robot's base stands by default; see [`Model::base_pose`].
+    pub fn base_pose(&self) -> Pose {
+        self.model().base_pose().expect("the file has been checked")
     }
 
     /// A robot's shapes in one pose, as a body for each link, posed as the link is. Each piece of a fitted mesh becomes a
@@ -125,7 +132,7 @@ impl ModelFile {
                 Frame { joint: parts.joints.len() as u16, multiplier: 1.0, offset: 0.0, ..*frame };
             parts.joints.push(Joint { name: mimic.name, limits });
         }
-        Ok(Self::of_robot(&parts.robot(), baking::robot_name(&self.model()).unwrap_or_default())?)
+        Ok(self.with_robot(&parts.robot())?)
     }
 
     pub(crate) fn of_scene(scene: &SceneFile, origin: [f64; 3]) -> Result<Self, Error> {
@@ -137,8 +144,17 @@ impl ModelFile {
         Ok(Self { words: words.into() })
     }
 
-    pub(crate) fn of_robot(robot: &Robot, name: &str) -> Result<Self, Error> {
-        Ok(Self { words: baking::write_robot(robot, name)?.into() })
+    pub(crate) fn of_robot(robot: &Robot, name: &str, base: Pose) -> Result<Self, Error> {
+        Ok(Self { words: baking::write_robot_at(robot, name, base)?.into() })
+    }
+
+    /// The file of another robot, with this one's name and base.
+    pub(crate) fn with_robot(&self, robot: &Robot) -> Result<Self, Error> {
+        Self::of_robot(
+            robot,
+            baking::robot_name(&self.model()).unwrap_or_default(),
+            self.base_pose(),
+        )
     }
 }
 

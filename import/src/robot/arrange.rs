@@ -56,7 +56,7 @@ impl ModelFile {
         parts.joints = order.iter().map(|&joint| parts.joints[joint]).collect();
         let rates = |&joint: &usize| parts.rates.get(joint).copied().unwrap_or_default();
         parts.rates = order.iter().map(rates).collect();
-        Ok(Self::of_robot(&parts.robot(), baking::robot_name(&self.model()).unwrap_or_default())?)
+        Ok(self.with_robot(&parts.robot())?)
     }
 }
 

@@ -27,7 +27,6 @@ pub struct RobotModel {
     pub(super) fits: Vec<LinkFit>,
     pub(super) is_exact: bool,
     pub(super) bases: Vec<BaseJoint>,
-    pub(super) base_pose: Pose,
     pub(super) tight_pairs: Vec<TightPair>,
     pub(super) left_out: Vec<LeftOut>,
     pub(super) files: Vec<PathBuf>,
@@ -60,9 +59,9 @@ impl RobotModel {
     }
 
     /// Where an MJCF puts its free root, for [`Scope::with_base`]. It is the identity for any other robot,
-    /// and for a base that takes positions. A model file does not keep it.
+    /// and for a base that takes positions.
     pub fn base_pose(&self) -> Pose {
-        self.base_pose
+        self.file.base_pose()
     }
 
     /// The same fit and pairs, with one of [`Self::base_joints`] taking positions.
@@ -74,8 +73,8 @@ impl RobotModel {
         let skeleton = Skeleton::new(urdf, Some(base), &mut Vec::new())?;
         let parts = Assembly::new(urdf, &skeleton, colliders, Some(fitted))?.parts;
         let parts = with_pairs_of(parts, &self.parts);
-        let file = ModelFile::of_robot(&parts.robot(), &urdf.name)?;
-        let mut model = Self { parts, file, base_pose: Pose::IDENTITY, ..self.clone() };
+        let file = ModelFile::of_robot(&parts.robot(), &urdf.name, Pose::IDENTITY)?;
+        let mut model = Self { parts, file, ..self.clone() };
         model.warnings.extend(base.doubt.clone().filter(|doubt| !self.warnings.contains(doubt)));
         Ok(model)
     }
@@ -107,7 +106,7 @@ impl RobotModel {
 
     /// The fitted shapes in one pose, as a body for each link.
     pub fn scene(&self, joints: &[f32]) -> Result<SceneFile, Error> {
-        self.model_file().posed_robot(joints)?.moved(self.base_pose)
+        self.model_file().posed_robot(joints)?.moved(self.base_pose())
     }
 
     /// The collision meshes and solids themselves in one pose, as a body for each link.
@@ -117,7 +116,7 @@ impl RobotModel {
         let mut checker = Checker::new(&robot, &mut storage)?;
         for (link, name) in robot.links() {
             let pose =
-                checker.link_pose(joints, link, &Scope::itself().with_base(self.base_pose))?;
+                checker.link_pose(joints, link, &Scope::itself().with_base(self.base_pose()))?;
             if let Some(body) = self.truth.body(link.index(), pose)? {
                 scene.add(Some(name), body)?;
             }

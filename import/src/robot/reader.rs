@@ -200,7 +200,8 @@ impl RobotReader {
 
         let srdf = srdf.unwrap_or_default();
         (bare.pairs, bare.self_only, bare.margins) = (checked, srdf.self_only, srdf.margins);
-        let bare_file = ModelFile::of_robot(&bare.robot(), &urdf.name)?;
+        let base_pose = if base.is_some() { Pose::IDENTITY } else { pose_of(urdf.base_pose)? };
+        let bare_file = ModelFile::of_robot(&bare.robot(), &urdf.name, base_pose)?;
         let job = fit::Job {
             aim: self.aim,
             max_vertices: self.max_vertices,
@@ -226,10 +227,9 @@ impl RobotReader {
             });
         let parts = with_pairs_of(parts, &bare);
         let model = RobotModel {
-            file: ModelFile::of_robot(&parts.robot(), &urdf.name)?,
+            file: ModelFile::of_robot(&parts.robot(), &urdf.name, base_pose)?,
             tight_pairs: named.collect(),
             files: urdf.files.iter().chain(&colliders.files).chain(&self.srdf).cloned().collect(),
-            base_pose: if base.is_some() { Pose::IDENTITY } else { pose_of(urdf.base_pose)? },
             warnings: warnings.into_iter().chain(colliders.warnings.clone()).collect(),
             is_exact: self.aim == Aim::Exact,
             truth: Arc::new(truth),

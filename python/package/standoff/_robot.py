@@ -47,10 +47,10 @@ class Robot:
 
     __slots__ = ("_base", "_joints", "_links", "_native")
 
-    def __init__(self, native: _native.Robot, base: Iterable[float] = _arrays.IDENTITY) -> None:
+    def __init__(self, native: _native.Robot) -> None:
         if not isinstance(native, _native.Robot):
             raise TypeError("read a robot with Robot.load")
-        self._base = tuple(base)
+        self._base = tuple(native.base())
         self._native, self._joints, self._links = native, [name for name, _, _ in native.joints()], native.links()
 
     @classmethod
@@ -103,11 +103,11 @@ class Robot:
             raise ValueError("give only one of flash, tolerance and exact")
         try:
             with _as_file(srdf) as fitting["srdf"]:
-                native, base, messages = _native.Robot.load(found, text, fitting)
+                native, messages = _native.Robot.load(found, text, fitting)
         except ValueError as error:
             raise ValueError(with_keywords(str(error))) from None
         warn(messages, FileWarning)
-        robot = cls(native, base)
+        robot = cls(native)
         return robot if joints is None and locked is None else robot._arranged(joints, dict(locked or {}))
 
     def _arranged(self, joints: Iterable[str] | None, locked: dict[str, float]) -> Robot:
@@ -119,7 +119,7 @@ class Robot:
             for name, low, high in self._native.joints()
             if name not in order and name not in locked
         }
-        arranged = Robot(self._native.arranged(order, [*locked.items(), *rest.items()]), self._base)
+        arranged = Robot(self._native.arranged(order, [*locked.items(), *rest.items()]))
         if rest:
             warn([f"joints: the others are fixed as if by locked={rest}: give their true positions"], InputWarning)
         return arranged
@@ -127,17 +127,12 @@ class Robot:
     def bake(self, path: _files.PathLike) -> None:
         """Writes a ``.standoff`` model file, or Rust (``.rs``) or C (``.h``) that embeds it."""
         _files.write_model(self._native.bake(), path)
-        if self._base != _arrays.IDENTITY:
-            warn(
-                [f"a model file does not say where the base stands: give its queries base={list(self._base)}"],
-                FileWarning,
-            )
 
     def __repr__(self) -> str:
         return f"Robot({len(self._joints)} joints, {len(self._links)} links)"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_model, (self._native.bake(), self._base)
+        return _from_model, (self._native.bake(),)
 
     @property
     def joints(self) -> list[str]:
@@ -355,5 +350,5 @@ def _as_file(given: _files.PathLike | None) -> Iterator[Path | None]:
         yield Path(folder, "given.srdf")
 
 
-def _from_model(model: bytes, base: Iterable[float] = _arrays.IDENTITY) -> Robot:
-    return Robot(_native.Robot.from_model(model), base)
+def _from_model(model: bytes) -> Robot:
+    return Robot(_native.Robot.from_model(model))
