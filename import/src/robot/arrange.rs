@@ -1,7 +1,7 @@
 //! Puts a robot's joints in the user's order, and locks the rest.
 
 use glam::{DAffine3, DVec3};
-use standoff_core::internal::baking::{self, Frame, Mimic, RobotParts};
+use standoff_core::internal::baking::{Frame, Mimic, RobotParts};
 use standoff_core::{Error, Vec3};
 
 use super::skeleton::{rounded, widened};

@@ -6,10 +6,9 @@ use core::hint::select_unpredictable;
 use standoff_core::internal::{ROUNDING, STEEPEST, Shear, Want, WideNode};
 use standoff_core::{Axis, Ray, Vec3};
 
-use crate::lanes::{IN_ORDER, Lanes, Vectors, set_bits};
+use crate::lanes::{IN_ORDER, Lanes, Vectors};
 use crate::rays::answer::NOTHING;
-use crate::rays::tree::{Block, DONE, INDEX, LEAVE, Task};
-use crate::rays::triangle::Edges;
+use crate::rays::tree::{Block, DONE, INDEX, Task};
 
 /// One of a box's two planes on an axis, as its offset in a node of eight lanes. With only these two
 /// values, a plane is found with no arithmetic and no check.
@@ -256,43 +255,40 @@ impl<const N: usize> Flight<'_, N> {
     #[inline(always)]
     pub fn fetch(&self, lane: usize, (corners, to): (&mut [[[f32; N]; 3]; 3], usize)) {
         let block = self.block();
-        for axis in 0..3 {
-            let coordinates = &block.coordinates[self.heading.axes[axis] as usize];
-            for corner in 0..3 {
-                corners[corner][axis][to] = coordinates[corner][lane];
+        for (index, corner) in corners.iter_mut().enumerate() {
+            for (axis, lanes) in corner.iter_mut().enumerate() {
+                lanes[to] = block.coordinates[self.heading.axes[axis] as usize][index][lane];
             }
         }
     }
 
+    /// The origin and the slope of its `Shear`, and two other numbers.
+    #[inline(always)]
+    pub fn shear(&self) -> [f32; 8] {
+        self.aim.shear
+    }
+
     /// Core's test of one triangle of the block.
     #[cold]
-    fn settle(&self, lane: usize) -> f32 {
+    pub fn settle(&self, lane: usize) -> f32 {
         let [x, y, z, across, up, per_depth, ..] = self.aim.shear;
         let shear =
             Shear { axes: self.heading.axes, origin: [x, y, z], slope: [across, up, per_depth] };
         shear.distance(&self.block().triangle(lane)).unwrap_or(f32::INFINITY)
     }
 
-    /// Keeps a hit on one triangle of the block if it is the nearest, and drops the tasks that it makes needless.
+    /// Keeps a hit on one triangle of the block if it is the nearest, and says whether it is.
     #[inline(always)]
-    pub fn offer<L: Lanes<N>>(
-        &mut self,
-        lane: usize,
-        distance: f32,
-        stacks: &mut Stacks,
-        want: Want,
-    ) {
+    pub fn offer(&mut self, lane: usize, distance: f32) -> bool {
         let hit = (self.near() <= distance) & (distance <= self.reach());
-        self.face =
-            select_unpredictable(hit, (self.task & INDEX) * N as u32 + lane as u32, self.face);
-        if want == Want::Any {
-            stacks.tasks[self.top as usize] = LEAVE;
-            self.top += u32::from(hit);
-        } else {
-            let reach = select_unpredictable(hit, distance.to_bits(), self.reach().to_bits());
-            self.set_reach(f32::from_bits(reach));
-            self.prune(L::splat(self.reach()), stacks);
-        }
+        let face = (self.task & INDEX) * N as u32 + lane as u32;
+        self.face = select_unpredictable(hit, face, self.face);
+        self.set_reach(f32::from_bits(select_unpredictable(
+            hit,
+            distance.to_bits(),
+            self.reach().to_bits(),
+        )));
+        hit
     }
 
     /// Drops what is out of reach among the top `N` tasks. Deeper ones each cost an empty step.
@@ -317,33 +313,6 @@ impl<const N: usize> Flight<'_, N> {
         self.task = stacks.tasks[self.top as usize];
         self.task
     }
-}
-
-/// The distance from each of `N` rays to one triangle of its block; infinite for a miss.
-#[inline(always)]
-pub(super) fn distances<L: Lanes<N>, const N: usize>(
-    flights: [&Flight<N>; N],
-    lanes: [usize; N],
-    corners: &[[[f32; N]; 3]; 3],
-) -> [f32; N] {
-    let mut shears = [[0.0; 8]; N];
-    for (shear, flight) in shears.iter_mut().zip(flights) {
-        *shear = flight.aim.shear;
-    }
-    let [x, y, z, across, up, per_depth, ..] = L::from_rows(&shears);
-    let origin = Vectors { x, y, z };
-    let [a, b, c] = corners;
-    let corners = [
-        Vectors::load(a).minus(origin),
-        Vectors::load(b).minus(origin),
-        Vectors::load(c).minus(origin),
-    ];
-    let (distances, sure) = Edges::new(corners, [across, up]).distances(per_depth);
-    let mut distances = distances.store();
-    for doubtful in set_bits(!sure.bits() & ((1 << N) - 1)).map(|it| it % N) {
-        distances[doubtful] = flights[doubtful].settle(lanes[doubtful]);
-    }
-    distances
 }
 
 /// The memory of the `Stacks`.

@@ -5,6 +5,7 @@
 //! what each must do next. A step has no branch that depends on the data, and the steps of different
 //! rays overlap. A CPU looks only so far ahead, so each part of a step is a short loop of its own.
 
+mod candidates;
 mod flight;
 mod one_mesh;
 
@@ -20,7 +21,8 @@ use super::scene::WideScene;
 use super::terrain::{Group, Walker};
 use super::tree::{DONE, INDEX, INSTANCE, LEAVE, TRIANGLES, Task, prefetch};
 use crate::lanes::{Lanes, Vectors};
-use flight::{Flight, StackRoom, Stacks, aims, distances, in_frame, load_rays};
+use candidates::Candidates;
+use flight::{Flight, StackRoom, Stacks, aims, in_frame, load_rays};
 use one_mesh::OneMesh;
 
 /// Enough rays to hide the ends of the loops, and few enough to stay in the first-level cache.
@@ -67,16 +69,6 @@ pub(super) struct Stream<'s, 'a, L, const N: usize> {
     lanes: PhantomData<L>,
 }
 
-/// The triangles that the flights' lines may pass through.
-#[repr(C, align(64))]
-struct Candidates<const N: usize> {
-    /// For each register of pairs: by corner, then by the ray's axes.
-    corners: [[[[f32; N]; 3]; 3]; IN_FLIGHT],
-    distances: [[f32; N]; IN_FLIGHT],
-    /// A flight times `N`, plus a lane of its block.
-    pairs: [u32; 8 * (IN_FLIGHT + 1)],
-}
-
 /// What one call traces.
 struct Batch<'b, A> {
     rays: &'b [Ray],
@@ -97,11 +89,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             found: [Found::MISS; IN_FLIGHT],
             surfaces: [NO_SURFACE; IN_FLIGHT],
             solids: [false; IN_FLIGHT],
-            candidates: Box::new(Candidates {
-                pairs: [0; _],
-                corners: [[[[0.0; N]; 3]; 3]; _],
-                distances: [[0.0; N]; _],
-            }),
+            candidates: Box::new(Candidates::EMPTY),
             room: StackRoom::new(IN_FLIGHT * each),
             each,
             over_fields: vec![],
@@ -176,43 +164,12 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             #[inline(always)]
             || {
                 let (queue, stacks) = (&queues.0[BLOCKS], &mut self.room.stacks());
-                let mut tests = [0; IN_FLIGHT];
-                for (member, test) in queue.members().zip(&mut tests) {
-                    *test = self.flights[member].test_edges::<L>();
-                }
-                // Few triangles are left, so each lane now takes one of its own, with its own ray.
-                let (Candidates { pairs, corners, distances: found }, mut len) =
-                    (&mut *self.candidates, 0);
-                for (member, &test) in queue.members().zip(&tests) {
-                    let room =
-                        pairs[len..].first_chunk_mut().expect("there is room for every triangle");
-                    len += L::pack_numbers(test, (member * N) as u32, room);
-                }
-                let split = |pair: u32| (pair as usize / N % IN_FLIGHT, pair as usize % N);
-                // The last register is filled up with the first pair.
-                let first = pairs[0];
-                pairs[len..][..N].fill(first);
-                let registers = &pairs.as_chunks::<N>().0[..len.div_ceil(N)];
-                for (pairs, corners) in registers.iter().zip(&mut *corners) {
-                    for (to, &pair) in pairs.iter().enumerate() {
-                        self.flights[split(pair).0].fetch(split(pair).1, (corners, to));
+                for member in self.candidates.test::<L>(queue, &mut self.flights).members() {
+                    let flight = &mut self.flights[member];
+                    match A::WANT {
+                        Want::Any => flight.push(LEAVE, stacks),
+                        _ => flight.prune(L::splat(flight.reach()), stacks),
                     }
-                }
-                for ((pairs, corners), found) in registers.iter().zip(&*corners).zip(&mut *found) {
-                    let flights = from_fn(|lane| &self.flights[split(pairs[lane]).0]);
-                    *found =
-                        distances::<L, N>(flights, from_fn(|lane| split(pairs[lane]).1), corners);
-                }
-                // Going backwards lets the first triangle of a block win a tie.
-                for (&pair, &distance) in
-                    pairs[..len].iter().zip(&found.as_flattened()[..len]).rev()
-                {
-                    self.flights[split(pair).0].offer::<L>(
-                        split(pair).1,
-                        distance,
-                        stacks,
-                        A::WANT,
-                    );
                 }
                 queues.pop_each::<L, N, BLOCKS>(&mut self.flights, stacks);
             },
@@ -259,8 +216,8 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
         let mut frame = [Vectors::<L>::splat(frames[0].origin); 4];
         let is_shared = frames.iter().fold(true, |all, &it| all & core::ptr::eq(it, frames[0]));
         if is_shared {
-            for axis in 0..3 {
-                frame[axis] = Vectors::splat(frames[0].axes[axis]);
+            for (lanes, axis) in frame.iter_mut().zip(frames[0].axes) {
+                *lanes = Vectors::splat(axis);
             }
         } else {
             for (index, vectors) in frame.iter_mut().enumerate() {

@@ -9,6 +9,7 @@
 mod steps;
 
 use alloc::{vec, vec::Vec};
+use core::ops::Range;
 
 use standoff_core::internal::{self, Surface};
 use standoff_core::{Ray, Vec3};
@@ -184,67 +185,110 @@ fn walk<L: Lanes<N>, const N: usize>(
         this.add(&mut counts, rays, [tiles & used, cells & used]);
         landings.doubt(rays.number, doubtful & used);
     }
-    // A CPU looks only so far ahead, so each part of a step is a short loop of its own.
-    let zero = L::splat(0.0);
-    let (mut looks, mut places) = ([[zero; 3]; RUN], [[0; N]; RUN]);
-    let (mut heights, mut found, mut bits) = ([[zero; 4]; RUN], [[zero; 4]; RUN], [[0; 4]; RUN]);
+    let mut run = Run {
+        looks: [[L::splat(0.0); 3]; RUN],
+        places: [[0; N]; RUN],
+        heights: [[L::splat(0.0); 4]; RUN],
+        bits: [[0; 4]; RUN],
+    };
     while counts.tiles + counts.cells > 0 {
         let Counts { tiles, cells } = core::mem::take(&mut counts);
         for done in (0..tiles).step_by(RUN * N) {
-            let run =
-                (0..(tiles - done).div_ceil(N).min(RUN)).map(|index| (index, done + index * N));
-            for (index, first) in run.clone() {
-                (places[index], looks[index]) = field.find_tile(&this.get::<L, N>(first));
-            }
-            for (index, _) in run.clone() {
-                heights[index][0] = field.highest(places[index]);
-            }
-            for (index, first) in run.clone() {
-                let mut rays = this.get::<L, N>(first);
-                [bits[index][0], bits[index][1]] =
-                    field.pass_tile(&mut rays, looks[index], heights[index][0]);
-                [looks[index][0], looks[index][1]] = [rays.start, rays.side];
-            }
-            for (index, first) in run {
-                let (mut rays, used) = (this.get::<L, N>(first), (1 << (tiles - first).min(N)) - 1);
-                [rays.start, rays.side, _] = looks[index];
-                next.add(&mut counts, rays, [bits[index][0] & used, bits[index][1] & used]);
-            }
+            run.pass_tiles(field, (this, done..tiles), (next, &mut counts));
         }
         for done in (0..cells).step_by(RUN * N) {
-            let run =
-                (0..(cells - done).div_ceil(N).min(RUN)).map(|index| (index, done + index * N));
-            for (index, before) in run.clone() {
-                (places[index], looks[index]) =
-                    field.find_cell(&this.get::<L, N>(ROOM - N - before));
-            }
-            for (index, _) in run.clone() {
-                heights[index] = field.corners(places[index]);
-            }
-            for (index, before) in run.clone() {
-                let rays = this.get::<L, N>(ROOM - N - before);
-                (bits[index], found[index]) = field.pass_cell(&rays, looks[index], heights[index]);
-            }
-            for (index, before) in run {
-                let mut rays = this.get::<L, N>(ROOM - N - before);
-                let used = ((1 << N) - 1) & (u32::MAX << N.saturating_sub(cells - before));
-                let [tiles, cells, hits, doubtful] = bits[index].map(|bits| bits & used);
-                (rays.start, rays.side) = (looks[index][0], L::splat(LEAST_TILE));
-                next.add(&mut counts, rays, [tiles, cells]);
-                landings.doubt(rays.number, doubtful);
-                let (order, first) = (L::parting(hits, 0), landings.len.min(BATCH));
-                for column in 0..if has_normal { 4 } else { 2 } {
-                    let packed = found[index][column].shuffled(order).store();
-                    landings.columns[column][first..][..N].copy_from_slice(&packed);
-                }
-                landings.len += hits.count_ones() as usize;
-            }
+            run.pass_cells(field, (this, done..cells), (next, &mut counts), (landings, has_normal));
         }
         core::mem::swap(&mut this, &mut next);
     }
 }
 
+/// What `RUN` registers of rays hand from one part of their step to the next. A CPU looks only so far
+/// ahead, so each part is a short loop of its own.
+struct Run<L, const N: usize> {
+    looks: [[L; 3]; RUN],
+    places: [[u32; N]; RUN],
+    heights: [[L; 4]; RUN],
+    bits: [[u32; 4]; RUN],
+}
+
+impl<L: Lanes<N>, const N: usize> Run<L, N> {
+    /// Takes the first of the rays that are `left` at the front of `this` one step on, into `next`.
+    #[inline(always)]
+    fn pass_tiles(
+        &mut self,
+        field: &Field,
+        (this, left): (&Lists, Range<usize>),
+        (next, counts): (&mut Lists, &mut Counts),
+    ) {
+        let (len, first) = (left.len().div_ceil(N).min(RUN), |index: usize| left.start + index * N);
+        for index in 0..len {
+            (self.places[index], self.looks[index]) =
+                field.find_tile(&this.get::<L, N>(first(index)));
+        }
+        for index in 0..len {
+            self.heights[index][0] = field.highest(self.places[index]);
+        }
+        for index in 0..len {
+            let mut rays = this.get::<L, N>(first(index));
+            [self.bits[index][0], self.bits[index][1]] =
+                field.pass_tile(&mut rays, self.looks[index], self.heights[index][0]);
+            [self.looks[index][0], self.looks[index][1]] = [rays.start, rays.side];
+        }
+        for index in 0..len {
+            let (mut rays, used) =
+                (this.get::<L, N>(first(index)), (1 << (left.end - first(index)).min(N)) - 1);
+            [rays.start, rays.side, _] = self.looks[index];
+            next.add(counts, rays, [self.bits[index][0] & used, self.bits[index][1] & used]);
+        }
+    }
+
+    /// The same for those at the back, which are counted from there.
+    #[inline(always)]
+    fn pass_cells(
+        &mut self,
+        field: &Field,
+        (this, left): (&Lists, Range<usize>),
+        (next, counts): (&mut Lists, &mut Counts),
+        (landings, has_normal): (&mut Landings, bool),
+    ) {
+        let (len, first) =
+            (left.len().div_ceil(N).min(RUN), |index: usize| ROOM - N - left.start - index * N);
+        for index in 0..len {
+            (self.places[index], self.looks[index]) =
+                field.find_cell(&this.get::<L, N>(first(index)));
+        }
+        for index in 0..len {
+            self.heights[index] = field.corners(self.places[index]);
+        }
+        // What is found takes the place of the heights.
+        for index in 0..len {
+            let rays = this.get::<L, N>(first(index));
+            (self.bits[index], self.heights[index]) =
+                field.pass_cell(&rays, self.looks[index], self.heights[index]);
+        }
+        for index in 0..len {
+            let mut rays = this.get::<L, N>(first(index));
+            let used = ((1 << N) - 1) & (u32::MAX << N.saturating_sub(left.len() - index * N));
+            let [tiles, cells, hits, doubtful] = self.bits[index].map(|bits| bits & used);
+            (rays.start, rays.side) = (self.looks[index][0], L::splat(LEAST_TILE));
+            next.add(counts, rays, [tiles, cells]);
+            landings.doubt(rays.number, doubtful);
+            landings.add(&self.heights[index][..if has_normal { 4 } else { 2 }], hits);
+        }
+    }
+}
+
 impl Landings {
+    #[inline(always)]
+    fn add<L: Lanes<N>, const N: usize>(&mut self, columns: &[L], bits: u32) {
+        let (order, first) = (L::parting(bits, 0), self.len.min(BATCH));
+        for (column, lanes) in self.columns.iter_mut().zip(columns) {
+            column[first..][..N].copy_from_slice(&lanes.shuffled(order).store());
+        }
+        self.len += bits.count_ones() as usize;
+    }
+
     #[inline(always)]
     fn doubt<L: Lanes<N>, const N: usize>(&mut self, numbers: L, bits: u32) {
         if bits != 0 {

@@ -145,6 +145,7 @@ impl<'g> Field<'g> {
             let exponent = ((1 << shift) as f32).to_bits() >> 23;
             first_highs[exponent as usize % SIZES] = grid.words[shift as usize] + 1;
         }
+        // The lowest height of the tile that covers the whole field shows whether it has a hole.
         let lowest = f32::from_bits(grid.words[grid.words[grid.top as usize] as usize]);
         Some(Self {
             grid,
