@@ -107,15 +107,18 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
         if one_mesh.is_none() {
             (0..flying).for_each(|member| self.launch(member, batch));
         }
-        while queues.0.iter().any(|queue| queue.len > 0) {
-            // Each of these is a function of its own, so that its loops have the registers to themselves.
-            match &mut one_mesh {
-                Some(mesh) => self.relaunch(mesh, queues, batch),
-                None => self.serve_levels(queues, batch),
+        // Each of these is a function of its own, so that its loops have the registers to themselves.
+        // The end of a loop is mispredicted, so the longest queue goes first.
+        loop {
+            match (queues.0.each_ref().map(|queue| queue.len), &mut one_mesh) {
+                ([0, 0, 0], _) => break,
+                ([nodes, blocks, levels], _) if nodes >= blocks.max(levels) => {
+                    self.serve_nodes::<A>(queues)
+                }
+                ([_, blocks, levels], _) if blocks >= levels => self.serve_blocks::<A>(queues),
+                (_, Some(mesh)) => self.relaunch(mesh, queues, batch),
+                (_, None) => self.serve_levels(queues, batch),
             }
-            self.serve_nodes::<A>(queues);
-            self.serve_nodes::<A>(queues);
-            self.serve_blocks::<A>(queues);
         }
         one_mesh.iter_mut().for_each(|mesh| mesh.answer_hits(batch));
         self.walk_fields(rays, answers);
