@@ -1,5 +1,6 @@
 //! Robots: reading them, and where their links are.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -158,6 +159,34 @@ impl Robot {
         }
         let shapes = self.shapes.get().into_iter().flatten();
         Ok(shapes.map(|shape| shape.clone().map(Shape::new)).collect())
+    }
+
+    /// The poses of all the links, with the kinematics in lanes. There is a base for each row of joints.
+    fn fleet_poses(&self, py: Python, joints: In, bases: In, mut poses: Out) -> PyResult<()> {
+        let (robot, joints, bases) = (self.robot(), joints.as_slice()?, Rows::new("base", &bases)?);
+        let bases = (0..bases.len()).map(|row| bases.pose(row)).collect::<PyResult<Vec<_>>>()?;
+        let (mut poses, width) =
+            (poses.as_slice_mut()?.as_chunks_mut::<7>().0, robot.joint_count());
+        let links = robot.links().count();
+        in_chunks(py, bases.len(), 4096, |rows| {
+            let mut placed = vec![Pose::IDENTITY; rows.len() * links];
+            let mut place = |rows: Range<usize>| {
+                let (joints, placed) = (
+                    &joints[rows.start * width..rows.end * width],
+                    &mut placed[..rows.len() * links],
+                );
+                standoff_simd::link_poses(robot, joints, &bases[rows], placed)
+            };
+            if place(rows.clone()).is_err() {
+                // One at a time, to name the row.
+                for row in rows {
+                    place(row..row + 1).map_err(|error| refused_row("joints", row, error))?;
+                }
+            }
+            let own = poses.split_off_mut(..placed.len()).unwrap_or_default();
+            own.iter_mut().zip(placed).for_each(|(numbers, pose)| *numbers = pose_numbers(pose));
+            Ok(())
+        })
     }
 
     /// The poses of some links, and their Jacobians unless that array is empty.

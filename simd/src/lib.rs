@@ -3,7 +3,7 @@
 //! | feature | adds |
 //! |---|---|
 //! | none (`no_std`) | [`Ray4`], [`Aabb4`], [`Sphere4`] and [`slices`], which equal `standoff-core` bit for bit |
-//! | `alloc` | `SimdCaster`, `SimdPairFinder`, `SimdChecker` and `contacts` |
+//! | `alloc` | `SimdCaster`, `SimdPairFinder`, `SimdChecker`, `contacts` and `link_poses` |
 //! | `std` (default) | threads from the current `rayon` pool, and eight lanes where the CPU has AVX2 |
 //!
 //! ```
@@ -48,4 +48,4 @@ pub use pairs::{SimdPairFinder, contacts, pairs};
 #[cfg(feature = "alloc")]
 pub use rays::SimdCaster;
 #[cfg(feature = "alloc")]
-pub use robot::{End, PlanError, Search, SimdChecker};
+pub use robot::{End, PlanError, Search, SimdChecker, link_poses};

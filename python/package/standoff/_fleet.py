@@ -74,12 +74,13 @@ class Fleet:
 
     def set_poses(self, joints: Joints, base: PoseLike | None = None, *, scalar_first: bool = False) -> None:
         """Poses every robot, from one row of joints and one base for each, or for all."""
-        poses = self._robot.link_poses(
-            joints, base=None if base is None else _arrays.poses("base", base, scalar_first).values
-        )
-        if poses.shape[:-2] not in ((), (1,), (len(self),)):
-            raise ValueError(f"expected joints and bases for {len(self)} robots, and got {poses.shape[:-2]}")
-        poses = np.broadcast_to(poses, self._link_poses.shape)
+        robot, count = self._robot, (len(self),)
+        rows = robot._poses("joints", joints)
+        bases = _arrays.poses("base", robot._base) if base is None else _arrays.poses("base", base, scalar_first)
+        if (given := _arrays.broadcast(rows, bases)) not in ((), (1,), count):
+            raise ValueError(f"expected joints and bases for {len(self)} robots, and got {given}")
+        poses = np.empty(self._link_poses.shape, np.float32)
+        robot._native.fleet_poses(rows.flat(count, repeat=True), bases.flat(count, repeat=True), poses.reshape(-1))
         self._scene.set_poses(self.bodies, poses[:, self._places])
         self._link_poses = poses
 

@@ -122,7 +122,7 @@ impl<L> Frames<L> {
     }
 
     #[inline(always)]
-    fn vector<const N: usize>(&self, local: Vec3) -> Vectors<L>
+    pub fn vector<const N: usize>(&self, local: Vec3) -> Vectors<L>
     where
         L: Lanes<N>,
     {

@@ -15,6 +15,8 @@ mod rig;
 
 mod kinematics;
 
+mod links;
+
 mod gaps;
 
 mod blocks;
@@ -44,6 +46,7 @@ use standoff_core::Error;
 use standoff_core::internal::robots::Exact;
 use standoff_core::robot::{Checker, Clearance, Motion, Robot, Scope, Slot};
 
+pub use self::links::link_poses;
 pub use self::planner::{End, PlanError, Search};
 use self::rig::Rig;
 use self::setting::Setting;

@@ -364,6 +364,7 @@ fn no_ray_slips_through_a_corner_or_an_edge_of_the_ground() {
     let (rng, field) = (&mut Rng(8), maps::terrain(70, 0.37));
     let (mesh, ground) = (maps::surface(&field), Shape::from(field));
     let is_well_inside = |at: &Vec3| at.x.min(at.y) > 0.1 && at.x.max(at.y) < 25.4;
+    let (mut rays, mut targets) = (vec![], vec![]);
     for &[a, b, c] in mesh.triangles() {
         let [a, b, c] = [a, b, c].map(|at| mesh.vertices()[at as usize]);
         for target in [a, (a + b) * 0.5, (a + c) * 0.5].into_iter().filter(is_well_inside) {
@@ -375,9 +376,65 @@ fn no_ray_slips_through_a_corner_or_an_edge_of_the_ground() {
                     (hit.point - target).length() < 2e-5 && hit.normal.z > 0.8,
                     "{hit:?} for {target:?}"
                 );
+                rays.push(ray);
+                targets.push(target);
             }
         }
     }
+    let world = shapes::world_of(ground);
+    for caster in [SimdCaster::new, SimdCaster::four_wide] {
+        let mut hits = vec![None; rays.len()];
+        caster(&world).unwrap().cast(&rays, Mask::ALL, &mut hits).unwrap();
+        for (hit, &target) in hits.into_iter().map(Option::unwrap).zip(&targets) {
+            assert!(
+                (hit.point - target).length() < 2e-5 && hit.normal.z > 0.8,
+                "{hit:?} for {target:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn rays_in_lanes_find_the_nearest_of_several_fields_and_bodies() {
+    let (rng, mut hits, mut count) = (&mut Rng(13), 0, 0);
+    for case in 0..12 {
+        let mut world = standoff_core::World::new();
+        // A long strip, whose tiles are of every size and whose rays run far.
+        let strip =
+            (0..3 * 6000).map(|at| 0.3 * (0.002 * (at % 6000) as f32).sin() - 0.8).collect();
+        let strip = HeightField::new(strip, 6000, [0.001, 1.0]).unwrap();
+        world.add(Body::new(strip, Pose::at([-3.0, -1.0, 0.0]).unwrap())).unwrap();
+        for _ in 0..3 {
+            let place = Pose::at(rng.vector(-2.0, 0.0) * Vec3::new(1.0, 1.0, 0.3)).unwrap();
+            world.add(Body::new(maps::rough_ground(rng), place)).unwrap();
+            world.add(Body::new(shapes::blob(8, Vec3::splat(0.3), 0.1), rng.pose(1.0))).unwrap();
+        }
+        let (lidar, pose) = (
+            Sensor::lidar(91, 13, -0.9, 0.1).unwrap(),
+            maps::looking(rng.vector(0.6, 1.5), Vec3::ZERO),
+        );
+        let rays: Vec<_> =
+            lidar.rays(pose).chain((0..3000).map(|_| shapes::ray(3.0, 1.0, rng))).collect();
+        let mut caster = [SimdCaster::new, SimdCaster::four_wide][case % 2](&world).unwrap();
+        let (mut found, mut blocked) = (vec![None; rays.len()], vec![false; rays.len()]);
+        let mut ranges = vec![0.0; rays.len()];
+        caster.cast(&rays, Mask::ALL, &mut found).unwrap();
+        caster.any_hit(&rays, Mask::ALL, &mut blocked).unwrap();
+        caster.distances(&rays, Mask::ALL, &mut ranges).unwrap();
+        caster.scan(&lidar, pose, Mask::ALL, &mut ranges[..lidar.ray_count()]).unwrap();
+        let differs = |&index: &usize| match (found[index], world.cast(&rays[index], Mask::ALL)) {
+            (Some(a), Some(b)) => {
+                let off = (a.distance - b.distance).abs().max((ranges[index] - b.distance).abs());
+                off > 1e-4 || a.body != b.body || a.inside != b.inside || !blocked[index]
+            }
+            (a, b) => a.is_some() || b.is_some() || blocked[index] || ranges[index].is_finite(),
+        };
+        // A ray that grazes an edge may go either way.
+        let different: Vec<_> = (0..rays.len()).filter(differs).map(|index| rays[index]).collect();
+        assert!(different.len() <= 1, "{case}: {different:?}");
+        (hits, count) = (hits + found.iter().flatten().count(), count + rays.len());
+    }
+    assert_mixed(hits, count);
 }
 
 #[test]

@@ -239,3 +239,33 @@ fn a_bad_batch_is_an_error_and_never_clear() {
         );
     }
 }
+
+#[test]
+fn the_links_of_many_robots_are_where_core_puts_them() {
+    let (robot, rng) = (&panda::ROBOT, &mut Rng(27));
+    let (width, links) = (robot.joint_count(), robot.links().count());
+    let bases: Vec<_> = (0..301).map(|_| rng.pose(2.0)).collect();
+    let mut joints: Vec<_> = bases.iter().flat_map(|_| random_pose(robot, rng)).collect();
+    let mut poses = vec![Pose::IDENTITY; bases.len() * links];
+    standoff_simd::link_poses(robot, &joints, &bases, &mut poses).unwrap();
+    with_checker(robot, |checker| {
+        for ((&base, joints), poses) in
+            bases.iter().zip(joints.chunks(width)).zip(poses.chunks(links))
+        {
+            for ((link, _), pose) in robot.links().zip(poses) {
+                let expected =
+                    checker.link_pose(joints, link, &Scope::itself().with_base(base)).unwrap();
+                let point = rng.direction();
+                assert!(
+                    (pose.transform_point(point) - expected.transform_point(point)).length() < 5e-6
+                );
+            }
+        }
+    });
+    for (position, error) in [(f32::NAN, Error::NotFinite), (1e9, Error::AngleTooLarge)] {
+        joints[300 * width + 2] = position;
+        assert_eq!(standoff_simd::link_poses(robot, &joints, &bases, &mut poses), Err(error));
+    }
+    let too_few = standoff_simd::link_poses(robot, &joints[1..], &bases, &mut poses);
+    assert_eq!(too_few, Err(Error::JointCount { expected: width }));
+}
