@@ -25,6 +25,8 @@ def test_each_robot_sees_what_it_would_alone(arm, room, lidar):
         alone.add(floor, [0, 0, -0.5])
         place = to_matrix(alone.poses("palm")) @ to_matrix([0, 0, 0.02])
         assert_allclose(picture, alone.scan(lidar, place, ignore="palm"), rtol=1e-3)
+    with pytest.raises(ValueError, match="joints, row 4"):
+        fleet.set_poses(np.where(np.arange(6)[:, None] == 4, np.nan, joints))
     assert np.isin(fleet.scan_hits(mount).body, fleet.bodies).any()
 
 
@@ -98,7 +100,7 @@ def test_a_blind_zone_hides_what_is_behind_it(room):
 
 
 @pytest.mark.filterwarnings("ignore::standoff.FileWarning")
-def test_visual_shapes_and_mjcf():
+def test_visual_shapes_and_mjcf(tmp_path):
     urdf = """<robot name="r"><link name="body"><visual><geometry><sphere radius="0.3"/></geometry></visual>
         <collision><geometry><sphere radius="0.5"/></geometry></collision></link></robot>"""
     mjcf = """<mujoco><worldbody><body name="body" pos="0 0 1"><joint name="lift" type="slide" axis="0 0 1"/>
@@ -113,3 +115,7 @@ def test_visual_shapes_and_mjcf():
     floor.add(Shape.box([9, 9, 1]), [0, 0, -1])
     assert_allclose([robot.clearance([], scene=floor, base=base).value for base in (None, [0, 0, 2])], [0.75, 1.75])
     assert robot.scene([]).poses("body")[2] == robot.link_pose([], "body")[2] == 1
+    robot.bake(tmp_path / "ball.standoff")
+    fleet = scene.add_robot(Robot.load(tmp_path / "ball.standoff"), [3])
+    fleet.set_poses([])
+    assert scene.poses(fleet.bodies)[0, 0, 2] == 1

@@ -67,6 +67,9 @@ fn a_free_root_stands_where_the_file_puts_it_unless_it_is_told_otherwise() {
         let found: f64 = csv_rows(folder.run(&format!("{check} {options}")))[0][0].parse().unwrap();
         assert!((gap - 5e-4..=gap).contains(&found), "{options}: {found}");
     }
+    folder.run("robot bake ball.xml -o ball.standoff");
+    let baked = folder.run("robot check ball.standoff --scene ball.xml --joints still.csv");
+    assert_eq!(baked, folder.run(&format!("{check} still.csv")));
     for (inside, cause) in [
         ("<composite/>", "<composite>: this is not supported"),
         (r#"<geom type="sdf"/>"#, "\"sdf\" are not supported"),
