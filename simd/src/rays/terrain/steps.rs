@@ -27,8 +27,8 @@ const SIZES: usize = 8;
 const ONWARD: f32 = 1.0 + 4.0 * f32::EPSILON;
 
 /// A ray that gets more cells than this from its origin is left to core, since `ONWARD` would take it
-/// over a noticeable share of one.
-const FARTHEST: f32 = 4096.0;
+/// over a noticeable share of one. No field is that long.
+const FARTHEST: f32 = 65_536.0;
 
 /// A ray is taken this share of the way down to a tile's highest ground, so that it is still above
 /// ground that is level.
