@@ -6,6 +6,7 @@
 //! reaches the next item, at n - 1 + p.
 
 use core::hint::select_unpredictable;
+use core::num::NonZero;
 
 use super::node::{fill_inner_nodes, must_halve};
 use super::{MAX_DEPTH, MAX_ITEMS, Node};
@@ -127,9 +128,9 @@ impl Bounds {
 
 /// The first item, and every one that is a whole number of steps after it.
 #[inline(always)]
-fn every(step: usize, items: &[Node]) -> impl Iterator<Item = &Node> {
+fn every(step: NonZero<usize>, items: &[Node]) -> impl Iterator<Item = &Node> {
     let mut next = 0;
-    core::iter::from_fn(move || items.get(next).inspect(|_| next += step))
+    core::iter::from_fn(move || items.get(next).inspect(|_| next += step.get()))
 }
 
 /// The box around the items' centres.
@@ -145,7 +146,8 @@ fn center_bounds<'n>(items: impl Iterator<Item = &'n Node>) -> Bounds {
 /// Moves the items before the best plane to the front, and counts them.
 #[inline(always)]
 fn divide(items: &mut [Node]) -> u32 {
-    let sample @ (_, step) = (&*items, (items.len() / SAMPLE).max(1));
+    let sample @ (_, step) =
+        (&*items, NonZero::new(items.len() / SAMPLE).unwrap_or(NonZero::<usize>::MIN));
     let centers = center_bounds(every(step, items));
     let best = match items.len() {
         // So few that the middle plane is as good as any.
@@ -214,7 +216,7 @@ fn partition(items: &mut [Node], in_front: impl Fn(&Node) -> bool) -> Option<usi
 /// The cheapest plane between two of `BINS` equal bins of the centres, on any axis.
 #[inline(never)]
 fn best_plane<const BINS: usize>(
-    (items, step): (&[Node], usize),
+    (items, step): (&[Node], NonZero<usize>),
     centers: &Bounds,
 ) -> Option<(crate::Axis, f32)> {
     // The bins of this many items are found before any is filled. Some CPUs start no load until they
@@ -231,8 +233,8 @@ fn best_plane<const BINS: usize>(
         (Vec3::splat(BINS as f32 - SHORT_OF_END) / centers.size().abs()).min(Vec3::splat(f32::MAX)),
     );
     let mut boxes = [[Bounds::EMPTY; BINS]; 3];
-    let (mut counts, total) = ([[0u32; BINS]; 3], items.len().div_ceil(step));
-    for items in items.chunks(AT_ONCE * step) {
+    let (mut counts, total) = ([[0u32; BINS]; 3], items.len().div_ceil(step.get()));
+    for items in items.chunks(AT_ONCE.saturating_mul(step.get()).max(1)) {
         let mut bins = [Quad::splat(0.0); AT_ONCE];
         for (item, bins) in every(step, items).zip(&mut bins) {
             let offset = Bounds::of(item).center() - centers.low;
