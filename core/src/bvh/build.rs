@@ -241,11 +241,11 @@ fn best_plane<const BINS: usize>(
             *bins = offset * per_length - Quad::splat(ROUND_DOWN) + Quad::splat(ROUND);
         }
         for (item, bins) in every(step, items).zip(&bins) {
-            let (item, bins) =
-                (Bounds::of(item), bins.to_array().map(|bin| bin.to_bits() as usize % BINS));
-            for axis in 0..3 {
-                boxes[axis][bins[axis]].add(&item);
-                counts[axis][bins[axis]] += 1;
+            let item = Bounds::of(item);
+            for ((boxes, counts), bin) in boxes.iter_mut().zip(&mut counts).zip(bins.to_array()) {
+                let bin = bin.to_bits() as usize % BINS;
+                boxes[bin].add(&item);
+                counts[bin] += 1;
             }
         }
     }

@@ -11,7 +11,7 @@ mod transform;
 mod vec3;
 
 pub use pose::Pose;
-pub(crate) use quad::{Quad, prefetch};
+pub(crate) use quad::{Numbers, Quad, prefetch};
 pub use quat::Quat;
 pub use scalar::{MAX_ANGLE, SIN_COS_ERROR, sin_cos};
 pub(crate) use scalar::{all_finite, clamp, max, min, power_of_two_below, scramble, sqrt};

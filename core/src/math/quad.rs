@@ -1,7 +1,7 @@
 //! Four numbers at once, for the loops that the compiler does not turn into vector instructions itself.
 //!
 //! Each lane has the bits that plain arithmetic gives, so results are the same on every CPU. Where a
-//! `Quad` holds a vector, its last lane is any finite number, and costs nothing on a CPU with no vectors.
+//! `Quad` holds a vector, its last lane is any finite number.
 
 use core::ops::{Add, Mul, Sub};
 
@@ -117,13 +117,15 @@ impl Quad {
     /// A box's least and greatest corner.
     #[inline(always)]
     pub fn corners(aabb: &Aabb) -> [Self; 2] {
-        lanes::corners(aabb).map(Self)
+        let [low, high] = lanes::corners(aabb);
+        [Self(low), Self(high)]
     }
 
     /// The X, the Y and the Z of four vectors.
     #[inline(always)]
     pub fn by_axis([a, b, c, d]: [Self; 4]) -> [Self; 3] {
-        lanes::transposed([a.0, b.0, c.0, d.0]).map(Self)
+        let [x, y, z] = lanes::transposed([a.0, b.0, c.0, d.0]);
+        [Self(x), Self(y), Self(z)]
     }
 
     #[inline(always)]
@@ -135,11 +137,6 @@ impl Quad {
     pub const fn vector(self) -> Vec3 {
         let [x, y, z, _] = self.to_array();
         Vec3::new(x, y, z)
-    }
-
-    #[inline(always)]
-    pub fn abs(self) -> Self {
-        Self::new(self.to_array().map(f32::abs))
     }
 
     #[inline(always)]
@@ -166,3 +163,46 @@ macro_rules! operators {
 }
 
 operators! { Add add, Sub sub, Mul mul, }
+
+/// One number or four, for arithmetic that is written once for both.
+pub(crate) trait Numbers:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
+{
+    fn all(value: f32) -> Self;
+    fn lesser(self, other: Self) -> Self;
+    fn magnitude(self) -> Self;
+}
+
+impl Numbers for f32 {
+    #[inline(always)]
+    fn all(value: f32) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        super::min(self, other)
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self {
+        self.abs()
+    }
+}
+
+impl Numbers for Quad {
+    #[inline(always)]
+    fn all(value: f32) -> Self {
+        Self::splat(value)
+    }
+
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        self.min(other)
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self {
+        self.max(Self::splat(0.0) - self)
+    }
+}

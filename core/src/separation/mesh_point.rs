@@ -6,7 +6,7 @@ pub(super) use self::buried::way_outside;
 use crate::budget::{Halt, Next, Work};
 use crate::bvh::{NEAREST_AT_ONCE, Nearer};
 use crate::cast::is_closer;
-use crate::math::{Quad, Vec3, clamp, min, power_of_two_below, prefetch, sqrt};
+use crate::math::{Numbers, Quad, Vec3, clamp, min, power_of_two_below, prefetch, sqrt};
 use crate::shape::{Mesh, Pieces};
 use crate::volume::{Aabb, ROUNDING};
 
@@ -100,10 +100,9 @@ pub(super) fn nearest_on_mesh(
 ) -> Result<Option<Nearest>, Halt> {
     let (probe, mut best) = (PointProbe::new(mesh, point), None);
     let visit = |index, least| {
-        let corners = probe.corners(mesh, index)?;
-        let [excess, ..] =
-            excess(corners.map(|corner| corner.to_array().map(Quad::splat)), least).to_array();
-        Ok(if excess > 0.0 { least } else { offer(corners, (index, least), &mut best) })
+        let corners @ [a, b, c] = probe.corners(mesh, index)?;
+        let is_beyond = excess([a.to_array(), b.to_array(), c.to_array()], least) > 0.0;
+        Ok(if is_beyond { least } else { offer(corners, (index, least), &mut best) })
     };
     mesh.tree().search(probe.squared(limit), work, |aabb| probe.squared_to_box(aabb), visit)?;
     best.map(|index| measure(mesh, &probe, index)).transpose()
@@ -207,18 +206,18 @@ fn offer(corners: [Vec3; 3], (index, least): (u32, f32), best: &mut Option<u32>)
     least
 }
 
-/// Positive for each of four triangles that is surely farther from the origin than the root of `squared`.
+/// Positive for a triangle, or each of four, that is surely farther from the origin than the root of `squared`.
 ///
 /// Seen from afar, a triangle is hardly nearer than the plane that faces its middle and touches its
 /// first corner. That plane takes no division, and no branch that is hard to predict.
 #[inline(always)]
-fn excess([a, b, c]: [[Quad; 3]; 3], squared: f32) -> Quad {
+fn excess<T: Numbers>([a, b, c]: [[T; 3]; 3], squared: f32) -> T {
     // The probe's unit keeps coordinates below 4, so this covers the rounding of both ways to measure.
     const DOUBT: f32 = 32.0 * ROUNDING;
     let middle = [a[0] + b[0] + c[0], a[1] + b[1] + c[1], a[2] + b[2] + c[2]];
-    let along = |[x, y, z]: [Quad; 3]| x * middle[0] + y * middle[1] + z * middle[2];
-    let (gap, reach) = (along(a).min(along(b)).min(along(c)), sqrt(squared) + DOUBT);
-    gap * gap.abs() - Quad::splat(reach * reach) * along(middle)
+    let along = |[x, y, z]: [T; 3]| x * middle[0] + y * middle[1] + z * middle[2];
+    let (gap, reach) = (along(a).lesser(along(b)).lesser(along(c)), sqrt(squared) + DOUBT);
+    gap * gap.magnitude() - T::all(reach * reach) * along(middle)
 }
 
 /// The nearest point of the mesh's surface, given the nearest triangle. From within a solid, faces that

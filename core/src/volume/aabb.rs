@@ -2,7 +2,7 @@
 
 use super::{Interval, ROUNDING};
 use crate::Error;
-use crate::math::{Axis, Quad, Transform, Vec3, combine};
+use crate::math::{Axis, Transform, Vec3, clamp, combine};
 
 /// A box along the axes, faces included. It may be flat, but not inside out.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -139,12 +139,11 @@ impl Aabb {
     #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn padded(&self, pad: Vec3) -> Self {
         // Adding `by` to `at` may round down by half a step, so a whole step more is added.
-        let outward = |at: Quad| {
-            let (by, size) = (Quad::of(pad), at.abs());
-            let grown = at + (by + (size + by) * Quad::splat(f32::EPSILON));
-            grown.min(Quad::splat(f32::MAX)).max(Quad::splat(f32::MIN)).vector()
+        let outward = |at: f32, by: f32| {
+            let grown = at + (by + (at.abs() + by) * f32::EPSILON);
+            if grown < f32::MAX { clamp(grown, f32::MIN, f32::MAX) } else { f32::MAX }
         };
-        Self { min: -outward(Quad::of(-self.min)), max: outward(Quad::of(self.max)) }
+        Self { min: -(-self.min).zip(pad, outward), max: self.max.zip(pad, outward) }
     }
 
     /// The box around this one's points, each multiplied by `scale`. Rounding keeps numbers in their
