@@ -203,7 +203,7 @@
 /**
  * For the macros that give sizes.
  */
-#define STANDOFF_GUARD_BYTES_PER_LINK 896
+#define STANDOFF_GUARD_BYTES_PER_LINK 1088
 
 /**
  * For the macros that give sizes.
@@ -966,6 +966,34 @@ standoff_status standoff_link_pose(struct standoff_robot *robot,
                                    size_t count,
                                    standoff_item link,
                                    float *pose);
+
+/**
+ * Gives how a link's own frame moves: six rows of `count` numbers. The first three are the velocity of its
+ * origin for a unit speed of each joint, and the rest its turning, both in the world's axes.
+ */
+standoff_status standoff_jacobian(struct standoff_robot *robot,
+                                  const struct standoff_scope *scope,
+                                  const float *joints,
+                                  size_t count,
+                                  standoff_item link,
+                                  float *rows);
+
+/**
+ * Gives the least clearance on the straight path between two poses: a proven bound that is `tolerance`
+ * below it, where it is as a share of the path, and its pair. `gradients` gets `2 * count` numbers: how
+ * fast it grows with each position of `from`, and then of `to`. With no pairs, the bound is `FLT_MAX`.
+ */
+standoff_status standoff_least_clearance(struct standoff_robot *robot,
+                                         const struct standoff_scope *scope,
+                                         const float *from,
+                                         const float *to,
+                                         size_t count,
+                                         float tolerance,
+                                         uint32_t max_poses,
+                                         float *lower,
+                                         float *share,
+                                         standoff_item *pair,
+                                         float *gradients);
 
 /**
  * Sets the margin between the robot's own links and attachments, in place of the query's. If
