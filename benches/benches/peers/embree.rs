@@ -1,5 +1,5 @@
-//! Embree 4 on one thread, with whatever instructions it picks for this CPU. The layouts and constants
-//! are those of its headers.
+//! Embree 4 on one thread. It may use AVX-512 only if standoff is built for that too. The layouts and
+//! constants are those of its headers.
 
 use std::ffi::{c_char, c_void};
 use std::ptr::null;
@@ -114,8 +114,10 @@ pub fn robust_mode(mesh: &Mesh) -> Vec<Box<dyn Peer>> {
 
 fn device() -> Handle {
     static DEVICE: OnceLock<usize> = OnceLock::new();
+    let has_avx512 = cfg!(target_feature = "avx512f");
+    let config = if has_avx512 { c"threads=1" } else { c"threads=1,max_isa=avx2" };
     // SAFETY: the configuration is a C string.
-    *DEVICE.get_or_init(|| unsafe { rtcNewDevice(c"threads=1".as_ptr()) } as usize) as Handle
+    *DEVICE.get_or_init(|| unsafe { rtcNewDevice(config.as_ptr()) } as usize) as Handle
 }
 
 fn build(mesh: &Mesh, flags: u32) -> Arc<Scene> {
