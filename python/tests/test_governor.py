@@ -67,12 +67,13 @@ def test_it_gives_the_same_bits_as_the_command(samples, tmp_path):
     speeds = np.random.default_rng(1).uniform(-1, 1, (6, len(names))).astype(np.float32).repeat(500, axis=0)
     speeds[:, 1] = 1
     np.savetxt(tmp_path / "speeds.csv", speeds, delimiter=",", header=",".join(names), comments="")
-    options = f"--start {','.join(map(str, start))} --period 0.002 --margin 0.01 --budget 50000 --max-acceleration 10"
+    options = f"--start {','.join(map(str, start))} --period 0.002 --margin 0.01 --budget 50000"
+    options += " --max-speed 1 --max-acceleration 10"
     files = [samples / "arm.urdf", "--scene", tmp_path / "cell.json", "--speeds", tmp_path / "speeds.csv"]
     text = subprocess.check_output([command, "robot", "guard", *files, *options.split()], text=True)
     rows = list(csv.DictReader(text.splitlines()))
 
-    governor = Governor(arm, start, scene=scene, **SETTINGS)
+    governor = Governor(arm, start, scene=scene, max_speed=1, **SETTINGS)
     steps = [governor.tick(governor.positions, wanted) for wanted in speeds]
     printed = np.array([[row[name] for name in names] for row in rows], dtype=np.float32)
     assert np.array_equal(printed, [step.positions for step in steps])

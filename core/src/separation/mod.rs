@@ -25,7 +25,7 @@ mod simplex;
 #[cfg(feature = "alloc")]
 pub(crate) mod steering;
 
-pub(crate) use convex_pair::{Depth, convex_pair};
+pub(crate) use convex_pair::{Depth, convex_pair, paid_pair};
 pub(crate) use enclosed::is_enclosed;
 #[cfg(feature = "alloc")]
 pub use mesh_point::PointProbe;

@@ -159,6 +159,7 @@ impl<'m> Governor<'m> {
             divide().ok_or(Error::StorageTooSmall { needed: words_needed(robot, 0, 0) })?;
         settings.apply(robot, governor.setpoint.axes)?;
         governor.guard.find_ways_out();
+        governor.guard.has_proven_errors = true;
         for (error, axis) in governor.guard.errors.iter_mut().zip(&*governor.setpoint.axes) {
             *error = axis.error;
         }

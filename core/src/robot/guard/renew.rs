@@ -221,7 +221,7 @@ impl Guard<'_> {
                 anchor,
                 scope,
                 leave: leave.and_then(|place| leaves.get(place)),
-                errors: self.errors,
+                proven_errors: if self.has_proven_errors { self.errors } else { &[] },
                 margin: self.margin,
                 cushion: self.cushion,
                 dip: self.dip,
@@ -247,7 +247,8 @@ impl Guard<'_> {
                 let [moving, still] = anchor.frames(survey).ok_or(Halt::Corrupt)?;
                 if let Some(slot) = self.leaves.get_mut(place) {
                     let doubt = if survey.old_flags & flag::SEEN == 0 { survey.error } else { 0.0 };
-                    *slot = Leave { watch: index, place: still.local(&moving), doubt };
+                    let least = self.found.least_within;
+                    *slot = Leave { watch: index, place: still.local(&moving), doubt, least };
                     self.leave_count = self.leave_count.max(place + 1);
                     self.found.reset(ample);
                     survey.has_new_leave = true;

@@ -73,6 +73,9 @@ pub(in crate::robot) struct Guard<'m> {
     pub(super) earlier: Stance<'m>,
     /// For each coordinate, the most that it can be wrong by.
     pub errors: &'m mut [f32],
+    /// Whether a pose at rest was proven with all those errors, as a setpoint is. A pose that comes from
+    /// measurements is only somewhere in the last region.
+    pub has_proven_errors: bool,
     pub(super) view: View<'m>,
     pub(super) sums: &'m mut [FrameSums],
     pub(super) planes: Planes<'m>,
@@ -164,6 +167,7 @@ impl<'m> Guard<'m> {
             present,
             earlier,
             errors: take(rest, count)?,
+            has_proven_errors: false,
             view: View::new(count, rest)?,
             sums: take(rest, robot.frames.len() + 2)?,
             planes: Planes::new(rest, robot.links.len(), longest_chain(robot)? as usize + base)?,

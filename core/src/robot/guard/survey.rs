@@ -9,7 +9,7 @@ use super::behind::Behind;
 use super::draft::{self, Draft, Terms};
 use super::region::BASE_COORDINATES;
 use super::watch::{Packed, flag};
-use crate::budget::{Halt, Next, Searched, Work, price};
+use crate::budget::{Halt, Next, Searched, Work};
 use crate::math::{Transform, Vec3, max, min};
 use crate::robot::depth;
 use crate::robot::item::Item;
@@ -18,7 +18,7 @@ use crate::robot::obstacles::{self, Group};
 use crate::robot::scope::Scope;
 use crate::robot::speed::{Ball, Chain, Hinge};
 use crate::robot::stride::{dipped, moved_back};
-use crate::separation::{Goal, Separation, box_gap, convex_pair, measure};
+use crate::separation::{Goal, Separation, box_gap, measure, paid_pair};
 use crate::shape::{Form, Piece, Pieces, Placed, Shape};
 use crate::volume::ROUNDING;
 
@@ -44,8 +44,8 @@ const SAME: f32 = 0.01;
 /// An overlap that is deeper than this many cushions has no way out that can be trusted.
 const DEEPEST: f32 = 12.0;
 
-/// The steps of GJK that find the gap at a leave. It starts from a direction that is nearly right.
-const STEPS_AT_A_LEAVE: u32 = 5;
+/// The gap that two pieces had at a leave is never taken for less than it was, beyond this share of a cushion.
+const LEAVE_ERROR: f32 = 0.1;
 
 /// What the parts of a survey cost, in the units of a budget and without their support points.
 pub(super) mod cost {
@@ -68,6 +68,8 @@ pub(super) struct Leave {
     pub place: Transform,
     /// Pieces count as inside there if they were no more than this outside.
     pub doubt: f32,
+    /// The least gap that any of them had there.
+    pub least: f32,
 }
 
 /// A robot in the anchor.
@@ -180,6 +182,8 @@ pub(super) struct Found {
     pub misses: u32,
     /// An item that is inside its margin.
     pub within: Packed,
+    /// The least gap of any pieces that are.
+    pub least_within: f32,
     /// Whether some pieces have used the watch's leave, and whether some need a new one.
     pub uses_leave: bool,
     pub wants_leave: bool,
@@ -196,6 +200,7 @@ impl Found {
         self.drafts.iter_mut().for_each(|draft| *draft = None);
         (self.room, self.nearest, self.within) = (room, Packed::NONE, Packed::NONE);
         (self.near_pieces, self.misses, self.flags) = (0, 0, flag::SEEN);
+        self.least_within = f32::MAX;
         (self.uses_leave, self.wants_leave, self.wants_detail) = (false, false, None);
     }
 
@@ -242,7 +247,8 @@ pub(super) struct Search<'s> {
     pub anchor: Anchor<'s>,
     pub scope: &'s Scope<'s>,
     pub leave: Option<&'s Leave>,
-    pub errors: &'s [f32],
+    /// How far around a pose at rest each joint was proven, when the robot was let come there.
+    pub proven_errors: &'s [f32],
     pub margin: f32,
     pub cushion: f32,
     pub dip: f32,
@@ -466,37 +472,32 @@ impl Search<'_> {
         let (survey, margin) = (&*self.survey, terms.margin);
         self.work
             .pay(2 * supports + (survey.chain.len() + BASE_COORDINATES as u32) * cost::HINGE)?;
-        // The errors can really bring the nearest point this much nearer, and no proof has let the robot
-        // come here by itself. At the first look, whatever is in doubt counts too.
+        // No proof lets the robot come within this doubt of the margin by itself, so pieces that are there
+        // count as inside. At the first look, so does all that the errors leave in doubt.
         let mut doubt = survey.error;
         if survey.old_flags & flag::SEEN != 0 {
             let nearest = Ball { centre: moving.support(here.normal), radius: 0.0, magnitude: 0.0 };
             doubt = 0.0;
             self.anchor.each_hinge(survey, &mut |hinge| {
-                let error = self.errors.get(hinge.joint as usize).copied().unwrap_or_default();
+                let error = self.proven_errors.get(hinge.joint as usize).copied().unwrap_or_default();
                 doubt += hinge.effect(&nearest, here.normal, 0.0).closing.abs() * error;
             });
         }
         // Only pieces that really are inside may stay there, so a loose bound must not say so.
         let widest = if here.value > 0.0 { here.upper } else { here.lower };
         let is_inside = widest - doubt <= margin;
-        let (mut is_covered, mut is_unsettled) =
-            (false, here.lower - doubt <= margin && !is_inside);
+        let mut is_unsettled = here.lower - doubt <= margin && !is_inside;
+        let (mut is_covered, mut may_be_covered) = (false, false);
         if let Some(leave) = self.leave.filter(|_| here.lower - doubt < margin + 2.0 * self.cushion)
         {
-            let [carrier, base] = self.anchor.frames(survey).ok_or(Halt::Corrupt)?;
-            let then = base.then(&leave.place);
-            let earlier = moved_back(moving, &carrier, &then);
-            let began = if here.lower > 0.0 && !self.is_frugal && carrier != then {
-                self.work.pay(price::SOLVE + STEPS_AT_A_LEAVE * (price::SOLVER_STEP + supports))?;
-                let goal = Goal { hint: here.normal, iterations: STEPS_AT_A_LEAVE, ..Goal::GAP };
-                convex_pair(&earlier, still, &goal).lower
-            } else {
-                f32::MIN
-            };
-            let began = max(depth::shadow_gap([&earlier, still], here.normal), began);
+            let inside = margin + max(doubt, leave.doubt);
+            let [lower, upper] = self.gaps_at(leave, [moving, still], &here, inside, supports)?;
+            let covers = |began: f32| began <= inside && widest > dipped(began, self.dip);
+            // A bound that is too low would let the pieces nearer, so it only stops them getting a new leave.
+            let began = max(lower, upper - LEAVE_ERROR * self.cushion);
             let floor = dipped(began, self.dip);
-            is_covered = began - max(doubt, leave.doubt) <= margin && widest > floor;
+            (is_covered, may_be_covered) = (covers(began), covers(lower));
+            is_unsettled |= may_be_covered;
             if is_covered {
                 terms.dipped = Some(floor);
                 // Pieces that have backed out may not be sent back in.
@@ -505,9 +506,10 @@ impl Search<'_> {
             }
         }
         let found = &mut self.found;
-        found.uses_leave |= is_covered;
-        found.wants_leave |= is_inside && !is_covered;
+        found.uses_leave |= may_be_covered;
+        found.wants_leave |= is_inside && !may_be_covered;
         if is_inside || (is_covered && here.lower - doubt <= margin) {
+            found.least_within = min(here.lower, found.least_within);
             if found.flags & flag::TOUCHING == 0 {
                 found.within = terms.item;
             }
@@ -517,5 +519,33 @@ impl Search<'_> {
             found.flags |= flag::UNSETTLED;
         }
         Ok(())
+    }
+
+    /// The least and the most that the gap of two pieces can have been at a leave. Above `inside`, they are rough.
+    fn gaps_at(
+        &self,
+        leave: &Leave,
+        [moving, still]: [&Piece; 2],
+        here: &Separation,
+        inside: f32,
+        supports: u32,
+    ) -> Result<[f32; 2], Halt> {
+        let [carrier, base] = self.anchor.frames(self.survey).ok_or(Halt::Corrupt)?;
+        let then = base.then(&leave.place);
+        if carrier == then {
+            return Ok([here.lower, if here.value > 0.0 { here.upper } else { here.lower }]);
+        }
+        let (earlier, work) = (moved_back(moving, &carrier, &then), self.work);
+        let (hint, iterations, above) = (here.normal, self.iterations, max(inside, 0.0));
+        let goal = Goal { hint, iterations, above, work, ..Goal::GAP };
+        let mut found = paid_pair(&earlier, still, &goal)?;
+        if found.lower > 0.0 {
+            return Ok([found.lower, found.upper]);
+        } else if !self.is_frugal {
+            work.pay(depth::price(supports))?;
+            found = depth::deepen([&earlier, still], found, hint);
+        }
+        // No depth is proven from above, but none was greater than the leave's own.
+        Ok([max(found.lower, leave.least); 2])
     }
 }

@@ -72,11 +72,13 @@ impl Drive {
     }
 
     /// The position nearest to `last` that the joint may have after `time` at its present speed. A pose
-    /// that followed the noise of the encoder would use up the proofs.
+    /// that followed the noise of the encoder would use up the proofs. At rest it lies in the last stop.
     #[inline(always)]
     pub fn near(&self, time: f32, last: f32) -> f32 {
-        let position = self.position + (self.ways[0].speed - self.ways[1].speed) * time;
-        clamp(last, position - self.error, position + self.error)
+        let [forward, backward] = &self.ways;
+        let position = self.position + (forward.speed - backward.speed) * time;
+        let low = position - min(backward.ahead, self.error);
+        clamp(last, low, position + min(forward.ahead, self.error))
     }
 
     /// How fast each way can be for one of the stops, with this share of the command.
@@ -192,7 +194,8 @@ impl<'m> Drives<'m> {
                 if way.trailing_speed > 0.0 || given > 0.0 {
                     // The servo followed the setpoint's old speed through the tick that has passed.
                     let excess = (way.trailing_speed - way.speed) * fading;
-                    let trailing_speed = way.speed + if excess < creep { 0.0 } else { excess };
+                    let is_settled = way.speed == 0.0 && excess < creep;
+                    let trailing_speed = if is_settled { 0.0 } else { way.speed + excess };
                     // The commands of that tick have slowed the setpoint.
                     let slowed = way.speed - (way.speed - way.commanded) * slowing;
                     way.speed = max(max(slowed, way.commanded), given);

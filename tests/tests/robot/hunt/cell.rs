@@ -193,6 +193,8 @@ struct Pair {
     floor: f64,
     /// It need not be measured until its figures have moved this far in all.
     safe_until: f64,
+    /// The gap and its direction when it was last measured in full.
+    last: (f64, DVec3),
 }
 
 #[derive(Debug, PartialEq)]
@@ -231,13 +233,14 @@ impl Judge {
         let links = robot.pairs().map(|pair| pair.map(place));
         let held = (0..tool - 1).map(|link| [link, tool]);
         let outside = (0..=tool).flat_map(|own| (tool + 1..count).map(move |other| [own, other]));
-        let pair = |figures| Pair { figures, began: 0.0, floor: margin, safe_until: 0.0 };
+        let last = (f64::MAX, DVec3::X);
+        let pair = |figures| Pair { figures, began: 0.0, floor: margin, safe_until: 0.0, last };
         let pairs = links.chain(held).chain(outside).map(pair).collect();
         let mut judge = Self { own, figures, pairs, places: Vec::new(), margin, nearest: f64::MAX };
         judge.move_to(machine, cell, positions);
         for pair in &mut judge.pairs {
             let [a, b] = pair.figures.map(|at| &judge.figures[at].0);
-            pair.began = a.gap(b);
+            pair.began = a.gap(b).0;
             if pair.began < margin + doubt {
                 pair.floor = margin.min(pair.began - leave);
             }
@@ -270,7 +273,12 @@ impl Judge {
             if moved_a + moved_b < pair.safe_until {
                 continue;
             }
-            let gap = a.gap(b);
+            // The last direction will do while it shows half of the room that it did.
+            let mut gap = a.gap_along(b, pair.last.1);
+            if !(gap - pair.floor > 0.5 * (pair.last.0 - pair.floor)) {
+                pair.last = a.gap(b);
+                gap = pair.last.0;
+            }
             pair.safe_until = moved_a + moved_b + gap - pair.floor;
             if pair.began > self.margin + 0.02 {
                 self.nearest = self.nearest.min(gap - self.margin);

@@ -58,16 +58,29 @@ impl Figure {
         faces.into_iter().map(|face| face.map(|corner| self.corners[corner])).collect()
     }
 
-    /// The gap, if the two do not overlap.
-    pub fn gap(&self, other: &Self) -> f64 {
-        let mut least = f64::MAX;
-        for (a, b) in [(self, other), (other, self)] {
+    /// The gap between their shadows on a unit direction from this to the other. The true gap is no less.
+    pub fn gap_along(&self, other: &Self, direction: DVec3) -> f64 {
+        let foremost = |figure: &Self, way: DVec3| {
+            figure.corners.iter().map(|it| it.dot(way)).fold(f64::MIN, f64::max) + figure.radius
+        };
+        -foremost(other, -direction) - foremost(self, direction)
+    }
+
+    /// The gap and its direction, if the two do not overlap.
+    pub fn gap(&self, other: &Self) -> (f64, DVec3) {
+        let mut least = DVec3::MAX;
+        let mut offer = |between: DVec3| {
+            if between.length_squared() < least.length_squared() {
+                least = between;
+            }
+        };
+        for (a, b, sign) in [(self, other, 1.0), (other, self, -1.0)] {
             let (edges, triangles) = (b.edges(), b.triangles());
             for &corner in &a.corners {
                 let on_faces = triangles.iter().map(|&face| closest_on_triangle(face, corner));
                 let on_edges = edges.iter().map(|&[p, q]| closest_on_segment(p, q, corner));
                 let points = on_faces.chain(on_edges.take(1)).chain([b.corners[0]]);
-                least = points.map(|point| point.distance(corner)).fold(least, f64::min);
+                points.for_each(|point| offer((point - corner) * sign));
             }
         }
         let edges = other.edges();
@@ -78,10 +91,10 @@ impl Figure {
                 let share =
                     |along: DVec3| (r - p).cross(along).dot(normal) / normal.length_squared();
                 if [share(s - r), share(q - p)].iter().all(|share| (0.0..=1.0).contains(share)) {
-                    least = least.min((r - p).dot(normal.normalize()).abs());
+                    offer((r - p).project_onto(normal));
                 }
             }
         }
-        least - self.radius - other.radius
+        (least.length() - self.radius - other.radius, least.normalize())
     }
 }

@@ -316,7 +316,9 @@ fn governed(run: &mut Run) {
     }
 }
 
-fn hunt(bases: &[Base], guarded: fn(&mut Run)) {
+/// `regressions` are the seeds of runs that once failed.
+fn hunt(bases: &[Base], guarded: fn(&mut Run), regressions: &[u64]) {
+    regressions.iter().for_each(|&seed| guarded(&mut Run::new(seed, bases)));
     let number =
         |name: &str, usual: u64| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let (mut ticks, mut runs, mut near, mut inside) = (0, 0, 0, 0);
@@ -336,10 +338,10 @@ fn hunt(bases: &[Base], guarded: fn(&mut Run)) {
 
 #[test]
 fn a_monitored_robot_never_enters_a_margin() {
-    hunt(&[Base::Fixed, Base::Fixed, Base::Posed, Base::Holonomic], monitored);
+    hunt(&[Base::Fixed, Base::Fixed, Base::Posed, Base::Holonomic], monitored, &[1078, 1306, 1364, 2111, 2746]);
 }
 
 #[test]
 fn a_governed_robot_never_enters_a_margin() {
-    hunt(&[Base::Fixed, Base::Fixed, Base::Holonomic, Base::Differential], governed);
+    hunt(&[Base::Fixed, Base::Fixed, Base::Holonomic, Base::Differential], governed, &[245]);
 }
