@@ -211,6 +211,20 @@ fn a_part_is_set_down_within_its_depth_and_lifted_from_an_overlap() {
 }
 
 #[test]
+fn a_post_that_is_put_where_a_robot_began_inside_a_margin_keeps_its_own() {
+    let (model, mut cell) = (gantry(CUBE), world_of([floor()]));
+    with_run(&model.robot(), SETTINGS, &[0.0, 0.0, 0.105], |run| {
+        run.hold(1000, &[0.4, 0.0, 0.0], &Scope::obstacles(&cell));
+        let verdict = run.hold(200, &[0.0; 3], &Scope::obstacles(&cell));
+        assert!(verdict.status == Status::InsideMargin && run.at[0] > 0.35, "{:?}", run.at);
+        cell.add(cuboid([0.02, 0.02, 0.2], [-0.125, 0.0, 0.2])).unwrap();
+        run.hold(4000, &[-0.2, 0.0, 0.0], &Scope::obstacles(&cell));
+        let gap = run.at[0] + 0.005;
+        assert!((MARGIN..MARGIN + 0.002).contains(&gap), "{gap}");
+    });
+}
+
+#[test]
 fn fingers_that_move_and_edits_elsewhere_do_not_slow_the_arm() {
     let (model, table) = (
         six_axis(),

@@ -70,13 +70,14 @@ impl Guard<'_> {
         let mut pay = |price: u32| {
             self.left.checked_sub(price).map(|left| self.left = left).ok_or(Refusal::NO_WORK)
         };
-        // An obstacle that moves must find the robot at rest, whichever link it is coming for.
-        let matters = |watch: &Watch, threat: Threat| {
-            watch.is_moved(self.sums) || (threat.speed > 0.0 && watch.within == Packed::NONE)
+        // An obstacle that moves must find the robot at rest, whichever link it is coming for. Only the one
+        // that is already inside a link's margin leaves the other links free.
+        let matters = |watch: &Watch, item: Packed, threat: Threat| {
+            watch.is_moved(self.sums) || (threat.speed > 0.0 && item != watch.within)
         };
         for wall @ Wall { plane, .. } in self.planes.all().filter(|wall| wall.plane.is_tight != 0) {
             let watch = watches.get(plane.watch as usize).ok_or(Refusal::NO_WORK)?;
-            if matters(watch, plane.threat) {
+            if matters(watch, plane.item, plane.threat) {
                 pay(cost::PLANE + cost::PULL * plane.hinges)?;
                 let slack =
                     plane.room - wall.loss(region.spans) - plane.threat.within(region.duration);
@@ -101,7 +102,7 @@ impl Guard<'_> {
             let threat =
                 watch.items[1].group().map_or(Threat::default(), |it| self.threats[it as usize]);
             let need = watch.movement(self.sums, Of::Trial) + threat.within(region.duration);
-            if !(watch.room >= need) && matters(watch, threat) {
+            if !(watch.room >= need) && matters(watch, watch.items[1], threat) {
                 let is_catching_up = watch.urgency > 0.0;
                 return Err(Refusal { pair: watch.items, gap: None, is_catching_up });
             }

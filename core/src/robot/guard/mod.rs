@@ -23,6 +23,7 @@ mod behind;
 mod bound;
 mod changes;
 mod draft;
+mod leave;
 mod outlook;
 mod plane;
 mod region;

@@ -1,12 +1,13 @@
 //! What a guard keeps from tick to tick, all in the caller's storage.
 
 use super::changes::{Known, Threat, Track};
+use super::leave::Leave;
 use super::outlook::View;
 use super::plane::Planes;
 use super::region::BASE_COORDINATES;
 use super::stance::Stance;
 use super::storage::{Word, from_both_ends, take, words};
-use super::survey::{Found, Leave, Survey};
+use super::survey::{Found, Survey};
 use super::watch::{FrameSums, Of, Watch};
 use super::way_out::{self, FindWayOut};
 use crate::digest::Digest;

@@ -280,14 +280,18 @@ impl<const N: usize> Flight<'_, N> {
     /// Keeps a hit on one triangle of the block if it is the nearest, and says whether it is.
     #[inline(always)]
     pub fn offer(&mut self, lane: usize, distance: f32) -> bool {
-        let hit = (self.near() <= distance) & (distance <= self.reach());
-        let face = (self.task & INDEX) * N as u32 + lane as u32;
+        // Numbers that are not negative are in the order of their bits, and the rest come after them.
+        // A choice between floats would be compiled to a branch.
+        let [near, reach] = [self.near(), self.reach()].map(|limit| limit.abs().to_bits());
+        let distance = (distance + 0.0).to_bits();
+        let (hit, face) = (
+            (near <= distance) & (distance <= reach),
+            (self.task & INDEX) * N as u32 + lane as u32,
+        );
         self.face = select_unpredictable(hit, face, self.face);
-        self.set_reach(f32::from_bits(select_unpredictable(
-            hit,
-            distance.to_bits(),
-            self.reach().to_bits(),
-        )));
+        self.set_reach(f32::from_bits(
+            select_unpredictable(near <= distance, distance, reach).min(reach),
+        ));
         hit
     }
 

@@ -51,6 +51,10 @@ const NODES: usize = 0;
 const BLOCKS: usize = 1;
 const LEVELS: usize = 2;
 
+/// What the flights at nodes have found of their boxes. On the stack it would be cleared at every step.
+#[repr(align(64))]
+struct Tests<const N: usize>([[[f32; N]; 2]; IN_FLIGHT]);
+
 pub(super) struct Stream<'s, 'a, L, const N: usize> {
     scene: &'s WideScene<'a, N>,
     flights: [Flight<'s, N>; IN_FLIGHT],
@@ -66,6 +70,7 @@ pub(super) struct Stream<'s, 'a, L, const N: usize> {
     /// Each height field that a ray has met, with that ray.
     over_fields: Vec<(u32, u32)>,
     walker: Walker<'s, 'a, N>,
+    tests: Tests<N>,
     lanes: PhantomData<L>,
 }
 
@@ -94,6 +99,7 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             each,
             over_fields: vec![],
             walker: Walker::new(scene),
+            tests: Tests([[[0.0; N]; 2]; _]),
             lanes: PhantomData,
         }
     }
@@ -149,12 +155,13 @@ impl<'s, 'a, L: Lanes<N>, const N: usize> Stream<'s, 'a, L, N> {
             #[inline(always)]
             || {
                 let (queue, stacks) = (&queues.0[NODES], &mut self.room.stacks());
-                let mut tests = [[L::splat(0.0); 2]; IN_FLIGHT];
-                for (member, test) in queue.members().zip(&mut tests) {
-                    *test = self.flights[member].test_boxes();
+                for (member, test) in queue.members().zip(&mut self.tests.0) {
+                    let [entry, hit] = self.flights[member].test_boxes::<L>();
+                    *test = [entry.store(), hit.store()];
                 }
-                for (member, test) in queue.members().zip(&tests) {
-                    self.flights[member].push_children(*test, stacks, A::WANT);
+                for (member, [entry, hit]) in queue.members().zip(&self.tests.0) {
+                    let test = [L::load(entry), L::load(hit)];
+                    self.flights[member].push_children(test, stacks, A::WANT);
                 }
                 queues.pop_each::<L, N, NODES>(&mut self.flights, stacks);
             },

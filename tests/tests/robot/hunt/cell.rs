@@ -200,7 +200,9 @@ struct Pair {
 #[derive(Debug, PartialEq)]
 pub enum Ruling {
     Fine,
-    /// The ball that moves has come within the margin.
+    /// The ball that moves is so near the margin that the guard may take it to be inside.
+    Nearing,
+    /// It has come within the margin.
     Reached,
     Entered(String),
 }
@@ -241,7 +243,9 @@ impl Judge {
         for pair in &mut judge.pairs {
             let [a, b] = pair.figures.map(|at| &judge.figures[at].0);
             pair.began = a.gap(b).0;
-            if pair.began < margin + doubt {
+            if pair.figures[1] == judge.own.len() {
+                pair.floor = margin + leave;
+            } else if pair.began < margin + doubt {
                 pair.floor = margin.min(pair.began - leave);
             }
         }
@@ -268,6 +272,7 @@ impl Judge {
 
     pub fn rule(&mut self, machine: &Machine, cell: &Cell, positions: &[f64]) -> Ruling {
         self.move_to(machine, cell, positions);
+        let mut ruling = Ruling::Fine;
         for pair in &mut self.pairs {
             let [(a, moved_a), (b, moved_b)] = pair.figures.map(|at| &self.figures[at]);
             if moved_a + moved_b < pair.safe_until {
@@ -284,7 +289,10 @@ impl Judge {
                 self.nearest = self.nearest.min(gap - self.margin);
             }
             if gap < pair.floor && pair.figures[1] == self.own.len() {
-                return Ruling::Reached;
+                if gap < self.margin {
+                    return Ruling::Reached;
+                }
+                ruling = Ruling::Nearing;
             } else if gap < pair.floor {
                 let Pair { figures, began, floor, .. } = pair;
                 return Ruling::Entered(format!(
@@ -292,6 +300,6 @@ impl Judge {
                 ));
             }
         }
-        Ruling::Fine
+        ruling
     }
 }

@@ -145,12 +145,12 @@ impl Run {
         self.cell.pass(STEP as f32);
         let ruling = self.judge.rule(&self.machine, &self.cell, &self.positions);
         let (seed, tick) = (self.seed, self.ticks);
-        assert!(
-            ruling == Ruling::Fine || (ruling == Ruling::Reached && is_at_rest),
-            "seed {seed}, tick {tick}: {ruling:?}; {}",
-            about()
-        );
-        ruling == Ruling::Fine
+        match ruling {
+            Ruling::Fine => true,
+            Ruling::Nearing => !is_at_rest,
+            Ruling::Reached if is_at_rest => false,
+            _ => panic!("seed {seed}, tick {tick}: {ruling:?}; {}", about()),
+        }
     }
 }
 
@@ -338,10 +338,18 @@ fn hunt(bases: &[Base], guarded: fn(&mut Run), regressions: &[u64]) {
 
 #[test]
 fn a_monitored_robot_never_enters_a_margin() {
-    hunt(&[Base::Fixed, Base::Fixed, Base::Posed, Base::Holonomic], monitored, &[1078, 1306, 1364, 2111, 2746]);
+    hunt(
+        &[Base::Fixed, Base::Fixed, Base::Posed, Base::Holonomic],
+        monitored,
+        &[1078, 1306, 1364, 2111, 2746],
+    );
 }
 
 #[test]
 fn a_governed_robot_never_enters_a_margin() {
-    hunt(&[Base::Fixed, Base::Fixed, Base::Holonomic, Base::Differential], governed, &[245]);
+    hunt(
+        &[Base::Fixed, Base::Fixed, Base::Holonomic, Base::Differential],
+        governed,
+        &[245, 6319, 17402],
+    );
 }
