@@ -37,7 +37,8 @@ def checked_pairs(model: Any) -> list[tuple[int, int]]:
             and mujoco.mjtGeom.mjGEOM_HFIELD not in model.geom_type[[a, b]]
         )
 
-    return [pair for pair in itertools.combinations(range(model.ngeom), 2) if is_checked(*pair)]
+    named = list(zip(model.pair_geom1, model.pair_geom2, strict=True))
+    return named + [pair for pair in itertools.combinations(range(model.ngeom), 2) if is_checked(*pair)]
 
 
 def random_pose(model: Any, rng: np.random.Generator) -> dict[str, float]:

@@ -81,3 +81,26 @@ fn a_free_root_stands_where_the_file_puts_it_unless_it_is_told_otherwise() {
         folder.refuses(&format!("{check} still.csv"), cause);
     }
 }
+
+#[test]
+fn a_link_of_any_kind_of_geom_is_baked_and_keeps_its_size() {
+    let folder = Folder::new();
+    folder.put("still.csv", "lift\n0\n");
+    for (kind, size, half_height) in [
+        ("sphere", "0.1", 0.1),
+        ("capsule", "0.1 0.2", 0.3),
+        ("cylinder", "0.1 0.2", 0.2),
+        ("box", "0.1 0.2 0.3", 0.3),
+        ("ellipsoid", "0.1 0.2 0.3", 0.3),
+    ] {
+        let body = format!(
+            r#"<body pos="0 0 1"><joint name="lift" type="slide"/><geom type="{kind}" size="{size}"/></body>"#
+        );
+        let floor = r#"<geom type="plane" size="1 1 1"/>"#;
+        folder.put("one.xml", format!("<mujoco><worldbody>{floor}{body}</worldbody></mujoco>"));
+        folder.run("robot bake one.xml -o one.standoff");
+        let rows = folder.run("robot check one.standoff --scene one.xml --joints still.csv");
+        let top = csv_rows(rows)[0][0].parse::<f64>().unwrap() + half_height;
+        assert!((1.0 - 5e-4..=1.0).contains(&top), "{kind}: {top}");
+    }
+}

@@ -22,13 +22,13 @@ const RIM_SIDES: u32 = 32;
 /// A centre and a radius, which is zero for a corner.
 pub(super) type Ball = (DVec3, f64);
 
-/// Balls, in the solid's own frame, whose convex hull holds it.
+/// Balls, in the solid's own frame, whose convex hull holds it. Opening a model file checks the same ones.
 pub(super) fn outline(solid: Solid) -> Vec<Ball> {
     let corner = |point: DVec3| (point, 0.0);
     let sign = |index: u32, bit: u32| if index >> bit & 1 == 0 { -1.0 } else { 1.0 };
     match solid.kind() {
-        SolidKind::Cuboid { half_extents } => (0..8)
-            .map(|i| corner(wide(half_extents) * DVec3::new(sign(i, 0), sign(i, 1), sign(i, 2))))
+        SolidKind::Cuboid { half_extents: half } | SolidKind::Ellipsoid { radii: half } => (0..8)
+            .map(|i| corner(wide(half) * DVec3::new(sign(i, 0), sign(i, 1), sign(i, 2))))
             .collect(),
         SolidKind::Capsule { radius, half_height } => (0..2)
             .map(|i| (DVec3::Y * sign(i, 0) * f64::from(half_height), radius.into()))
