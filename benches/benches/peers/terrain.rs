@@ -38,7 +38,8 @@ pub fn ray_rows() {
     }
     let field = maps::terrain(SIDE, SPACING);
     let (mesh, ground) = (maps::surface(&field), Shape::from(field));
-    let peers: Vec<_> = BUILDERS.iter().skip(1).flat_map(|(_, build)| build(&mesh)).collect();
+    // Only Embree runs here. obvhs misses half of a height scanner's rays, which run exactly along an axis.
+    let peers: Vec<_> = BUILDERS.iter().skip(2).flat_map(|(_, build)| build(&mesh)).collect();
     let mut ours = SimdCaster::new(&shapes::world_of(ground.clone())).unwrap();
     for (work, sensor, height) in sensors.into_iter().filter(|(work, ..)| wanted(work)) {
         let (sensor, rng) = (sensor.unwrap(), &mut Rng(1));

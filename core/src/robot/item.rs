@@ -138,6 +138,7 @@ pub(super) struct Carried {
 }
 
 impl Carried {
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn of(item: Item, robot: &Robot, attachments: &[Attachment]) -> Option<Self> {
         if !item.is_own() {
             return Some(Self::default());

@@ -5,11 +5,10 @@
 //! what they have proven so far still holds.
 
 use super::checker::{Checker, Clearance};
-use super::item::{Carried, Item};
+use super::item::Item;
 use super::kinematics::Posture;
 use super::motion::{Look, Path};
 use super::scope::{Flow, Scope, Visitor};
-use super::speed::{Chain, distance_along};
 use super::stride::Approach;
 use crate::budget::{Halt, Work};
 use crate::error::{self, Error};
@@ -169,28 +168,21 @@ struct Step<'s> {
     stride: f32,
 }
 
-impl Step<'_> {
-    fn sides(&self, pair: [Item; 2]) -> Option<[Carried; 2]> {
-        let side = |item| Carried::of(item, self.now.robot, self.path.scope.attachments);
-        Some([side(pair[0])?, side(pair[1])?])
-    }
-}
-
 impl Visitor for Step<'_> {
     fn limit(&self, a: Item, b: Option<Item>) -> f32 {
-        let sides = self.sides([a, b.unwrap_or(Item::Unvisited)]);
-        let whole = sides.and_then(|sides| distance_along(self.now.robot, sides, self.path.ends));
+        let whole = self.path.distance(&self.now, [a, b.unwrap_or(Item::Unvisited)]);
         let ahead = whole.unwrap_or(f32::INFINITY) * self.stride;
         min(max(self.floor, 0.0) + self.path.slop + ahead, f32::MAX)
     }
 
     fn visit(&mut self, pair: [Item; 2], hint: Vec3) -> Result<Flow, Error> {
         let Self { path, now, tolerance, .. } = *self;
-        let frames = self.sides(pair).map(|sides| sides.map(|side| side.frame));
-        let chain = frames.and_then(|it| Chain::new(now.robot, it)).ok_or(Error::BadIndex)?;
+        let chain = path.chain(&now, pair).ok_or(Error::BadIndex)?;
+        let distance = path.distance(&now, pair).ok_or(Error::BadIndex)?;
         // Pieces that come within this much of the floor lower it.
         let reserve = 0.5 * tolerance;
-        let look = Look { pair, margin: self.floor, hint, may_enclose: self.floor <= 0.0 };
+        let (margin, may_enclose) = (self.floor, self.floor <= 0.0);
+        let look = Look { pair, margin, hint, distance, may_enclose };
         let floor = &mut self.floor;
         let stride = path.stride(&now, look, self.stride, &mut |pieces, found, _, wanted| {
             let Some(pieces @ [a, b]) = pieces else {

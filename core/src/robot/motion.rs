@@ -4,6 +4,7 @@
 //! An approach to the margin would take ever smaller strides and never end, so it is stopped a little
 //! short. The *slop* is the most that it may be short by, and the constants here divide it up.
 
+use core::cell::Cell;
 use core::ops::Range;
 
 use super::checker::Checker;
@@ -47,6 +48,10 @@ const GRAZE: f32 = 0.125;
 /// Among the pieces of a mesh or a cloud, a stride covers at most this many times the gap. A longer one
 /// along a wall of many pieces would have to visit them all.
 const FARTHEST_AMONG_PIECES: f32 = 2.0;
+
+/// A gap need not be exact once it is this share of how far the pair can move. That saves a third of the
+/// solver's steps, and hardly shortens a stride.
+const ROUGH_GAP: f32 = 0.1;
 
 /// How much of a motion is proven.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -163,6 +168,7 @@ impl Checker<'_> {
                 began_within,
                 stride: rest,
                 found,
+                last_distance: Cell::new(None),
             };
             // Findings that the budget cut short are too wide to say that a pair blocks the way.
             if !visit_pairs(&mut step)? || work.left() == Some(0) {
@@ -220,18 +226,20 @@ pub(super) struct Look {
     pub pair: [Item; 2],
     pub margin: f32,
     pub hint: Vec3,
+    /// How far its sides can move relative to each other over the whole path.
+    pub distance: f32,
     /// Whether nothing has shown yet that neither shape is inside the other.
     pub may_enclose: bool,
 }
 
 impl<'s> Path<'s> {
     /// How far two items can move relative to each other over the whole path.
-    fn distance(&self, posture: &Posture, a: Item, b: Option<Item>) -> Option<f32> {
+    pub fn distance(&self, posture: &Posture, [a, b]: [Item; 2]) -> Option<f32> {
         let side = |item| Carried::of(item, posture.robot, self.scope.attachments);
-        distance_along(posture.robot, [side(a)?, side(b.unwrap_or(Item::Unvisited))?], self.ends)
+        distance_along(posture.robot, [side(a)?, side(b)?], self.ends)
     }
 
-    fn chain(&self, posture: &Posture, [a, b]: [Item; 2]) -> Option<Chain> {
+    pub fn chain(&self, posture: &Posture, [a, b]: [Item; 2]) -> Option<Chain> {
         let frame = |item| Some(Carried::of(item, posture.robot, self.scope.attachments)?.frame);
         Chain::new(posture.robot, [frame(a)?, frame(b)?])
     }
@@ -241,17 +249,17 @@ impl<'s> Path<'s> {
     pub fn stride(
         &self,
         posture: &Posture<'s>,
-        Look { pair, margin, mut hint, may_enclose }: Look,
+        Look { pair, margin, mut hint, distance, may_enclose }: Look,
         wanted: f32,
         when_near: &mut WhenNear,
     ) -> Result<f32, Halt> {
         let chain = self.chain(posture, pair).ok_or(Halt::Corrupt)?;
-        let distance = self.distance(posture, pair[0], Some(pair[1])).ok_or(Halt::Corrupt)?;
         // The gap must be known well enough to tell whether the pair is near.
         let limit = |stride: f32| min(max(margin, 0.0) + self.slop + distance * stride, f32::MAX);
         let (mut stride, work) = (wanted, self.work);
         posture.each_shape_pair(pair, self.scope, work, |a, b| {
-            let goal = Goal { hint, above: limit(stride), may_enclose, work, ..Goal::GAP };
+            let (above, rough_above) = (limit(stride), limit(ROUGH_GAP * stride));
+            let goal = Goal { hint, above, rough_above, may_enclose, work, ..Goal::GAP };
             let in_pieces = a.shape.form().piecewise().or(b.shape.form().piecewise()).is_some();
             let measured = measure(a, b, &goal, &mut |pieces, found, _| {
                 if found.lower > limit(stride) {
@@ -312,6 +320,8 @@ pub(super) struct Step<'s> {
     /// The share of the path ahead that is safe for every pair so far.
     stride: f32,
     found: Findings,
+    /// The last answer of `distance`, with its question. A search asks the same several times in a row.
+    last_distance: Cell<Option<([Item; 2], f32)>>,
 }
 
 /// One pair that has pieces near its margin or inside it. Their strides depend on where they began.
@@ -334,6 +344,7 @@ impl NearPair<'_, '_> {
     /// One shape lies inside the other, so nothing says which way leads out.
     fn enclosed(&mut self, margin: f32) -> Result<f32, Halt> {
         let began = self.pair_began(margin)?;
+        let distance = self.step.distance(self.pair).ok_or(Halt::Corrupt)?;
         let Step { path, now, found, .. } = &mut *self.step;
         let goal = Goal { work: path.work, ..Goal::EXACT };
         let here = now.separation(self.pair, path.scope, &goal).or(Err(Halt::Corrupt))?;
@@ -345,7 +356,7 @@ impl NearPair<'_, '_> {
         if !(room > ROOM_KEPT * DIP * path.slop && here.upper.is_finite()) {
             found.blocked = Some(self.pair);
         }
-        Ok(room / path.distance(now, self.pair[0], Some(self.pair[1])).ok_or(Halt::Corrupt)?)
+        Ok(room / distance)
     }
 
     fn pieces(
@@ -414,9 +425,21 @@ impl NearPair<'_, '_> {
     }
 }
 
-#[cfg(feature = "alloc")]
 impl Step<'_> {
+    /// [`Path::distance`], remembered.
+    fn distance(&self, [a, b]: [Item; 2]) -> Option<f32> {
+        // It is the same for every obstacle.
+        let pair = [a, if b.is_own() { b } else { Item::Unvisited }];
+        if let Some((_, distance)) = self.last_distance.get().filter(|last| last.0 == pair) {
+            return Some(distance);
+        }
+        let distance = self.path.distance(&self.now, pair)?;
+        self.last_distance.set(Some((pair, distance)));
+        Some(distance)
+    }
+
     /// Whether this pose has shown a pair that began inside its margin.
+    #[cfg(feature = "alloc")]
     pub fn began_inside(&self) -> bool {
         self.found.within.is_some()
     }
@@ -424,15 +447,17 @@ impl Step<'_> {
 
 impl Visitor for Step<'_> {
     fn limit(&self, a: Item, b: Option<Item>) -> f32 {
-        let ahead = self.path.distance(&self.now, a, b).unwrap_or(f32::INFINITY) * self.stride;
+        let distance = self.distance([a, b.unwrap_or(Item::Unvisited)]);
+        let ahead = distance.unwrap_or(f32::INFINITY) * self.stride;
         let margin = self.path.scope.margin(self.now.robot, a, b, self.margin);
         min(max(margin, 0.0) + NEAR * self.path.slop + ahead, f32::MAX)
     }
 
     fn visit(&mut self, pair @ [a, b]: [Item; 2], hint: Vec3) -> Result<Flow, Error> {
         let Self { path, now, share, stride: wanted, .. } = *self;
+        let distance = self.distance(pair).ok_or(Error::BadIndex)?;
         // A pair that does not move is measured once, to see whether it began inside the margin.
-        if share > 0.0 && path.distance(&now, a, Some(b)) == Some(0.0) {
+        if share > 0.0 && distance == 0.0 {
             return Ok(Flow::Continue(()));
         }
         let margin = path.scope.margin(now.robot, a, Some(b), self.margin);
@@ -440,7 +465,7 @@ impl Visitor for Step<'_> {
         let may_enclose = share == 0.0 || margin < 0.0 || self.began_within;
         let chain = path.chain(&now, pair).ok_or(Error::BadIndex)?;
         let mut near = NearPair { step: self, pair, chain, began: None };
-        let look = Look { pair, margin, hint, may_enclose };
+        let look = Look { pair, margin, hint, distance, may_enclose };
         let stride =
             path.stride(&now, look, wanted, &mut |pieces, found, margin, wanted| match pieces {
                 Some(pieces) => near.pieces(pieces, found, margin, wanted),

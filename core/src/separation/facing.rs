@@ -5,7 +5,7 @@
 //! no two are nearer than the gap between their shadows along it.
 
 use super::mesh_point::nearest_on_mesh;
-use super::pairs::{PieceVisit, box_gap};
+use super::pairs::{PairSearch, PieceVisit, box_gap};
 use super::{Goal, convex_pair};
 use crate::budget::{Halt, Next, Work};
 use crate::math::{Vec3, max};
@@ -21,7 +21,7 @@ const MOST_VERTICES: usize = 32_768;
 pub(super) fn search(
     a: &Placed,
     b: &Placed,
-    hint: Vec3,
+    (hint, by_pairs): (Vec3, PairSearch),
     limit: f32,
     visit: &mut PieceVisit,
 ) -> Option<Next> {
@@ -51,15 +51,17 @@ pub(super) fn search(
         mesh.triangle(found.ok()??.triangle)
     };
     let (first, second) = (nearest(a, mesh_a, apart.point_a)?, nearest(b, mesh_b, apart.point_b)?);
+    let limit =
+        match visit(&a.piece(Convex::triangle(&first)), &b.piece(Convex::triangle(&second)), limit)
+        {
+            Ok(limit) => limit,
+            halted => return Some(halted),
+        };
     if is_lost_in_its_box(&first) && is_lost_in_its_box(&second) {
-        return None;
+        return Some(by_pairs.pieces_of_parts(a, b, limit, visit));
     }
     let mut visit = |first: &Triangle, second: &Triangle, limit| {
         visit(&a.piece(Convex::triangle(first)), &b.piece(Convex::triangle(second)), limit)
-    };
-    let limit = match visit(&first, &second, limit) {
-        Ok(limit) => limit,
-        halted => return Some(halted),
     };
     let (in_b, mut last) = (b.frame.local(&a.frame), limit);
     let searched =
@@ -81,7 +83,7 @@ pub(super) fn search(
 }
 
 /// Whether a triangle is a sliver that lies across its mesh's axes. The boxes of such triangles rule nothing
-/// out, and the search over pairs does better with the shadows of their bundles.
+/// out, and the search over pairs does better with the shadows of their bundles, once it has a good limit.
 #[inline(never)]
 fn is_lost_in_its_box(triangle: &Triangle) -> bool {
     /// Its area is under this share of that of the box's sides.

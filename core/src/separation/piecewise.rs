@@ -82,7 +82,7 @@ fn measure_pieces(a: &Placed, b: &Placed, goal: &Goal, visit: &mut Measured) -> 
             let mut measure = |a: &Piece, b: &Piece, limit: f32| {
                 visit(Some([a, b]), paid_pair(a, b, &Goal { above: limit, ..*goal })?, limit)
             };
-            if let Some(searched) = facing::search(a, b, goal.hint, limit, &mut measure) {
+            if let Some(searched) = facing::search(a, b, (goal.hint, search), limit, &mut measure) {
                 return searched;
             }
         }
