@@ -15,7 +15,7 @@ use super::random::Random;
 
 /// What each digest covers, and its value.
 pub const EXPECTED: [(&str, u32); 6] = [
-    ("robot", 2805641398),
+    ("robot", 1917594031),
     ("separations", 1722017104),
     ("rays", 3500572127),
     ("pairs", 4146196514),

@@ -2,7 +2,7 @@
 //! and an f64 plant and distance judge every millisecond.
 //!
 //! The robot may never enter a margin by its own motion, and must be at rest before a ball that moves does.
-//! `HUNT_TICKS=100000000` makes it long, and `HUNT_SEED` is the first run's seed.
+//! `HUNT_TICKS` is the length of each test, and `HUNT_SEED` is the first run's seed.
 
 mod cell;
 mod figure;
