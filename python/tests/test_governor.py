@@ -78,4 +78,4 @@ def test_it_gives_the_same_bits_as_the_command(samples, tmp_path):
     printed = np.array([[row[name] for name in names] for row in rows], dtype=np.float32)
     assert np.array_equal(printed, [step.positions for step in steps])
     assert [row["verdict"] for row in rows] == [step.status for step in steps]
-    assert {"free", "sliding"} <= {step.status for step in steps}
+    assert {"slowed", "sliding"} <= {step.status for step in steps}
