@@ -49,7 +49,7 @@ const GRAZE: f32 = 0.125;
 /// along a wall of many pieces would have to visit them all.
 const FARTHEST_AMONG_PIECES: f32 = 2.0;
 
-/// A gap need not be exact once it is this share of how far the pair can move. That saves a third of the
+/// A gap need not be exact once it is this share of how far the pair can move. That saves a quarter of the
 /// solver's steps, and hardly shortens a stride.
 const ROUGH_GAP: f32 = 0.1;
 
